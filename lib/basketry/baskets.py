@@ -1,0 +1,139 @@
+"""The Python interface: read baskets, then ask questions of them."""
+
+from __future__ import annotations
+
+import inspect
+import time
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from basketry.data.labels import Decoder
+from basketry.data.lake import Lake
+from basketry.data.options import Reading
+from basketry.data.source import Source
+from basketry.engines import open_engine
+from basketry.errors import InputError, suggestion
+from basketry.options import Options, Question, Setup
+from basketry.questions import QUESTIONS
+from basketry.result import Result
+from basketry.run import Run
+
+
+def _documented(function: Any, *groups: type[Options]) -> Any:
+    """Show the options in `help()` and in a notebook's completion."""
+    fields = [field for group in groups for field in group.fields().values()]
+    keywords = [inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY) for field in fields]
+    keywords = [
+        key if field.required else key.replace(default=field.default)
+        for key, field in zip(keywords, fields, strict=True)
+    ]
+    *positional, _ = inspect.signature(function).parameters.values()
+    function.__signature__ = inspect.Signature([*positional, *keywords])
+    function.__doc__ = "\n".join(
+        [inspect.cleandoc(function.__doc__), "", *(f"{f.name}: {f.description}" for f in fields)]
+    )
+    return function
+
+
+def _method(name: str) -> Callable[..., Result]:
+    def method(self: Baskets, **options: Any) -> Result:
+        own = QUESTIONS[name].fields()
+        elsewhere = {key: options.pop(key) for key in list(options) if key in _READ_OPTIONS and key not in own}
+        question = QUESTIONS[name].parse(options)
+        result = self.using(**elsewhere).ask(question)
+        if question.timeout:  # How far a run gets differs each time, so it runs once, now.
+            result.count() if question.counts_only else result.keep()
+        return result
+
+    method.__name__, method.__doc__ = name, QUESTIONS[name].__doc__
+    return _documented(method, QUESTIONS[name])
+
+
+_READ_OPTIONS = Reading.fields() | Setup.fields()
+
+
+class Baskets:
+    """Baskets that are read at the first question, and kept for the next ones."""
+
+    def __init__(self, source: Any, **options: Any) -> None:
+        for name in options.keys() - _READ_OPTIONS.keys():
+            raise InputError(f"unknown option {name!r}{suggestion(name, _READ_OPTIONS)}")
+        self.reading, setup = (
+            Reading.parse({name: options.get(name) for name in Reading.fields()}),
+            Setup.parse({name: options.get(name) for name in Setup.fields()}),
+        )
+        self._input, self._options = (
+            list(source) if hasattr(source, "__next__") and not hasattr(source, "schema") else source,
+            options,
+        )
+        self.source = Source(open_engine(setup, source), self._input, self.reading)
+
+    pairs = _method("pairs")
+    itemsets = _method("itemsets")
+    top = _method("top")
+    transversals = _method("transversals")
+
+    @cached_property
+    def lake(self) -> Lake:
+        return self.source.load()
+
+    @property
+    def summary(self) -> dict[str, int]:
+        """What was read: `baskets`, distinct `items`, `empty` baskets, and the `repeats` and `nulls` dropped."""
+        tally = self.lake.tally
+        return {"baskets": tally["baskets"], "items": len(self.lake.items)} | {
+            key: tally[key] for key in ("empty", "repeats", "nulls")
+        }
+
+    def using(self, **options: Any) -> Baskets:
+        """The same input under other reading options. It is read again."""
+        return Baskets(self._input, **self._options | options) if options else self
+
+    def ask(self, question: Question, run: Run | None = None) -> Result:
+        """Plan the answer to a question that has been parsed."""
+        question.prepare()
+        if self.reading.probability and not question.takes_probabilities:
+            raise InputError(f"--probability is for itemsets, not {question.name}")
+        run = run or start(question)
+        decoding = self.lake.items.labels, self._names
+        if self.lake.group is None:
+            answer = question.answer(self.lake, run)
+        else:
+            from basketry.groups import answer_by_group
+
+            answer = answer_by_group(question, self.lake, run)
+        return Result(question.name, answer, run, Decoder(answer.schema, *decoding), self.source)
+
+    @cached_property
+    def _names(self) -> pa.Array | None:
+        if self.source.names is None:
+            return None
+        from basketry.data.blocks import clean
+        from basketry.data.lookup import read_lookup
+
+        table = read_lookup(self.source.names, self.lake.items, "--labels", first_wins=True)
+        return clean(table.column(0).combine_chunks().cast(pa.string()))
+
+    def __repr__(self) -> str:
+        known = (
+            ", ".join(f"{n:,} {name}" for name, n in self.summary.items() if n)
+            if "lake" in vars(self)
+            else "not yet read"
+        )
+        return f"<basketry baskets: {known}>"
+
+
+def start(question: Question) -> Run:
+    """A run whose time counts from now."""
+    return Run(question.seed, question.limit, question.timeout and time.time() + question.timeout)
+
+
+def read(source: Any, **options: Any) -> Baskets:
+    """Open baskets from a path, Python lists, or an Arrow, pandas, Polars or Spark table."""
+    return Baskets(source, **options)
+
+
+_documented(read, Reading, Setup)

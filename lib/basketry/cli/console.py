@@ -1,0 +1,70 @@
+"""Progress and summaries, on standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from basketry.display import printable
+from basketry.run import Run
+
+_PROGRESS_AFTER = 1.0
+_LONGEST_DETAIL = 400
+
+
+def say(line: str) -> None:
+    click.echo(printable(line), err=True)
+
+
+@contextmanager
+def progress(run: Run, name: str, quiet: bool) -> Iterator[None]:
+    """Show a bar once a run has taken a second; in a log, a line now and then."""
+    began = time.time()
+    bar: Any = None
+
+    def update(done: int, known: int) -> None:
+        nonlocal bar
+        if bar is None and time.time() - began > _PROGRESS_AFTER:
+            from tqdm import tqdm
+
+            pause = 0.2 if sys.stderr.isatty() else 10
+            bar = tqdm(desc=name, total=known, unit=" tasks", leave=False, delay=pause, mininterval=pause, miniters=0)
+        if bar is not None:
+            bar.total = known
+            bar.update(done - bar.n)
+
+    run.progress = None if quiet else update
+    try:
+        yield
+    finally:
+        run.progress = None
+        if bar is not None:
+            bar.close()
+
+
+def say_read(summary: dict[str, int]) -> None:
+    say(
+        "read {baskets:,} baskets ({empty:,} empty) and {items:,} items; "
+        "dropped {repeats:,} repeats and {nulls:,} nulls".format(**summary)
+    )
+
+
+def say_outcome(
+    name: str, rows: int, status: str, stopped_by: str | None, seconds: float, details: dict[str, Any]
+) -> None:
+    say(f"{name}: {rows:,} rows, {status}{f' by {stopped_by}' if stopped_by else ''}, in {seconds:.2f} s")
+    for key, value in details.items():
+        entries = value if isinstance(value, list) and value and isinstance(value[0], dict) else [value]
+        for entry in entries[:40]:
+            say(f"  {key}: {_brief(entry)}")
+        if entries[40:]:
+            say(f"  {key}: and {len(entries) - 40:,} more")
+
+
+def _brief(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _LONGEST_DETAIL else text[:_LONGEST_DETAIL] + "…"

@@ -1,0 +1,60 @@
+"""The `basketry` command."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from basketry.cli import ask
+from basketry.errors import BasketryError, first_line
+from basketry.questions import MAIN, MORE
+
+_FIRST = [ask.command(question) for question in MAIN]
+_SECOND = [ask.command(question) for question in MORE]
+
+
+class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in (("Commands", _FIRST), ("More commands", _SECOND)):
+            with formatter.section(title):
+                formatter.write_dl([(str(command.name), command.get_short_help_str(90)) for command in commands])
+
+
+@click.group(
+    cls=_Commands,
+    commands=_FIRST + _SECOND,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+@click.version_option(package_name="basketry")
+def cli() -> None:
+    """Mine baskets in Parquet, Delta, CSV or text files, exactly."""
+
+
+def execute(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code. A failure is one line; BASKETRY_DEBUG=1 shows its traceback."""
+    try:
+        return int(cli.main(arguments, "basketry", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        bare = isinstance(error, click.exceptions.NoArgsIsHelpError)
+        click.echo(error.format_message() if bare else f"error: {error.format_message()}", err=True)
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("interrupted", err=True)
+        return 128 + signal.SIGINT
+    except Exception as error:
+        if os.environ.get("BASKETRY_DEBUG"):
+            raise
+        from basketry.display import printable
+
+        known = isinstance(error, BasketryError)
+        click.echo(printable(f"error: {'' if known else f'{type(error).__name__}: '}{first_line(error)}"), err=True)
+        return error.exit_code if isinstance(error, BasketryError) else 1
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    sys.set_int_max_str_digits(0)  # Counts have any size.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that unfinished files are removed.
+    sys.exit(execute(arguments))

@@ -1,0 +1,160 @@
+"""Baskets turned into integers, a block at a time. Each block has its own dictionary, so one read is enough."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.data.dictionary import Dictionary, or_missing
+from basketry.data.rows import Rows, offsets_of, writable
+from basketry.data.schemas import array, numbers
+from basketry.errors import InputError
+from basketry.jit import bare, u
+
+MAX_BASKET = 1_000_000
+MAX_TOTAL = 2**62
+
+
+@dataclass(frozen=True)
+class Raw:
+    """Baskets as they were read: `items[offsets[r]:offsets[r + 1]]`, with any repeats and nulls."""
+
+    offsets: np.ndarray
+    items: pa.Array
+    weights: pa.Array | None = None
+    groups: pa.Array | None = None
+    keys: pa.RecordBatch | None = None
+    """The columns that name each basket."""
+    probabilities: pa.Array | None = None
+    """One for each of `items`."""
+
+    @staticmethod
+    def of_lists(lists: pa.Array, **columns: pa.Array | None) -> Raw:
+        lengths = np.maximum(or_missing(pc.list_value_length(lists)), 0)
+        return Raw(offsets_of(lengths), lists.flatten(), **columns)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Baskets whose items are places in `items`, distinct but not sorted."""
+
+    rows: Rows
+    items: Dictionary
+    groups: pa.Array | None = None
+    keys: pa.RecordBatch | None = None
+    probabilities: np.ndarray | None = None
+    """One for each of `rows.items`."""
+    dropped: Counter[str] = field(default_factory=Counter)
+
+
+def clean(values: pa.Array) -> pa.Array:
+    """Cells as they count: text loses the spaces around it, and empty text and NaN are null."""
+    if pa.types.is_dictionary(values.type):
+        return clean(values.dictionary).take(values.indices)
+    if values.type in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
+        values = pc.utf8_trim_whitespace(values.cast(pa.string()))
+        present = pc.binary_length(values).cast(pa.bool_())
+    elif pa.types.is_floating(values.type):
+        present = pc.invert(pc.is_nan(values))
+    else:
+        return values.cast(plain_type(values.type))
+    return values if present.false_count == 0 else pc.if_else(present, values, pa.nulls(len(values), values.type))
+
+
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    """The type under which both engines and Delta know values of this type."""
+    if pa.types.is_dictionary(kind):
+        return plain_type(kind.value_type)
+    if kind in (pa.large_string(), pa.string_view(), pa.null()):
+        return pa.string()
+    if kind in (pa.large_binary(), pa.binary_view()):
+        return pa.binary()
+    return pa.int64() if pa.types.is_unsigned_integer(kind) else kind
+
+
+def codes_of(values: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """The distinct clean values, and each cell's place among them or -1."""
+    indices, mapping, labels = _dictionary(values)
+    return mapping[indices], labels
+
+
+def encode(raw: Raw) -> Block:
+    weights = np.ones(len(raw.offsets) - 1, np.int64) if raw.weights is None else whole_numbers(raw.weights)
+    indices, mapping, labels = _dictionary(raw.items)
+    source = Rows.of(raw.offsets, indices, weights)
+    out = Rows(np.zeros_like(source.offsets), np.empty_like(source.items), source.weights)
+    counts = np.zeros(len(labels), np.int64)
+    repeats, nulls, longest = _encode(source, mapping, out, counts, np.full(len(labels), -1, np.int32))
+    if longest > MAX_BASKET:
+        raise InputError(f"a basket has {longest:,} items, past the limit of {MAX_BASKET:,}: check the basket column")
+    rows = out._replace(items=out.items[: out.offsets[-1]])
+    groups, keys = None if raw.groups is None else clean(raw.groups), raw.keys
+    probabilities = None
+    if raw.probabilities is not None:
+        from basketry.data.probabilities import of_distinct_items
+
+        probabilities = of_distinct_items(raw, mapping[indices], labels)
+    if not weights.all():
+        counted = np.flatnonzero(weights)
+        probabilities = None if probabilities is None else probabilities[np.repeat(weights > 0, rows.lengths())]
+        rows = rows.take(counted)
+        groups, keys = (None if column is None else column.take(array(counted)) for column in (groups, keys))
+    return Block(rows, Dictionary(labels, counts), groups, keys, probabilities, Counter(repeats=repeats, nulls=nulls))
+
+
+def whole_numbers(weights: pa.Array) -> np.ndarray:
+    """A weight column as int64. Text such as "2.0" is read exactly."""
+    rule = "--weight must be a whole number from 0 up"
+    try:
+        weights = clean(weights)
+        if pa.types.is_string(weights.type):
+            weights = weights.cast(pa.decimal128(38, 9))
+        weights = weights.cast(pa.int64())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise InputError(f"{rule}: {error}") from error
+    if weights.null_count:
+        raise InputError(f"{rule}, but a basket has none")
+    values = writable(numbers(weights), np.int64)
+    if values.min(initial=0) < 0:
+        raise InputError(f"{rule}, not {values.min()}")
+    check_total(values.sum(dtype=np.float64))
+    return values
+
+
+def check_total(total: float) -> None:
+    if total > MAX_TOTAL:
+        raise InputError("the weights add up to more than 2^62")
+
+
+def _dictionary(values: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+    """`labels[mapping[indices]]` are the clean cells. Cleaning works on the distinct values, not on every cell."""
+    if pa.types.is_nested(values.type):
+        raise InputError(f"an item must be text, a number or a date, not {values.type}")
+    if not pa.types.is_dictionary(values.type):
+        values = values.cast(plain_type(values.type)).dictionary_encode()
+    cleaned = clean(values.dictionary).dictionary_encode()
+    mapping = np.append(or_missing(cleaned.indices), np.int32(-1))  # A null cell's index, -1, finds the last entry.
+    return or_missing(values.indices), mapping, cleaned.dictionary
+
+
+@bare
+def _encode(source: Rows, mapping: np.ndarray, out: Rows, counts: np.ndarray, seen: np.ndarray) -> tuple[int, int, int]:
+    at = nulls = longest = 0
+    for r in range(len(source.weights)):
+        weight = source.weights[r]
+        for p in range(source.offsets[r], source.offsets[r + 1]):
+            item = mapping[source.items[u(p)]]
+            if item < 0:
+                nulls += 1
+            elif seen[u(item)] != r:
+                seen[u(item)] = r
+                counts[u(item)] += weight
+                out.items[u(at)] = item
+                at += 1
+        out.offsets[r + 1] = at
+        longest = max(longest, at - out.offsets[r])
+    return len(source.items) - at - nulls, nulls, longest

@@ -1,0 +1,41 @@
+"""JSON Lines: an object on each line, or a bare list of items."""
+
+import re
+from collections.abc import Iterator
+
+import pyarrow as pa
+from pyarrow import json
+
+from basketry.data import text
+from basketry.data.locations import File
+from basketry.data.options import Reading
+
+
+def schema(file: File, reading: Reading) -> pa.Schema:
+    """The columns, with the types of the first lines."""
+    with text.reading_errors(file):
+        sample = next(text.chunks(text.Piece(file), reading), b"")
+        return pa.schema([field.with_type(_as_written(field.type)) for field in _parse(sample, None).schema])
+
+
+def batches(piece: text.Piece, reading: Reading, columns: pa.Schema) -> Iterator[pa.RecordBatch]:
+    with text.reading_errors(piece.file):
+        for chunk in text.chunks(piece, reading):
+            if chunk.strip():
+                yield from _parse(chunk, json.ParseOptions(columns, unexpected_field_behavior="ignore")).to_batches()
+
+
+def _parse(chunk: bytes, options: json.ParseOptions | None) -> pa.Table:
+    if chunk.lstrip().startswith(b"["):
+        chunk = re.sub(rb"(?m)^\s*(\[.*\])\s*?$", rb'{"items":\1}', chunk)
+    chunk.decode()  # Arrow's JSON reader does not check the encoding.
+    return json.read_json(
+        pa.BufferReader(chunk), json.ReadOptions(use_threads=False, block_size=len(chunk) + 1), options
+    )
+
+
+def _as_written(kind: pa.DataType) -> pa.DataType:
+    """Arrow takes text that looks like a date for a timestamp, which would change its spelling."""
+    if pa.types.is_list(kind):
+        return pa.list_(_as_written(kind.value_type))
+    return pa.string() if pa.types.is_timestamp(kind) or pa.types.is_null(kind) else kind

@@ -1,0 +1,97 @@
+"""Baskets that have been read and encoded, wherever the engine keeps them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.data.blocks import Block, check_total
+from basketry.data.dictionary import Dictionary, positions
+from basketry.data.rows import Rows
+from basketry.data.schemas import array
+from basketry.engines.base import Engine, Parts
+
+_MERGED_AT = 2_000_000
+
+Census = tuple[Dictionary, Counter[str]]
+
+
+@dataclass(frozen=True)
+class Lake:
+    """What a question is asked of. Its rows come in no set order, so no answer may depend on their order."""
+
+    engine: Engine
+    blocks: Parts[Block]
+    items: Dictionary
+    tally: Counter[str]
+    """`baskets` and `empty` by weight; `rows`, `entries`, and the `repeats` and `nulls` that were dropped."""
+    group: pa.Field | None = None
+    """The column of `--by`."""
+    keys: pa.Schema | None = None
+    """The columns of `--basket`."""
+    uncertain: bool = False
+    """Whether the blocks have probabilities."""
+
+    @staticmethod
+    def load(engine: Engine, blocks: Parts[Block], item_type: pa.DataType) -> Lake:
+        """Read the blocks, once, and count their items."""
+        kept = blocks.keep()
+        nothing = Dictionary(pa.nulls(0, item_type), np.empty(0, np.int64)), Counter[str]()
+        items, tally = next(_combine(kept.each(_census).map(_combine).collect()), nothing)
+        check_total(tally["baskets"])
+        present = np.flatnonzero(items.counts)
+        items = Dictionary(items.labels.take(array(present)), items.counts[present]).sorted()
+        return Lake(engine, kept, items, tally)
+
+    @property
+    def total(self) -> int:
+        """The number of baskets, by weight, empty ones included."""
+        return self.tally["baskets"]
+
+    def rows(self, codes: np.ndarray, min_length: int = 1) -> Parts[Rows]:
+        """The baskets over chosen items: item `k` of a row is `codes[k]`. Rows left too short are dropped."""
+        labels = self.items.labels.take(array(codes))
+        return self.blocks.each(partial(_recode, labels, min_length))
+
+    def nbytes(self, codes: np.ndarray) -> int:
+        """At most how large `gather(codes)` is."""
+        entries = min(self.tally["entries"], int(self.items.counts[codes].sum(dtype=np.float64)))
+        return 4 * entries + 16 * min(self.tally["rows"], entries)
+
+    def fits(self, codes: np.ndarray) -> bool:
+        """Whether `gather(codes)` is small enough to share with every task."""
+        return self.nbytes(codes) <= self.engine.shared_memory
+
+    def gather(self, codes: np.ndarray, min_length: int = 1) -> Rows:
+        """All of `rows(codes)`, on the driver. Equal rows are not merged."""
+        return Rows.concat(self.rows(codes, min_length).collect())
+
+
+def _recode(labels: pa.Array, min_length: int, block: Block) -> Rows:
+    return block.rows.recode(positions(block.items.labels, labels), min_length)
+
+
+def _census(block: Block) -> Census:
+    rows = block.rows
+    empty = int(rows.weights[rows.offsets[1:] == rows.offsets[:-1]].sum())
+    tally = Counter(baskets=int(rows.weights.sum()), empty=empty, rows=rows.size, entries=len(rows.items))
+    return block.items, tally + block.dropped
+
+
+def _combine(pieces: Iterable[Census]) -> Iterator[Census]:
+    held: list[Dictionary] = []
+    total = Counter[str]()
+    unmerged = 0
+    for items, tally in pieces:
+        held.append(items)
+        total += tally
+        unmerged += len(items)
+        if unmerged > max(_MERGED_AT, 2 * len(held[0])):
+            held, unmerged = [Dictionary.merge(held)], 0
+    if held:
+        yield (Dictionary.merge(held) if len(held) > 1 else held[0]), total

@@ -1,0 +1,244 @@
+"""Baskets as flat integer arrays: the form that every kernel reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.data.schemas import numbers
+from basketry.jit import bare, kernel, lowest_bit, mix, step, u
+
+_RANKED = 32
+
+
+class Rows(NamedTuple):
+    """Row `r` is `items[offsets[r]:offsets[r + 1]]`, ascending and distinct, and counts `weights[r]` times."""
+
+    offsets: np.ndarray  # int64, from 0
+    items: np.ndarray  # int32
+    weights: np.ndarray  # int64, positive
+
+    @staticmethod
+    def of(offsets: np.ndarray, items: np.ndarray, weights: np.ndarray | None = None) -> Rows:
+        """Rows over arrays of any integer type. Kernels compile once for each type, so they get only these."""
+        weights = np.ones(len(offsets) - 1, np.int64) if weights is None else weights
+        return Rows(writable(offsets, np.int64), writable(items, np.int32), writable(weights, np.int64))
+
+    @staticmethod
+    def concat(pieces: Sequence[Rows]) -> Rows:
+        if len(pieces) == 1:
+            return pieces[0]
+        offsets = np.zeros(sum(piece.size for piece in pieces) + 1, np.int64)
+        at = 0
+        for piece in pieces:
+            np.add(piece.offsets[1:], offsets[at], out=offsets[at + 1 : at + piece.size + 1])
+            at += piece.size
+        items = np.concatenate([np.empty(0, np.int32), *(piece.items for piece in pieces)])
+        return Rows(offsets, items, np.concatenate([np.empty(0, np.int64), *(piece.weights for piece in pieces)]))
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.weights)
+
+    @property
+    def nbytes(self) -> int:
+        return self.offsets.nbytes + self.items.nbytes + self.weights.nbytes
+
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def row(self, index: int) -> np.ndarray:
+        return self.items[self.offsets[index] : self.offsets[index + 1]]
+
+    def slice(self, start: int, stop: int) -> Rows:
+        """Consecutive rows, without copying their items."""
+        first, last = self.offsets[start], self.offsets[stop]
+        return Rows(self.offsets[start : stop + 1] - first, self.items[first:last], self.weights[start:stop])
+
+    def take(self, indices: np.ndarray) -> Rows:
+        indices = writable(indices, np.int64)
+        offsets = offsets_of(self.offsets[indices + 1] - self.offsets[indices])
+        items = np.empty(offsets[-1], np.int32)
+        _take(self, indices, items)
+        return Rows(offsets, items, self.weights[indices])
+
+    def item_counts(self, width: int) -> np.ndarray:
+        """The weighted count of each item below `width`."""
+        counts = np.zeros(width, np.int64)
+        _count_items(self, counts)
+        return counts
+
+    def recode(self, mapping: np.ndarray, min_length: int = 0) -> Rows:
+        """Item `i` becomes `mapping[i]`, or goes if that is negative. The input need not be sorted; the output is.
+
+        No two items may get one code. Rows left with fewer than `min_length` items go too.
+        """
+        out = Rows(np.zeros_like(self.offsets), np.empty(len(self.items), np.int32), np.empty_like(self.weights))
+        mapping = writable(mapping, np.int32)
+        spare = np.empty(max(int(self.lengths().max(initial=0)), _RANKED) + 1, np.int32)
+        size = _recode(
+            self, mapping, min_length, out, spare, np.zeros((int(mapping.max(initial=0)) >> 6) + 1, np.uint64)
+        )
+        return Rows(out.offsets[: size + 1], out.items[: out.offsets[size]], out.weights[:size])
+
+    def transpose(self, width: int) -> Rows:
+        """One row for each item below `width`, listing the rows that hold it."""
+        offsets = offsets_of(np.bincount(self.items, minlength=width))
+        holders = np.empty(len(self.items), np.int32)
+        _transpose(self, offsets[:-1].copy(), holders)
+        return Rows.of(offsets, holders)
+
+    def merge_equal(self) -> Rows:
+        """Equal rows become one, with their weights summed, at the place of the first."""
+        firsts, weights = _distinct(self)
+        return self if len(firsts) == self.size else self.take(firsts)._replace(weights=weights)
+
+    def sorted(self) -> Rows:
+        """The rows in lexicographic order: the same however the input was partitioned."""
+        import pyarrow.compute as pc
+
+        return self.take(numbers(pc.sort_indices(sort_key(self.offsets, self.items))))
+
+
+def writable(array: np.ndarray, dtype: type) -> np.ndarray:
+    """The array as kernels want it. numba would compile them again for a read-only or strided one."""
+    return np.require(array, dtype, ["C", "W", "A"])
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def sort_key(offsets: np.ndarray, items: np.ndarray) -> pa.Array:
+    """A byte string for each row that sorts as its items do."""
+    buffers = [None, pa.py_buffer(offsets.astype(np.int64) * 4), pa.py_buffer(items.astype(">u4"))]
+    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+
+
+def slabs(pieces: Iterable[Rows], nbytes: int) -> Iterator[Rows]:
+    """Join consecutive pieces until each is about `nbytes` large."""
+    held: list[Rows] = []
+    size = 0
+    for piece in pieces:
+        held.append(piece)
+        size += piece.nbytes
+        if size >= nbytes:
+            slab, held, size = Rows.concat(held), [], 0
+            yield slab
+    if held:
+        slab, held = Rows.concat(held), []
+        yield slab
+
+
+@bare
+def _take(rows: Rows, indices: np.ndarray, out: np.ndarray) -> None:
+    at = 0
+    for r in indices:
+        for p in range(rows.offsets[r], rows.offsets[r + 1]):
+            out[u(at)] = rows.items[u(p)]
+            at += 1
+
+
+@bare
+def _count_items(rows: Rows, counts: np.ndarray) -> None:
+    for r in range(len(rows.weights)):
+        weight = rows.weights[r]
+        for p in range(rows.offsets[r], rows.offsets[r + 1]):
+            counts[u(rows.items[u(p)])] += weight
+
+
+@bare
+def _transpose(rows: Rows, cursor: np.ndarray, holders: np.ndarray) -> None:
+    for r in range(len(rows.weights)):
+        for p in range(rows.offsets[r], rows.offsets[r + 1]):
+            item = u(rows.items[u(p)])
+            holders[u(cursor[item])] = r
+            cursor[item] += 1
+
+
+@kernel
+def _distinct(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each kind, and the kind's total weight, by open addressing."""
+    offsets, items, size = rows.offsets, rows.items, len(rows.weights)
+    slots = 2
+    while slots < 2 * size:
+        slots *= 2
+    table = np.zeros(slots, np.int32)
+    firsts, weights, hashes = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.uint64)
+    kinds = 0
+    for r in range(size):
+        start, length = offsets[r], offsets[r + 1] - offsets[r]
+        code = np.uint64(length)
+        for p in range(start, start + length):
+            code += mix(np.uint64(items[u(p)]) + np.uint64(0x9E3779B97F4A7C15))
+        slot = np.int64(code & np.uint64(slots - 1))
+        while table[slot]:
+            kind = table[slot] - 1
+            other = offsets[firsts[kind]]
+            if hashes[kind] == code and offsets[firsts[kind] + 1] - other == length:
+                differences = 0
+                for k in range(length):
+                    differences |= items[u(start + k)] ^ items[u(other + k)]
+                if differences == 0:
+                    weights[kind] += rows.weights[r]
+                    break
+            slot = (slot + 1) & (slots - 1)
+        else:
+            firsts[kinds], weights[kinds], hashes[kinds] = r, rows.weights[r], code
+            kinds += 1
+            table[slot] = kinds
+    return firsts[:kinds], weights[:kinds]
+
+
+@bare
+def _recode(rows: Rows, mapping: np.ndarray, min_length: int, out: Rows, spare: np.ndarray, bits: np.ndarray) -> int:
+    size = at = 0
+    for r in range(len(rows.weights)):
+        for k in range(_RANKED):
+            spare[k] = 0x7FFFFFFF
+        length = 0
+        for p in range(rows.offsets[r], rows.offsets[r + 1]):
+            code = mapping[u(rows.items[u(p)])]
+            spare[u(length)] = code
+            length += code >= 0
+        if length < min_length:
+            continue
+        spare[u(length)] = 0x7FFFFFFF
+        _sort_into(spare, length, out.items, at, bits)
+        at += length
+        out.weights[size] = rows.weights[r]
+        size += 1
+        out.offsets[size] = at
+    return size
+
+
+@step
+def _sort_into(codes: np.ndarray, length: int, out: np.ndarray, at: int, bits: np.ndarray) -> None:
+    """Sort distinct codes without comparisons that branch: by their ranks if few, else through a bitset."""
+    if length <= _RANKED and length <= 4 * len(bits):
+        for k in range(length):
+            code, rank = codes[k], np.int32(0)
+            for other in range(_RANKED):
+                rank = np.int32(rank + np.int32(codes[other] < code))
+            out[u(at + rank)] = code
+    elif length * length < 8 * len(bits):
+        for k in range(length):
+            code, rank = codes[k], np.int32(0)
+            for other in range(length):
+                rank = np.int32(rank + np.int32(codes[other] < code))
+            out[u(at + rank)] = code
+    else:
+        for k in range(length):
+            bits[u(codes[k] >> 6)] |= np.uint64(1) << np.uint64(codes[k] & 63)
+        for index in range(len(bits)):
+            word, bits[index] = bits[index], 0
+            while word:
+                out[u(at)] = 64 * index + lowest_bit(word)
+                word &= word - np.uint64(1)
+                at += 1

@@ -1,0 +1,48 @@
+"""A request for some of a table's rows and columns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+from basketry.data.locations import Listing
+from basketry.data.options import Reading
+
+
+@dataclass(frozen=True)
+class Window:
+    """The days from `first` to `last`, both included."""
+
+    column: str
+    first: date
+    last: date
+
+    @staticmethod
+    def of(reading: Reading, column: str) -> Window:
+        last = reading.date or today()
+        return Window(column, last - timedelta(min(last.toordinal(), reading.window_days or 1) - 1), last)
+
+
+@dataclass(frozen=True)
+class Filter:
+    where: str | None = None
+    window: Window | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.where or self.window)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Parquet files, one version of a Delta table, or a DataFrame of the engine's own."""
+
+    listing: Listing | None = None
+    version: int | None = None
+    frame: Any = None
+    columns: tuple[str, ...] = ()
+    filter: Filter = Filter()
+
+
+def today() -> date:
+    return datetime.now(UTC).date()

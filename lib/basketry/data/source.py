@@ -1,0 +1,69 @@
+"""An input that has been found and understood, but not yet read."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from basketry.data.blocks import encode
+from basketry.data.lake import Lake
+from basketry.data.locations import Listing, list_input
+from basketry.data.options import Reading
+from basketry.engines.base import Engine
+from basketry.errors import InputError
+from basketry.options import flag_of
+
+_NEED_COLUMNS = ("basket", "where", "weight", "by", "date_column")
+
+
+class Source:
+    """`version` changes whenever the content may have; data in memory has none."""
+
+    def __init__(self, engine: Engine, source: Any, reading: Reading) -> None:
+        self.engine = engine
+        self.listing: Listing | None = None
+        self.group: pa.Field | None = None
+        self.keys: pa.Schema | None = None
+        self.names: Any = reading.labels
+        self._uncertain = bool(reading.probability)
+        if isinstance(source, str | os.PathLike):
+            source = self.listing = list_input(os.fspath(source), reading.format)
+            in_columns = reading.items or reading.item or reading.one_hot or reading.categorical
+            kind = "csv" if source.format == "dat" and in_columns else source.format
+            reading = msgspec.structs.replace(reading, format=kind)
+        if reading.lines or reading.format == "dat":
+            self._open_lines(reading)
+        else:
+            self._open_table(source, reading)
+
+    def load(self) -> Lake:
+        lake = Lake.load(self.engine, self._read().each(encode), self.item_type)
+        return replace(lake, group=self.group, keys=self.keys, uncertain=self._uncertain)
+
+    def _open_lines(self, reading: Reading) -> None:
+        from basketry.data import lines
+
+        listing = self.listing
+        if listing is None or reading.format not in ("csv", "dat", "excel"):
+            raise InputError("--lines is for text files and workbooks")
+        for option in _NEED_COLUMNS:
+            if getattr(reading, option):
+                raise InputError(
+                    f"{flag_of(option)} needs a table with columns, but this input has a basket on each line"
+                )
+        if self.names is None and reading.format == "dat":
+            self.names = lines.item_names(listing.files[0], reading) or None
+        self.version: str | None = listing.fingerprint()
+        self.item_type = pa.string()
+        self._read = lambda: lines.read(self.engine, listing, reading)
+
+    def _open_table(self, source: Any, reading: Reading) -> None:
+        from basketry.data.shapes import shape_of
+        from basketry.data.tables import open_table
+
+        table = open_table(self.engine, source, reading)
+        shape = shape_of(self.engine, table, reading)
+        self.version, self.item_type, self.group, self.keys = table.version, shape.item_type, shape.group, shape.keys
+        self._read = shape.read

@@ -1,0 +1,41 @@
+"""The two engines, behind the interface in `base`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, cast
+
+from basketry.engines.base import Engine
+from basketry.errors import InputError, needs_extra
+from basketry.options import Setup
+
+if TYPE_CHECKING:
+    from basketry.engines.spark import SparkEngine
+
+
+def is_spark_frame(source: Any) -> bool:
+    return type(source).__module__.startswith("pyspark.")
+
+
+def open_engine(setup: Setup, source: Any = None) -> Engine:
+    """The engine that the options ask for. A Spark DataFrame runs on its own session."""
+    own_session = source.sparkSession if is_spark_frame(source) else None
+    if own_session is not None and setup.engine == "local":
+        raise InputError("a Spark DataFrame runs on its own session: pass frame.toArrow() to use the local engine")
+    if own_session is None and setup.engine != "spark" and not setup.master:
+        from basketry.engines.local import LocalEngine
+
+        return LocalEngine(setup.threads, setup.memory_bytes())
+    return _spark(setup, own_session)
+
+
+def as_spark(engine: Engine) -> SparkEngine:
+    """The engine itself if it is Spark, or else one on the active or a new session."""
+    return cast("SparkEngine", engine) if engine.name == "spark" else _spark(Setup(), None)
+
+
+def _spark(setup: Setup, session: Any) -> SparkEngine:
+    with needs_extra("spark", "the Spark engine"):
+        from basketry.engines.spark import SparkEngine
+        from basketry.engines.spark_session import open_session
+
+    return SparkEngine(session or open_session(setup.master, setup.threads), setup.memory_bytes())

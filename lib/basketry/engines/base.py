@@ -1,0 +1,149 @@
+"""What an engine does. Algorithms see nothing else of it, and it knows nothing of them.
+
+Functions given to an engine may run in other processes: bind their arrays with `functools.partial`, and treat
+those as read-only. Work may be repeated after a failure, so it has no side effects that matter.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from basketry.run import Run
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from basketry.data.delta import Commit
+    from basketry.data.scan import Scan
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+@dataclass(frozen=True)
+class Split:
+    """Yielded by a task to hand part of its work to other workers."""
+
+    tasks: Sequence[Any]
+
+
+Work = Callable[[Any, Callable[[], bool]], Iterator[Any]]
+"""`work(task, should_split)` is a generator that does one task.
+
+It yields results, and None where it has none, at least every 0.1 s: those pauses give streaming, timeouts and
+Ctrl-C. When `should_split()` is true at a pause, it may yield a `Split` with work that it will not do itself.
+"""
+
+Plan = tuple[Work, Sequence[Any]]
+"""Some work, and its tasks in the order in which to start them."""
+
+
+def never() -> bool:
+    return False
+
+
+def in_order(work: Work, tasks: Iterable[Any], run: Run) -> Iterator[Any]:
+    """Do the tasks one after another in this thread, and yield their results."""
+    for task in tasks:
+        if run.out_of_time():
+            return
+        for event in work(task, never):
+            if isinstance(event, Split):
+                yield from in_order(work, event.tasks, run)
+            elif event is not None:
+                yield event
+            if run.out_of_time():
+                return
+
+
+class Parts(ABC, Generic[T]):
+    """A lazy collection of large picklable pieces, such as Arrow batches, spread over partitions in no set order."""
+
+    on_driver = False
+    """Whether the pieces are one partition, in order, in this process."""
+
+    @abstractmethod
+    def map(self, function: Callable[[Iterator[T]], Iterable[U]]) -> Parts[U]:
+        """Call a function once for each partition."""
+
+    def each(self, function: Callable[[T], U]) -> Parts[U]:
+        """Call a function on each piece."""
+        return self.map(lambda pieces: map(function, pieces))
+
+    @abstractmethod
+    def explore(self: Parts[tuple[int, U]], plan: Callable[[int, Iterator[U]], Plan], run: Run) -> Parts[Any]:
+        """Bring (key, piece) pairs together by key, and do the work that `plan(key, pieces)` gives for each key.
+
+        If the run has a limit, the keys are taken in ascending order, one at a time.
+        """
+
+    def group(self: Parts[tuple[int, U]], function: Callable[[int, Iterator[U]], Iterable[Any]]) -> Parts[Any]:
+        """Bring (key, piece) pairs together by key, and yield from `function(key, pieces)` for each key."""
+        return self.explore(lambda key, pieces: (lambda _task, _split: iter(function(key, pieces)), [key]), Run())
+
+    @abstractmethod
+    def keep(self) -> Parts[T]:
+        """Compute the pieces now and store them, on disk if need be, until the returned object is dropped."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[T]:
+        """Stream the pieces to the driver, in bounded memory."""
+
+    def collect(self) -> list[T]:
+        """All the pieces, on the driver."""
+        return list(self)
+
+
+class Engine(ABC):
+    """Runs functions over partitions and tasks, and reads and writes tables."""
+
+    name: str
+    workers: int
+    """How many tasks run at once."""
+    memory: int
+    """Bytes that one running task may use for itself."""
+    shared_memory: int
+    """Bytes of arrays that the driver may gather and share with every task."""
+
+    @abstractmethod
+    def spread(self, pieces: Sequence[T]) -> Parts[T]:
+        """Deal pieces from the driver over partitions."""
+
+    def of(self, pieces: Iterable[T]) -> Parts[T]:
+        """Pieces that the driver has computed. They stay there, in order."""
+        from basketry.engines.local import on_driver
+
+        held = list(pieces)
+        return on_driver(lambda: iter(held))
+
+    @abstractmethod
+    def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Parts[Any]:
+        """The results of all tasks, and of those split from them, until the run's deadline."""
+
+    def search(self, work: Work, tasks: Sequence[Any], run: Run) -> Parts[Any]:
+        """Like `run`, for a result's rows. With a limit it does the tasks in order, so that the same rows come first.
+
+        The rows of the tasks, end to end, must then not depend on the number of workers.
+        """
+        from basketry.engines.local import on_driver
+
+        return self.run(work, tasks, run) if run.limit is None else on_driver(lambda: in_order(work, tasks, run))
+
+    @abstractmethod
+    def columns(self, scan: Scan) -> pa.Schema:
+        """The columns of a typed table."""
+
+    @abstractmethod
+    def scan(self, scan: Scan) -> Parts[pa.RecordBatch]:
+        """Chosen rows and columns of a typed table."""
+
+    @abstractmethod
+    def count_rows(self, scan: Scan) -> int:
+        """How many rows a scan gives at most."""
+
+    @abstractmethod
+    def write_delta(self, batches: Parts[pa.RecordBatch], commit: Commit) -> None:
+        """Write the rows in one transaction."""

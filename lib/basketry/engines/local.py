@@ -1,0 +1,126 @@
+"""The engine for one process: threads run the kernels, DuckDB scans tables and deltalake writes them."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from basketry.engines.base import Engine, Parts, Plan, Split, Work
+from basketry.engines.store import Budget, Store
+from basketry.engines.threads import Backlog, Lane, Shared, merge
+from basketry.run import Run
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from basketry.data.delta import Commit
+    from basketry.data.scan import Scan
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class LocalParts(Parts[T]):
+    """Pieces whose partitions are threads. `start` opens the source afresh, and returns what each thread runs."""
+
+    def __init__(self, engine: LocalEngine, threads: int, start: Callable[[Event], Lane[T]]) -> None:
+        self._engine, self._threads, self._start = engine, threads, start
+        self.on_driver = threads == 1
+
+    def map(self, function: Callable[[Iterator[T]], Iterable[U]]) -> Parts[U]:
+        def start(cancelled: Event) -> Lane[U]:
+            lane = self._start(cancelled)
+            return lambda: function(iter(lane()))
+
+        return LocalParts(self._engine, self._threads, start)
+
+    def explore(self: LocalParts[tuple[int, U]], plan: Callable[[int, Iterator[U]], Plan], run: Run) -> Parts[Any]:
+        store = Store(self._engine.budget)
+        groups: dict[int, list[Callable[[], U]]] = defaultdict(list)
+        for key, loader in self.each(lambda pair: (pair[0], store.add(pair[1]))):
+            groups[key].append(loader)
+
+        def explore_group(task: Any, should_split: Callable[[], bool]) -> Iterator[Any]:
+            work, tasks = plan(task, (load() for load in groups[task])) if isinstance(task, int) else task
+            for each in tasks:
+                for event in work(each, should_split):
+                    yield Split([(work, [part]) for part in event.tasks]) if isinstance(event, Split) else event
+
+        return self._engine.search(explore_group, sorted(map(int, groups)), run)
+
+    def keep(self) -> Parts[T]:
+        loaders = self.each(Store(self._engine.budget).add).collect()
+        return self._engine.stream(lambda: loaders, min(self._threads, len(loaders))).each(lambda load: load())
+
+    def __iter__(self) -> Iterator[T]:
+        cancelled = Event()
+        return merge(self._start(cancelled), self._threads, cancelled)
+
+
+class LocalEngine(Engine):
+    """Of its memory, a quarter holds kept pieces, a quarter shared arrays, and the rest is the tasks' own."""
+
+    name = "local"
+
+    def __init__(self, threads: int | None = None, memory: int | None = None) -> None:
+        total = memory or _available_memory() // 2
+        self.workers = threads or _available_cores()
+        self.memory = total // 2 // self.workers
+        self.shared_memory = total // 4
+        self.budget = Budget(total // 4)
+
+    def stream(self, source: Callable[[], Iterable[T]], threads: int) -> Parts[T]:
+        """The pieces of one iterator, dealt to threads as they come free."""
+
+        def start(cancelled: Event) -> Lane[T]:
+            shared = Shared(source(), cancelled)
+            return lambda: shared
+
+        return LocalParts(self, max(1, threads), start)
+
+    def spread(self, pieces: Sequence[T]) -> Parts[T]:
+        return self.stream(lambda: pieces, min(self.workers, len(pieces)))
+
+    def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Parts[Any]:
+        return LocalParts(self, self.workers, lambda cancelled: Backlog(work, tasks, run, cancelled).lane)
+
+    def columns(self, scan: Scan) -> pa.Schema:
+        from basketry.engines import local_tables
+
+        return local_tables.columns(scan)
+
+    def scan(self, scan: Scan) -> Parts[pa.RecordBatch]:
+        from basketry.engines import local_tables
+
+        return self.stream(lambda: local_tables.batches(scan, self), self.workers)
+
+    def count_rows(self, scan: Scan) -> int:
+        from basketry.engines import local_tables
+
+        return local_tables.count_rows(scan)
+
+    def write_delta(self, batches: Parts[pa.RecordBatch], commit: Commit) -> None:
+        from basketry.engines import local_tables
+
+        local_tables.write_delta(batches, commit)
+
+
+def on_driver(source: Callable[[], Iterable[T]]) -> Parts[T]:
+    """Pieces that this process computes in order, in the thread that asks for them."""
+    return LocalEngine(threads=1).stream(source, threads=1)
+
+
+def _available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _available_memory() -> int:
+    """The machine's memory, or the container's limit if that is less."""
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    container = Path("/sys/fs/cgroup/memory.max")
+    limit = container.read_text().strip() if container.exists() else ""
+    return min(physical, int(limit)) if limit.isdigit() else physical

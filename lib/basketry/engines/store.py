@@ -1,0 +1,65 @@
+"""Where the local engine keeps pieces between passes: in memory up to a budget, then in a temporary file."""
+
+import os
+import pickle
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from functools import partial
+from typing import IO, Any
+
+
+class Budget:
+    """Bytes that all of an engine's stores share."""
+
+    def __init__(self, size: int) -> None:
+        self._free = size
+        self._lock = threading.RLock()
+
+    def take(self, size: int) -> bool:
+        with self._lock:
+            enough = size <= self._free
+            self._free -= size * enough
+            return enough
+
+    def give(self, size: int) -> None:
+        with self._lock:
+            self._free += size
+
+
+class Store:
+    """Holds pieces for as long as their loaders live. The file has no name, so not even a kill leaves it behind."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def add(self, piece: Any) -> Callable[[], Any]:
+        """Store a piece, and return the function that loads it."""
+        buffers: list[pickle.PickleBuffer] = []
+        head = pickle.dumps(piece, protocol=5, buffer_callback=buffers.append)
+        chunks = [memoryview(head), *(buffer.raw() for buffer in buffers)]
+        sizes = [chunk.nbytes for chunk in chunks]
+        if self._budget.take(sum(sizes)):
+            loader = partial(lambda held: held, piece)
+            weakref.finalize(loader, self._budget.give, sum(sizes))
+            return loader
+        with self._lock:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(prefix="basketry-")  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            start = self._file.seek(0, os.SEEK_END)
+            self._file.writelines(chunks)
+        return partial(self._load, self._file, start, sizes)
+
+    def _load(self, file: Any, start: int, sizes: list[int]) -> Any:
+        import numpy as np
+
+        head, *buffers = chunks = [np.empty(size, np.uint8) for size in sizes]
+        with self._lock:
+            file.seek(start)
+            for chunk in chunks:
+                file.readinto(chunk)
+        return pickle.loads(head.data, buffers=buffers)

@@ -1,0 +1,30 @@
+"""What every itemset miner is asked, and what it yields."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+Kind = Literal["closed", "maximal", "all", "generators"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Items are ranks, as in a shard. Sizes, `required` and `constraints` filter what is of the kind in the data."""
+
+    kind: Kind
+    min_count: int
+    min_size: int
+    max_size: int
+    required: tuple[int, ...] = ()
+    constraints: Any = None
+    count_only: bool = False
+    """Yield Python integers that add up to the number of itemsets, in place of `Found`."""
+
+
+class Found(NamedTuple):
+    """Itemset `i` is the ranks `items[offsets[i]:offsets[i + 1]]`, in any order, and has `counts[i]`."""
+
+    offsets: np.ndarray  # int64, from 0
+    items: np.ndarray  # int32
+    counts: np.ndarray  # int64

@@ -1,0 +1,48 @@
+"""Itemset mining as independent shards, whether or not the baskets fit in a worker.
+
+Items are ranked rarest first, and an itemset belongs to its lowest rank, its prefix. So no itemset is found twice.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from basketry.data.lake import Lake
+from basketry.data.rows import Rows
+from basketry.engines.base import Parts, Plan
+from basketry.run import Run
+
+
+@dataclass(frozen=True)
+class Shard:
+    """The itemsets whose lowest rank is among `prefixes`, and baskets that suffice to find them.
+
+    For such an itemset X and any item j, earlier ones included, `rows` give the true counts of X and of X + j if
+    those reach the threshold, and counts below it if not. Of itemsets without the prefix they say nothing, unless
+    `whole`: then they are all the baskets. Equal rows may or may not have been merged.
+    """
+
+    rows: Rows
+    width: int
+    """The number of ranks."""
+    prefixes: range
+    workers: int = 1
+    """How many workers will share this shard's tasks."""
+    whole: bool = False
+
+
+Miner = Callable[[Shard], Plan]
+"""Prepares a shard's work and tasks. It runs on the driver for a whole lake, and in a worker for a part of one."""
+
+
+def explore(lake: Lake, codes: np.ndarray, min_count: int, miner: Miner, run: Run) -> Parts[Any]:
+    """What the miner's tasks yield, over all prefixes. Rank `k` is the item `codes[k]`."""
+    engine = lake.engine
+    if lake.fits(codes):
+        whole = Shard(lake.gather(codes), len(codes), range(len(codes)), engine.workers, whole=True)
+        return engine.search(*miner(whole), run)
+    from basketry.itemsets.shuffle import explore_shuffled
+
+    return explore_shuffled(lake, codes, min_count, miner, run)

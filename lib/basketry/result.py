@@ -1,0 +1,169 @@
+"""What a question returns."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from datetime import date
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from basketry.answer import Answer
+from basketry.data import ordering
+from basketry.data.labels import Decoder
+from basketry.data.source import Source
+from basketry.engines.base import Parts
+from basketry.errors import InputError
+from basketry.run import Run, Status
+
+if TYPE_CHECKING:
+    from basketry.data.delta import Written
+    from basketry.data.locations import Location
+
+
+class Result:
+    """Rows that are computed when asked for, and streamed where they can be.
+
+    Up to 100,000 rows come best first. More come as they are found.
+    """
+
+    def __init__(self, name: str, answer: Answer, run: Run, decode: Decoder, source: Source) -> None:
+        self.name = name
+        self._answer, self._run, self._decode, self._source = answer, run, decode, source
+        self._kept: Parts[pa.RecordBatch] | None = None
+        self._count: int | None = None
+
+    @property
+    def schema(self) -> pa.Schema:
+        return self._decode.schema
+
+    @property
+    def status(self) -> Status:
+        """complete, sampled, heuristic or stopped."""
+        self.count()
+        return self._run.outcome
+
+    @property
+    def stopped_by(self) -> str | None:
+        """The limit that ended a stopped run."""
+        self.count()
+        return self._run.stopped_by
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """Facts about the run, such as the threshold as a count."""
+        self.count()
+        return self._run.details
+
+    def count(self) -> int:
+        """The number of rows. Where it can, it counts them without building them."""
+        if self._count is None:
+            if self._answer.count is None or self._run.limit is not None or self._kept is not None:
+                self._count = sum(self.keep()._rows().each(len).collect())
+            else:
+                self._count = self._answer.count()
+        return self._count
+
+    def keep(self) -> Result:
+        """Compute the rows now and store them, so that later calls do not search again."""
+        if self._kept is None:
+            rows = self._answer.rows()
+            if self._run.limit is not None:
+                from basketry.engines.local import on_driver
+
+                rows = on_driver(partial(_limited, rows, self._run))
+            self._kept = rows.keep()
+        return self
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """The rows as a stream of Arrow batches, in bounded memory."""
+        return map(self._decode, ordering.sorted_if_small(self._stream(), self._answer.order))
+
+    def head(self, rows: int = 20) -> pa.Table:
+        """The best rows."""
+        best: list[pa.RecordBatch] = []
+        for batch in self._stream():
+            best = [ordering.best_first(pa.concat_batches([*best, batch]), self._answer.order).slice(0, rows)]
+        return pa.Table.from_batches(map(self._decode, best), self.schema)
+
+    def to_arrow(self) -> pa.Table:
+        return pa.Table.from_batches(self.batches(), self.schema)
+
+    def to_pandas(self, style: str | None = None) -> Any:
+        """A pandas DataFrame with Python lists. `style="mlxtend"` gives that library's columns and frozensets."""
+        from basketry.frames import to_pandas
+
+        return to_pandas(self.to_arrow(), style)
+
+    def to_spark(self) -> Any:
+        """A Spark DataFrame. On the Spark engine the rows never pass through the driver."""
+        from basketry.engines import as_spark
+
+        return as_spark(self._source.engine).frame(self._rows().each(self._decode), self.schema)
+
+    def write(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write a `.parquet`, `.csv` or `.jsonl` file, or at any other path a Delta table."""
+        from basketry.data.targets import WRITERS, Target, replacing
+
+        target = Target.of(os.fspath(path), self._source.listing)
+        target.check(overwrite, self.schema)
+        if target.suffix:
+            with replacing(target.location) as stream:
+                WRITERS[target.suffix](self.batches(), self.schema, stream)
+            return
+        from basketry.data import delta
+
+        if delta.has_table(target.location) and delta.RUN_DATE in delta.stored_schema(target.location).names:
+            raise InputError(f"{path} holds a pipeline's results for many dates: write somewhere else")
+        self.commit(target.location)
+
+    def commit(self, location: Location, run_date: date | None = None, facts: dict[str, Any] | None = None) -> Written:
+        """Replace a Delta table that `Target.check` has passed, or one date's partition of it."""
+        from basketry.data import delta
+
+        rows = self._rows()
+        if rows.on_driver:
+            rows = rows.map(partial(ordering.sorted_if_small, order=self._answer.order))
+        known = {**(facts or {}), "status": self._run.status, "details": self._run.details}
+        written = delta.write(
+            self._source.engine, rows.each(self._decode), delta.Commit(location, self.schema, run_date, known)
+        )
+        self._count = written.rows
+        return written
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        return pa.RecordBatchReader.from_batches(self.schema, self.batches()).__arrow_c_stream__(requested_schema)
+
+    def __repr__(self) -> str:
+        known = "not yet run" if self._count is None else f"{self._count:,} rows, {self.status}"
+        return f"<basketry {self.name}: {known}>"
+
+    def _repr_html_(self) -> str:
+        from basketry.display import html_table
+
+        return html_table(self.head(), f"{self.name}: {self.count():,} rows, {self.status}")
+
+    def _rows(self) -> Parts[pa.RecordBatch]:
+        if self._run.limit is not None:
+            self.keep()
+        return self._answer.rows() if self._kept is None else self._kept
+
+    def _stream(self) -> Iterator[pa.RecordBatch]:
+        count = 0
+        for batch in self._rows():
+            count += len(batch)
+            yield batch
+        self._count = count
+
+
+def _limited(batches: Parts[pa.RecordBatch], run: Run) -> Iterator[pa.RecordBatch]:
+    """The first rows. A result with exactly as many as the limit is not stopped."""
+    left = run.limit or 0
+    for batch in batches:
+        yield batch.slice(0, min(left, len(batch)))
+        left -= len(batch)
+        if left < 0:
+            run.stop("limit")
+            return

@@ -1,0 +1,10 @@
+from collections import Counter
+from itertools import combinations
+
+
+def pair_counts(baskets, min_count, weights=None):
+    counts = Counter()
+    for basket, weight in zip(baskets, weights or [1] * len(baskets), strict=True):
+        for pair in combinations(sorted(set(basket)), 2):
+            counts[pair] += weight
+    return {pair: count for pair, count in counts.items() if count >= min_count}
