@@ -1,9 +1,60 @@
-from typing import ClassVar
+from __future__ import annotations
 
-from basketry.options import Threshold
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+from basketry.errors import InputError
+from basketry.options import Threshold, about
+
+if TYPE_CHECKING:
+    from basketry.answer import Answer
+    from basketry.data.lake import Lake
+    from basketry.run import Run
+
+MAX_ROWS = 100_000_000
 
 
 class Itemsets(Threshold, frozen=True, kw_only=True):
-    """Itemsets."""
+    """Find the sets of items that are frequent, under your constraints."""
 
     name: ClassVar[str] = "itemsets"
+
+    kind: Annotated[Literal["closed", "maximal", "all", "generators", "rare"], about("Which sets.")] = "closed"
+    count: Annotated[bool, about("Print the number of sets, without building them.")] = False
+    top: Annotated[int | None, about("Keep the K commonest closed sets. It needs no threshold.", "K", ge=1)] = None
+    min_size: Annotated[int, about("Keep sets of at least N items.", "N", ge=1)] = 1
+    max_size: Annotated[int | None, about("Keep sets of at most N items.", "N", ge=1)] = None
+    require: Annotated[tuple[Any, ...], about("Keep sets that hold this item. May be repeated.", "ITEM")] = ()
+    exclude: Annotated[tuple[Any, ...], about("Take this item out of the baskets. May be repeated.", "ITEM")] = ()
+    constraint: Annotated[tuple[str, ...], about("Keep sets that meet this, such as 'sum(price) <= 25'.", "EXPR")] = ()
+    attributes: Annotated[Any, about("Facts for constraints, with the item in the first column.", "TABLE")] = None
+    max_rows: Annotated[int, about("Refuse a listing estimated at more than N rows.", "N", ge=1)] = MAX_ROWS
+    solver: Annotated[Literal["auto", "search", "dpll", "cdcl"], about("Direct search, or a SAT solver.")] = "auto"
+    branching: Annotated[Literal["jw", "vsids", "random"] | None, about("How dpll picks a variable.")] = None
+    dimacs: Annotated[str | None, about("Write each shard's formula and variable map here.", "FOLDER")] = None
+
+    @property
+    def counts_only(self) -> bool:
+        return self.count
+
+    @property
+    def uses_sat(self) -> bool:
+        return self.solver in ("dpll", "cdcl") or self.dimacs is not None or self.branching is not None
+
+    def check(self) -> None:
+        if self.top is None or self.min_count is not None or self.min_support is not None:
+            super().check()
+        if self.max_size is not None and self.min_size > self.max_size:
+            raise InputError(f"--min-size {self.min_size} is above --max-size {self.max_size}")
+        if self.top is not None and (self.kind != "closed" or self.uses_sat):
+            raise InputError("--top finds closed sets by direct search: it takes no other --kind or --solver")
+        if self.branching is not None and self.solver not in ("auto", "dpll"):
+            raise InputError("--branching is for --solver dpll")
+        if self.dimacs is not None and self.solver == "search":
+            raise InputError("--dimacs writes the SAT encoding, which --solver search does not use")
+        if self.attributes is not None and not self.constraint:
+            raise InputError("--attributes is for --constraint, and there is none")
+
+    def answer(self, lake: Lake, run: Run) -> Answer:
+        from basketry.itemsets.plan import answer
+
+        return answer(self, lake, run)
