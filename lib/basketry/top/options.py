@@ -1,9 +1,45 @@
-from typing import ClassVar
+from __future__ import annotations
 
-from basketry.options import Question
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from basketry.errors import InputError
+from basketry.options import about
+from basketry.qubo.options import Sampling
+
+if TYPE_CHECKING:
+    from basketry.answer import Answer
+    from basketry.data.lake import Lake
+    from basketry.run import Run
+
+MAX_K = 10_000_000
+MAX_SIZE = 10_000
 
 
-class Top(Question, frozen=True, kw_only=True):
-    """Top."""
+class Top(Sampling, frozen=True, kw_only=True):
+    """Find the N items that occur together most often."""
 
     name: ClassVar[str] = "top"
+
+    size: Annotated[int, about("The number of items in a set.", "N", ge=1, le=MAX_SIZE)]
+    k: Annotated[int, about("How many sets to give.", "K", flag="-k", ge=1, le=MAX_K)] = 1
+    require: Annotated[tuple[Any, ...], about("Keep sets that hold this item. May be repeated.", "ITEM")] = ()
+    exclude: Annotated[tuple[Any, ...], about("Take this item out of the baskets. May be repeated.", "ITEM")] = ()
+    constraint: Annotated[tuple[str, ...], about("Keep sets that meet this, such as 'sum(price) <= 25'.", "EXPR")] = ()
+    attributes: Annotated[Any, about("Facts for constraints, with the item in the first column.", "TABLE")] = None
+    no_proof: Annotated[bool, about("Give the QUBO loop's candidate without proving that it is the best.")] = False
+
+    @property
+    def samples(self) -> bool:
+        return self.sampler is not None or self.no_proof
+
+    def check(self) -> None:
+        super().check()
+        if self.attributes is not None and not self.constraint:
+            raise InputError("--attributes is for --constraint, and there is none")
+        if self.no_proof and self.constraint:
+            raise InputError("--constraint is met by the exact search, which --no-proof leaves out")
+
+    def answer(self, lake: Lake, run: Run) -> Answer:
+        from basketry.top.plan import answer
+
+        return answer(self, lake, run)

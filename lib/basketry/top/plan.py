@@ -1,0 +1,89 @@
+"""The `top` question."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.answer import Answer
+from basketry.data import schemas
+from basketry.data.lake import Lake
+from basketry.errors import InputError
+from basketry.run import Run
+from basketry.top.holding import count_of, holding
+from basketry.top.options import Top
+from basketry.top.ranking import Sets
+from basketry.top.search import Goal, best_sets
+
+SCHEMA = pa.schema([schemas.items(), schemas.SIZE, schemas.COUNT, schemas.SUPPORT, pa.field("proven", pa.bool_())])
+
+
+def answer(options: Top, lake: Lake, run: Run) -> Answer:
+    goal = _goal(options, lake, run)
+
+    @cache  # A sampler's calls may cost money, however often the rows are asked for.
+    def rows() -> pa.RecordBatch:
+        unlimited = replace(run, limit=None)
+        sets = _find(options, lake, goal, unlimited)
+        if options.no_proof:
+            run.status = "heuristic"
+        if unlimited.stopped_by:
+            run.stop(unlimited.stopped_by)
+        return measured(sets, lake.total, proven=not options.no_proof and not unlimited.stopped_by)
+
+    return Answer(SCHEMA, lambda: lake.engine.of([rows()]), order=(("count", "descending"),))
+
+
+def measured(sets: Sets, total: int, proven: bool) -> pa.RecordBatch:
+    count, size = sets.items.shape
+    items = schemas.lists(np.arange(count + 1) * size, sets.items.ravel())
+    sizes, marks = np.full(count, size), np.full(count, proven)
+    return schemas.batch(SCHEMA, items, sizes, sets.counts, sets.counts / max(total, 1), marks)
+
+
+def _goal(options: Top, lake: Lake, run: Run) -> Goal:
+    required = np.unique(lake.items.codes(options.require, "--require"))
+    excluded = lake.items.codes(options.exclude, "--exclude")
+    for code in np.intersect1d(required, excluded) if len(required) else ():
+        raise InputError(f"the item {lake.items.label(code)!r} is both required and excluded")
+    if len(required) > options.size:
+        raise InputError(f"--require names {len(required)} items, more than --size {options.size}")
+    k = options.k if run.limit is None else min(options.k, run.limit + 1)
+    return Goal(options.size, k, lake.items.frequent(1, [*required, *excluded]), required, len(lake.items))
+
+
+def _find(options: Top, lake: Lake, goal: Goal, run: Run) -> Sets:
+    if len(goal.fixed):
+        lake = holding(lake, goal.fixed)
+        if not goal.free:
+            goal = replace(goal, allowed=goal.fixed[:1], fixed=goal.fixed[1:])
+        goal = goal.within(lake.items.frequent())
+    if not options.samples:
+        return best_sets(lake, goal, Sets.none(goal.size), run)
+    proposed, met = _propose(options, lake, goal, run)
+    known = proposed.head(int(proposed.counts.any()))
+    if not options.no_proof:
+        best = best_sets(lake, goal, known, run)
+        beaten = best.counts.max(initial=0) > proposed.counts.max(initial=0)
+        run.details["beaten"] = run.details.get("beaten", False) or bool(beaten)
+        return best
+    if run.details["capped"]:
+        run.stop("max-submissions")
+    if goal.k == 1 or run.stopped_by:
+        return proposed
+    around = best_sets(lake, replace(goal, allowed=goal.allowed[np.isin(goal.allowed, met)]), known, run)
+    return around if len(around.counts) else proposed
+
+
+def _propose(options: Top, lake: Lake, goal: Goal, run: Run) -> tuple[Sets, np.ndarray]:
+    """The loop's candidate, if any, with its count in the data, and the items of the cliques that it met."""
+    from basketry.top.proposal import propose
+
+    found = propose(lake, goal.allowed, goal.free, options, run)
+    if found is None:
+        return Sets.none(goal.size), goal.allowed[:0]
+    items, count = np.union1d(found.items, goal.fixed).astype(np.int32), count_of(lake, found.items)
+    facts = {"items": [str(lake.items.label(code)) for code in items], "weakest_pair": found.weakest_pair}
+    run.details.setdefault("candidates", []).append(facts | {"count": count})
+    return Sets(items[None], np.array([count])), found.met

@@ -1,0 +1,136 @@
+"""The exact search for the commonest sets of one size, on a lake of any size.
+
+A quick look at a sample suggests the count to expect. Only the items that reach it are gathered or shuffled, and if
+too few sets do, the search is repeated with a lower one. So the sample decides the time, never the answer.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from math import sqrt
+
+import numpy as np
+
+from basketry.data.blocks import Block
+from basketry.data.lake import Lake
+from basketry.data.rows import Rows
+from basketry.engines.base import Plan, Split, never
+from basketry.itemsets.shards import Shard, explore
+from basketry.run import Run
+from basketry.top import kernel
+from basketry.top.ranking import Ranking, Sets
+from basketry.top.state import DONE, FOUND, OUT_OF_ROOM, Problem, Search
+
+_SAMPLED_FROM = 300_000
+_SAMPLE_SHARE = 32
+_GLANCE = 100
+_WORK_PER_PAUSE = 40_000_000
+_SHARED_FROM = 20_000
+_OUTPUT_ITEMS = 1 << 18
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The `k` best sets of `size` items that hold `fixed`, which are in every basket, and otherwise only `allowed`."""
+
+    size: int
+    k: int
+    allowed: np.ndarray
+    """Codes, rarest first."""
+    fixed: np.ndarray
+    labels: int
+    """The number of codes."""
+
+    @property
+    def free(self) -> int:
+        return self.size - len(self.fixed)
+
+    def within(self, codes: np.ndarray) -> "Goal":
+        """The goal with only these items allowed, in their order."""
+        return replace(self, allowed=codes[np.isin(codes, self.allowed)])
+
+
+def best_sets(lake: Lake, goal: Goal, known: Sets, run: Run) -> Sets:
+    """The best sets, of which `known` may be some. If the run is stopped, the best that were found."""
+    ranking = Ranking(goal.k, known)
+    for floor in _floors(lake, goal, ranking.bar.least, run):
+        codes = goal.allowed[lake.items.counts[goal.allowed] >= floor]
+        ranking = Ranking(goal.k, ranking.best(), floor)
+        if len(codes) >= goal.free:
+            miner = partial(_plan, goal, codes, Ranking(goal.k, ranking.best(), floor))
+            for sets in explore(lake, codes, floor, miner, run):
+                ranking.add(sets)
+        ranking.best()
+        if len(ranking.bar.items) or run.stopped_by:
+            break
+    return ranking.best()
+
+
+def _floors(lake: Lake, goal: Goal, least: int, run: Run) -> Iterator[int]:
+    """Falling counts to try. The `k`th best set, if there is one, reaches the last."""
+    if lake.tally["entries"] >= _SAMPLED_FROM or not lake.fits(goal.allowed):
+        memory = min(lake.engine.shared_memory, 1 << 25)
+        stride = max(_SAMPLE_SHARE, lake.nbytes(goal.allowed) // max(memory, 1))
+        seen = _count_in_sample(lake, goal, least, stride, run)
+        least, guess = max(least, seen), int((seen - 3 * sqrt(seen)) * stride)
+        while guess > least:
+            yield guess
+            guess //= 4
+    yield least
+
+
+def _count_in_sample(lake: Lake, goal: Goal, least: int, stride: int, run: Run) -> int:
+    """A count that `k` sets reach in one of every `stride` baskets, from a short search. Zero if it finds too few."""
+    codes = goal.allowed[lake.items.counts[goal.allowed] >= least]
+    sampled = replace(lake, blocks=lake.blocks.each(partial(_every, stride)))
+    problem = _problem(goal, codes, sampled.gather(codes, goal.free))
+    ranking = Ranking(goal.k, Sets.none(goal.size))
+    prefixes = np.arange(len(codes))[::-1]
+    for event in _work(goal, problem, ranking, prefixes, never, _GLANCE * (len(problem.rows.items) + 1)):
+        if event is None or run.out_of_time():
+            break
+    ranking.best()
+    return ranking.bar.least if len(ranking.bar.items) else 0
+
+
+def _every(stride: int, block: Block) -> Block:
+    return Block(block.rows.take(np.arange(stride // 2, block.rows.size, stride)), block.items)
+
+
+def _problem(goal: Goal, codes: np.ndarray, rows: Rows) -> Problem:
+    long_enough = rows.lengths() >= goal.free
+    rows = (rows if long_enough.all() else rows.take(np.flatnonzero(long_enough))).merge_equal()
+    return Problem(rows, rows.transpose(len(codes)), codes, goal.size, len(goal.fixed))
+
+
+def _plan(goal: Goal, codes: np.ndarray, ranking: Ranking, shard: Shard) -> Plan:
+    problem = _problem(goal, codes, shard.rows)
+    prefixes = np.arange(shard.prefixes.start, shard.prefixes.stop)[::-1]
+    count = shard.workers if len(problem.rows.items) >= _SHARED_FROM else 1
+    return partial(_work, goal, problem, ranking), [prefixes[k::count] for k in range(count)]
+
+
+def _work(
+    goal: Goal,
+    problem: Problem,
+    ranking: Ranking,
+    task: np.ndarray | Search,
+    should_split: Callable[[], bool],
+    budget: int = _WORK_PER_PAUSE,
+) -> Iterator[Sets | Split | None]:
+    """A task is some prefixes, or a search under way."""
+    search = task.copy() if isinstance(task, Search) else Search.start(problem, task, goal.fixed, goal.labels)
+    room = min(goal.k, _OUTPUT_ITEMS // goal.size + 1)
+    sets, counts = np.empty((room, goal.size), np.int32), np.empty(room, np.int64)
+    outcome = OUT_OF_ROOM
+    while outcome != DONE:
+        outcome, entries, words = kernel.advance(problem, search, ranking.bar, sets, counts, budget)
+        if found := search.at[FOUND]:
+            better = Sets(np.sort(sets[:found]), counts[:found].copy())
+            ranking.add(better)
+            yield better
+        if outcome == OUT_OF_ROOM:
+            search = search.grown(entries, words)
+        elif outcome != DONE and found < room:
+            other = search.divide() if should_split() else None
+            yield Split([other]) if other else None
