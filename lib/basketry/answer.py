@@ -22,3 +22,6 @@ class Answer:
     """Counts the rows without building them."""
     order: tuple[tuple[str, str], ...] = ()
     """Arrow sort keys that put the best rows first, for results small enough to sort. Items break ties."""
+
+    def count_rows(self) -> int:
+        return self.count() if self.count else sum(self.rows().each(len).collect())

@@ -58,23 +58,17 @@ _READ_OPTIONS = Reading.fields() | Setup.fields()
 class Baskets:
     """Baskets that are read at the first question, and kept for the next ones."""
 
-    def __init__(self, source: Any, **options: Any) -> None:
-        for name in options.keys() - _READ_OPTIONS.keys():
-            raise InputError(f"unknown option {name!r}{suggestion(name, _READ_OPTIONS)}")
-        self.reading, setup = (
-            Reading.parse({name: options.get(name) for name in Reading.fields()}),
-            Setup.parse({name: options.get(name) for name in Setup.fields()}),
-        )
-        self._input, self._options = (
-            list(source) if hasattr(source, "__next__") and not hasattr(source, "schema") else source,
-            options,
-        )
-        self.source = Source(open_engine(setup, source), self._input, self.reading)
+    def __init__(self, source: Any, reading: Reading, setup: Setup, output: str | None = None) -> None:
+        """Use `read` for options that have not been parsed. `output` is where results will go, if that is known."""
+        once = hasattr(source, "__next__") and not hasattr(source, "schema")
+        self._input, self.reading, self._setup = list(source) if once else source, reading, setup
+        self.source = Source(open_engine(setup, source, (source, output)), self._input, reading)
 
     pairs = _method("pairs")
     itemsets = _method("itemsets")
     top = _method("top")
     transversals = _method("transversals")
+    counts = _method("counts")
 
     @cached_property
     def lake(self) -> Lake:
@@ -83,20 +77,22 @@ class Baskets:
     @property
     def summary(self) -> dict[str, int]:
         """What was read: `baskets`, distinct `items`, `empty` baskets, and the `repeats` and `nulls` dropped."""
-        tally = self.lake.tally
-        return {"baskets": tally["baskets"], "items": len(self.lake.items)} | {
-            key: tally[key] for key in ("empty", "repeats", "nulls")
-        }
+        lake = self.lake
+        dropped = {key: 0 if lake.pairs_only else lake.tally[key] for key in ("empty", "repeats", "nulls")}
+        return {"baskets": lake.total, "items": len(lake.items), **dropped}
 
     def using(self, **options: Any) -> Baskets:
         """The same input under other reading options. It is read again."""
-        return Baskets(self._input, **self._options | options) if options else self
+        return read(self._input, **self.reading.given() | self._setup.given() | options) if options else self
 
     def ask(self, question: Question, run: Run | None = None) -> Result:
         """Plan the answer to a question that has been parsed."""
         question.prepare()
         if self.reading.probability and not question.takes_probabilities:
             raise InputError(f"--probability is for itemsets, not {question.name}")
+        if self.source.holds_counts and (not question.takes_counts or self.reading.by):
+            asked = "--by" if self.reading.by else question.name
+            raise InputError(f"the input holds item and pair counts, but {asked} needs baskets")
         run = run or start(question)
         decoding = self.lake.items.labels, self._names
         if self.lake.group is None:
@@ -133,7 +129,9 @@ def start(question: Question) -> Run:
 
 def read(source: Any, **options: Any) -> Baskets:
     """Open baskets from a path, Python lists, or an Arrow, pandas, Polars or Spark table."""
-    return Baskets(source, **options)
+    for name in options.keys() - _READ_OPTIONS.keys():
+        raise InputError(f"unknown option {name!r}{suggestion(name, _READ_OPTIONS)}")
+    return Baskets(source, Reading.parse(Reading.pick(options)), Setup.parse(Setup.pick(options)))
 
 
 _documented(read, Reading, Setup)

@@ -1,7 +1,6 @@
 """How kernels are compiled, and the machine instructions that numba does not expose.
 
 The intrinsics are LLVM's portable ones, so they are right on every CPU and fast where it has the instruction.
-numba notices an edit only in a kernel's own file: after changing a callee elsewhere, delete `__pycache__`.
 """
 
 from collections.abc import Callable
@@ -12,11 +11,19 @@ from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
+from basketry.kernel_cache import our_locators
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _compiler(**flags: bool) -> Callable[[F], F]:
-    return cast(Callable[[F], F], njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **flags))
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **flags}
+
+    def declare(function: F) -> F:
+        with our_locators():
+            return cast(F, njit(**options)(function))
+
+    return declare
 
 
 kernel = _compiler(cache=True)

@@ -78,6 +78,14 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
         options.check()
         return options
 
+    @classmethod
+    def pick(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the values that are options of this group, and were given."""
+        given = ((name, values.get(name)) for name in cls.fields())
+        return {
+            name: value for name, value in given if value is not None and not (isinstance(value, tuple) and not value)
+        }
+
     def check(self) -> None:
         """Raise InputError for options that do not go together."""
 
@@ -155,6 +163,8 @@ class Question(Options, frozen=True, kw_only=True):
 
     name: ClassVar[str]
     takes_probabilities: ClassVar[bool] = False
+    takes_counts: ClassVar[bool] = False
+    """Whether a table of stored item and pair counts is enough to answer it."""
 
     seed: Annotated[int, about("Seed of every random choice.", "N", ge=0)] = 0
     limit: Annotated[int | None, about("Stop after this many rows.", "ROWS", ge=1)] = None

@@ -127,11 +127,18 @@ class Result:
         if rows.on_driver:
             rows = rows.map(partial(ordering.sorted_if_small, order=self._answer.order))
         known = {**(facts or {}), "status": self._run.status, "details": self._run.details}
-        written = delta.write(
-            self._source.engine, rows.each(self._decode), delta.Commit(location, self.schema, run_date, known)
-        )
+        commit = delta.Commit(location, self.schema, run_date, known)
+        delta.write(self._source.engine, rows.each(self._decode), commit)
+        written = delta.written(commit)
         self._count = written.rows
         return written
+
+    def append(self, location: Location, stream: str, batch: int) -> None:
+        """Add rows that have a `run_date` to a Delta table, unless it has this batch of this stream already."""
+        from basketry.data import delta
+
+        commit = delta.Commit(location, self.schema, append=(stream, batch))
+        delta.write(self._source.engine, self._rows().each(self._decode), commit)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         return pa.RecordBatchReader.from_batches(self.schema, self.batches()).__arrow_c_stream__(requested_schema)

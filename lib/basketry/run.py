@@ -21,6 +21,12 @@ class Run:
     """JSON-ready facts for the summary and the `runs` table."""
     progress: Callable[[int, int], None] | None = None
     """Told the number of tasks done and known."""
+    serial: bool = False
+
+    @property
+    def in_order(self) -> bool:
+        """Whether tasks that give rows must run one after another, on the driver."""
+        return self.serial or self.limit is not None
 
     def stop(self, cause: str) -> None:
         self.stopped_by = self.stopped_by or cause

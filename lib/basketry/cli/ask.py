@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from basketry.cli.parameters import Output, Sections, pick
+from basketry.cli.parameters import Output, Sections
 from basketry.data.options import Reading
 from basketry.errors import InputError, StoppedError
-from basketry.options import Question, Setup
+from basketry.options import Options, Question, Setup
 
 if TYPE_CHECKING:
     from basketry.result import Result
@@ -21,12 +21,13 @@ _SHOWN_ROWS = 20
 
 
 def command(question: type[Question]) -> click.Command:
-    groups = {"Options": question, "Input": Reading, "Output": Output, "Engine": Setup}
+    groups: dict[str, type[Options]] = {"Options": question, "Input": Reading, "Output": Output, "Engine": Setup}
     return Sections(question.name, groups, ["input"], help=question.__doc__, callback=partial(_ask, question))
 
 
 def _ask(kind: type[Question], input: str, **values: Any) -> int:
-    question, output = kind.parse(pick(kind, values)), Output.parse(pick(Output, values))
+    question, output = kind.parse(kind.pick(values)), Output.parse(Output.pick(values))
+    reading, setup = Reading.parse(Reading.pick(values)), Setup.parse(Setup.pick(values))
     if question.counts_only and output.out:
         raise InputError("--count prints a number, so it takes no --out")
     question.prepare()
@@ -35,7 +36,7 @@ def _ask(kind: type[Question], input: str, **values: Any) -> int:
     from basketry.data.targets import Target
 
     began, run = time.time(), start(question)
-    baskets = Baskets(input, **pick(Reading, values), **pick(Setup, values))
+    baskets = Baskets(input, reading, setup, output.out)
     if output.out:
         Target.of(output.out, baskets.source.listing).check(output.overwrite)
     with console.progress(run, question.name, output.quiet):

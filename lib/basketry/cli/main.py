@@ -8,12 +8,12 @@ from typing import NoReturn
 
 import click
 
-from basketry.cli import ask
+from basketry.cli import ask, compile, demo, run, stream
 from basketry.errors import BasketryError, first_line
 from basketry.questions import MAIN, MORE
 
-_FIRST = [ask.command(question) for question in MAIN]
-_SECOND = [ask.command(question) for question in MORE]
+_FIRST = [*map(ask.command, MAIN), run.command]
+_SECOND = [*map(ask.command, MORE), stream.command, demo.command, compile.command]
 
 
 class _Commands(click.Group):

@@ -30,11 +30,6 @@ class Sections(click.Command):
                 formatter.write_dl([record for option in options if (record := option.get_help_record(ctx))])
 
 
-def pick(group: type[Options], values: dict[str, Any]) -> dict[str, Any]:
-    """Those of a command's values that belong to the group, and were given."""
-    return {name: values[name] for name in group.fields() if values[name] not in (None, ())}
-
-
 def _option(field: Field) -> click.Option:
     kinds = (field.type, *get_args(field.type))
     choices = next((get_args(kind) for kind in kinds if get_origin(kind) is Literal), None)

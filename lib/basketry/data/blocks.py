@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -50,6 +51,32 @@ class Block:
     """One for each of `rows.items`."""
     dropped: Counter[str] = field(default_factory=Counter)
 
+    @staticmethod
+    def concat(blocks: Sequence[Block]) -> Block:
+        """Blocks that share one dictionary, as one."""
+        joins = {"groups": pa.concat_arrays, "keys": pa.concat_batches, "probabilities": np.concatenate}
+        present = [name for name in joins if getattr(blocks[0], name) is not None]
+        columns = {name: joins[name]([getattr(block, name) for block in blocks]) for name in present}
+        return Block(Rows.concat([block.rows for block in blocks]), blocks[0].items, **columns)
+
+    def take(self, indices: np.ndarray) -> Block:
+        """Some of the baskets. The dictionary stays as it is."""
+        rows, probabilities = self.rows.take(indices), self.probabilities
+        if probabilities is not None:
+            shifts = np.repeat(self.rows.offsets[indices] - rows.offsets[:-1], rows.lengths())
+            probabilities = probabilities[np.arange(len(shifts)) + shifts]
+        groups, keys = (None if column is None else column.take(array(indices)) for column in (self.groups, self.keys))
+        return Block(rows, self.items, groups, keys, probabilities, self.dropped)
+
+    def recounted(self) -> Block:
+        return replace(self, items=Dictionary(self.items.labels, self.rows.item_counts(len(self.items.labels))))
+
+    def relabelled(self, labels: pa.Array) -> Block:
+        """Baskets whose items are places in `labels`, with a dictionary of just their own."""
+        own = array(self.rows.items).dictionary_encode()
+        items = Dictionary(labels.take(own.dictionary), np.empty(0, np.int64))
+        return replace(self, rows=self.rows._replace(items=or_missing(own.indices)), items=items).recounted()
+
 
 def clean(values: pa.Array) -> pa.Array:
     """Cells as they count: text loses the spaces around it, and empty text and NaN are null."""
@@ -76,6 +103,11 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
     return pa.int64() if pa.types.is_unsigned_integer(kind) else kind
 
 
+def group_type(kind: pa.DataType) -> pa.DataType:
+    """The engines guess different widths for the numbers in folder names."""
+    return pa.int64() if pa.types.is_integer(plain_type(kind)) else plain_type(kind)
+
+
 def codes_of(values: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """The distinct clean values, and each cell's place among them or -1."""
     indices, mapping, labels = _dictionary(values)
@@ -92,18 +124,16 @@ def encode(raw: Raw) -> Block:
     if longest > MAX_BASKET:
         raise InputError(f"a basket has {longest:,} items, past the limit of {MAX_BASKET:,}: check the basket column")
     rows = out._replace(items=out.items[: out.offsets[-1]])
-    groups, keys = None if raw.groups is None else clean(raw.groups), raw.keys
+    groups = None if raw.groups is None else clean(raw.groups).cast(group_type(raw.groups.type))
     probabilities = None
     if raw.probabilities is not None:
         from basketry.data.probabilities import of_distinct_items
 
         probabilities = of_distinct_items(raw, mapping[indices], labels)
-    if not weights.all():
-        counted = np.flatnonzero(weights)
-        probabilities = None if probabilities is None else probabilities[np.repeat(weights > 0, rows.lengths())]
-        rows = rows.take(counted)
-        groups, keys = (None if column is None else column.take(array(counted)) for column in (groups, keys))
-    return Block(rows, Dictionary(labels, counts), groups, keys, probabilities, Counter(repeats=repeats, nulls=nulls))
+    block = Block(
+        rows, Dictionary(labels, counts), groups, raw.keys, probabilities, Counter(repeats=repeats, nulls=nulls)
+    )
+    return block if weights.all() else block.take(np.flatnonzero(weights))
 
 
 def whole_numbers(weights: pa.Array) -> np.ndarray:

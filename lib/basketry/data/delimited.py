@@ -58,7 +58,7 @@ def _layout(sample: str, delimiter: str, wanted: set[str]) -> tuple[tuple[bool, 
     names, end = (named or full or rows)[0]
     below = [len(cells) == len(names) for cells, at in rows if at >= end]
     score = bool(named), sum(below) * (len(names) > 1), len(names)
-    return score, Layout(delimiter, names, len(sample[:end].encode()), ragged=not all(below))
+    return score, Layout(delimiter, names, len(sample[:end].encode()), ragged=not all(below) or len(widths) > 2)
 
 
 def batches(file: File, reading: Reading, columns: Sequence[str], named: Sequence[str]) -> Iterator[pa.RecordBatch]:

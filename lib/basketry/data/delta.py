@@ -32,11 +32,15 @@ class Commit:
     schema: pa.Schema
     run_date: date | None = None
     facts: dict[str, Any] = field(default_factory=dict)
+    append: tuple[str, int] | None = None
+    """A stream's name and batch number: the rows bring their own dates, and are added unless that batch has been."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
     def note(self) -> str:
-        return json.dumps({"basketry": self.id, RUN_DATE: self.run_date and str(self.run_date), **self.facts})
+        return json.dumps(
+            {"basketry": self.id, RUN_DATE: self.run_date and str(self.run_date), **self.facts}, default=str
+        )
 
     @property
     def predicate(self) -> str | None:
@@ -66,6 +70,10 @@ def open_table(location: Location, version: int | None = None) -> DeltaTable:
         raise InputError(f"cannot read the Delta table {location.uri}: {first_line(error)}") from error
 
 
+def version_name(table: DeltaTable) -> str:
+    return f"version {table.version()} of Delta table {table.metadata().id}"
+
+
 def has_table(location: Location) -> bool:
     """False also where a first write was killed before its commit."""
     return location.is_delta() and DeltaTable.is_deltatable(location.uri, storage_options(location))
@@ -90,7 +98,7 @@ def history(location: Location, limit: int | None = None) -> Iterator[Written]:
         )
 
 
-def write(engine: Engine, rows: Parts[pa.RecordBatch], commit: Commit) -> Written:
+def write(engine: Engine, rows: Parts[pa.RecordBatch], commit: Commit) -> None:
     """Commit the rows, with the run date as a last column if there is one."""
     if commit.run_date:
         day = pa.scalar(commit.run_date, pa.date32())
@@ -99,4 +107,7 @@ def write(engine: Engine, rows: Parts[pa.RecordBatch], commit: Commit) -> Writte
     if not commit.location.scheme:  # The log's folder tells a later run whose files a killed first write left.
         commit.location.filesystem.create_dir((commit.location / "_delta_log").path)
     engine.write_delta(rows, commit)
+
+
+def written(commit: Commit) -> Written:
     return next(entry for entry in history(commit.location, 100) if entry.note.get("basketry") == commit.id)

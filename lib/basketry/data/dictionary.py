@@ -51,6 +51,12 @@ class Dictionary:
         codes = np.flatnonzero(wanted)
         return codes[np.argsort(self.counts[codes], kind="stable")].astype(np.int32)
 
+    def places(self, labels: pa.Array) -> np.ndarray:
+        """The codes of distinct labels that are all present. Only those few are hashed, not the whole dictionary."""
+        found = positions(self.labels, labels)
+        codes = np.flatnonzero(found >= 0)
+        return codes[np.argsort(found[codes])]
+
     def find(self, labels: pa.Array) -> np.ndarray:
         """The code of each label, or -1. Labels of another type match by their text, so "7" finds 7."""
         if labels.type == self.labels.type and not pa.types.is_string(labels.type):

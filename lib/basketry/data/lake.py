@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -36,9 +36,11 @@ class Lake:
     """The columns of `--basket`."""
     uncertain: bool = False
     """Whether the blocks have probabilities."""
+    pairs_only: bool = False
+    """Whether the rows are stored counts: of a pair, of an item, or with no item of all baskets."""
 
     @staticmethod
-    def load(engine: Engine, blocks: Parts[Block], item_type: pa.DataType) -> Lake:
+    def load(engine: Engine, blocks: Parts[Block], item_type: pa.DataType, pairs_only: bool = False) -> Lake:
         """Read the blocks, once, and count their items."""
         kept = blocks.keep()
         nothing = Dictionary(pa.nulls(0, item_type), np.empty(0, np.int64)), Counter[str]()
@@ -46,12 +48,20 @@ class Lake:
         check_total(tally["baskets"])
         present = np.flatnonzero(items.counts)
         items = Dictionary(items.labels.take(array(present)), items.counts[present]).sorted()
-        return Lake(engine, kept, items, tally)
+        return Lake(engine, kept, items, tally, pairs_only=pairs_only)
+
+    def part(self, engine: Engine, blocks: Parts[Block]) -> Lake:
+        """Some of these baskets, with their own counts under the same item codes."""
+        counts, tally = np.zeros(len(self.items), np.int64), Counter[str]()
+        for items, own in _combine(blocks.each(_census).map(_combine).collect()):
+            present = np.flatnonzero(items.counts)
+            counts[self.items.places(items.labels.take(array(present)))], tally = items.counts[present], own
+        return replace(self, engine=engine, blocks=blocks, items=Dictionary(self.items.labels, counts), tally=tally)
 
     @property
     def total(self) -> int:
         """The number of baskets, by weight, empty ones included."""
-        return self.tally["baskets"]
+        return self.tally["empty" if self.pairs_only else "baskets"]
 
     def rows(self, codes: np.ndarray, min_length: int = 1) -> Parts[Rows]:
         """The baskets over chosen items: item `k` of a row is `codes[k]`. Rows left too short are dropped."""
@@ -60,7 +70,9 @@ class Lake:
 
     def nbytes(self, codes: np.ndarray) -> int:
         """At most how large `gather(codes)` is."""
-        entries = min(self.tally["entries"], int(self.items.counts[codes].sum(dtype=np.float64)))
+        entries = self.tally["entries"]
+        if not self.pairs_only:
+            entries = min(entries, int(self.items.counts[codes].sum(dtype=np.float64)))
         return 4 * entries + 16 * min(self.tally["rows"], entries)
 
     def fits(self, codes: np.ndarray) -> bool:

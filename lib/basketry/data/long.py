@@ -23,7 +23,7 @@ _MANY_BUCKETS = 128
 def assemble(engine: Engine, item: str, roles: Roles, rows: int, batches: Parts[pa.RecordBatch]) -> Parts[Raw]:
     """Shuffle the rows into buckets by a hash of their key, then sort each bucket into baskets."""
     quick = min(rows // _BUCKET_ROWS, _MANY_BUCKETS)
-    buckets = 1 + max(quick, rows * _ROW_BYTES // engine.memory)
+    buckets = 1 + max(quick, min(rows * _ROW_BYTES // engine.memory, rows // 1000))
     return batches.map(partial(_scatter, roles.keys, buckets)).group(partial(_baskets, item, roles))
 
 
@@ -37,7 +37,7 @@ def _scatter(
         hashes = np.zeros(len(batch), np.uint64)
         for key in keys:
             hashes = (hashes + _hashes(batch[key])) * np.uint64(0x9E3779B97F4A7C15)
-        members = _members(((hashes >> np.uint64(32)) * np.uint64(buckets)) >> np.uint64(32), buckets)
+        members = Rows.grouping(((hashes >> np.uint64(32)) * np.uint64(buckets)) >> np.uint64(32), buckets)
         for bucket in np.flatnonzero(members.lengths()):
             yield int(bucket), batch.take(array(members.row(bucket)))
 
@@ -59,17 +59,12 @@ def _hash_text(offsets: np.ndarray, data: np.ndarray, hashes: np.ndarray) -> Non
             hashes[label] = mix(hashes[label] + np.uint64(data[at]))
 
 
-def _members(owners: np.ndarray, count: int) -> Rows:
-    """For each owner, the places that name it."""
-    return Rows.of(np.arange(len(owners) + 1), owners).transpose(count)
-
-
 def _baskets(item: str, roles: Roles, _bucket: int, pieces: Iterable[pa.RecordBatch]) -> Iterator[Raw]:
     batch = pa.concat_batches(list(pieces))
     batch, owners = _owners(item, roles, batch)
     if not len(batch):
         return
-    members = _members(owners, int(owners.max()) + 1)
+    members = Rows.grouping(owners, int(owners.max()) + 1)
     firsts, order = members.items[members.offsets[:-1]], array(members.items)
     if roles.weight:
         weights = whole_numbers(batch[roles.weight])

@@ -38,7 +38,7 @@ class Reading(Options, frozen=True, kw_only=True):
         shapes = [flag_of(name) for name in ("items", "item", "lines", "one_hot", "categorical") if getattr(self, name)]
         if len(shapes) > 1:
             raise InputError(f"{shapes[0]} and {shapes[1]} name different shapes: give one")
-        for option, needed in (("item", "basket"), ("probability", "item"), ("window_days", "date_column")):
+        for option, needed in (("item", "basket"), ("probability", "item")):
             if getattr(self, option) and not getattr(self, needed):
                 raise InputError(f"{flag_of(option)} needs {flag_of(needed)}")
         if self.separator == "":

@@ -39,6 +39,11 @@ class Rows(NamedTuple):
         items = np.concatenate([np.empty(0, np.int32), *(piece.items for piece in pieces)])
         return Rows(offsets, items, np.concatenate([np.empty(0, np.int64), *(piece.weights for piece in pieces)]))
 
+    @staticmethod
+    def grouping(owners: np.ndarray, count: int) -> Rows:
+        """A row for each owner below `count`, listing the places in `owners` that name it."""
+        return Rows.of(np.arange(len(owners) + 1), owners).transpose(count)
+
     @property
     def size(self) -> int:
         """The number of rows."""
@@ -51,7 +56,7 @@ class Rows(NamedTuple):
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
-    def row(self, index: int) -> np.ndarray:
+    def row(self, index: int | np.integer) -> np.ndarray:
         return self.items[self.offsets[index] : self.offsets[index + 1]]
 
     def slice(self, start: int, stop: int) -> Rows:
@@ -66,10 +71,10 @@ class Rows(NamedTuple):
         _take(self, indices, items)
         return Rows(offsets, items, self.weights[indices])
 
-    def item_counts(self, width: int) -> np.ndarray:
-        """The weighted count of each item below `width`."""
+    def item_counts(self, width: int, weighted: bool = True) -> np.ndarray:
+        """The count of each item below `width`."""
         counts = np.zeros(width, np.int64)
-        _count_items(self, counts)
+        _count_items(self if weighted else Rows.of(np.array([0, len(self.items)]), self.items), counts)
         return counts
 
     def recode(self, mapping: np.ndarray, min_length: int = 0) -> Rows:
@@ -87,15 +92,15 @@ class Rows(NamedTuple):
 
     def transpose(self, width: int) -> Rows:
         """One row for each item below `width`, listing the rows that hold it."""
-        offsets = offsets_of(np.bincount(self.items, minlength=width))
+        offsets = offsets_of(self.item_counts(width, weighted=False))
         holders = np.empty(len(self.items), np.int32)
         _transpose(self, offsets[:-1].copy(), holders)
         return Rows.of(offsets, holders)
 
-    def merge_equal(self) -> Rows:
+    def merge_equal(self, copy: bool = False) -> Rows:
         """Equal rows become one, with their weights summed, at the place of the first."""
         firsts, weights = _distinct(self)
-        return self if len(firsts) == self.size else self.take(firsts)._replace(weights=weights)
+        return self if len(firsts) == self.size and not copy else self.take(firsts)._replace(weights=weights)
 
     def sorted(self) -> Rows:
         """The rows in lexicographic order: the same however the input was partitioned."""

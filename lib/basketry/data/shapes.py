@@ -8,14 +8,16 @@ from functools import partial
 
 import pyarrow as pa
 
+from basketry.counts import stored
 from basketry.data import cells, long
-from basketry.data.blocks import Raw, plain_type
+from basketry.data.blocks import Raw, group_type, plain_type
 from basketry.data.options import Reading, unescaped
 from basketry.data.scan import Filter, Window
 from basketry.data.tables import Table
 from basketry.engines.base import Engine, Parts
 from basketry.errors import InputError
 
+_SHAPES = ("items", "item", "one_hot", "categorical", "weight")
 _BASKET_WORDS = "basket|transaction|trans|txn|invoice|order|receipt|cart|bill|ticket"
 _INDEX = re.compile(rf"|unnamed: ?0|__index_level_\d+__|index|t?id|row|({_BASKET_WORDS})[ _]?(id|no|num|number)?")
 _LIKELY_BASKET = re.compile(rf"{_BASKET_WORDS}|member|customer|user|session|^t?id$")
@@ -28,6 +30,9 @@ class Shape:
     item_type: pa.DataType
     group: pa.Field | None = None
     keys: pa.Schema | None = None
+    date_column: str | None = None
+    counts: bool = False
+    """Whether the table holds stored counts in place of baskets."""
 
 
 def shape_of(engine: Engine, table: Table, reading: Reading) -> Shape:
@@ -38,7 +43,12 @@ def shape_of(engine: Engine, table: Table, reading: Reading) -> Shape:
     names = [name for text in reading.basket for name in ([text] if text in table.schema.names else text.split(","))]
     keys = tuple(dict.fromkeys(table.column(name, "--basket") for name in names))
     roles = cells.Roles(keys, named("weight"), named("by"), named("probability"), table.is_text)
+    counts = stored.is_counts(table.schema) and not any(getattr(reading, option) for option in _SHAPES)
     date_column = named("date_column")
+    if (reading.date or reading.window_days) and not date_column:
+        if not counts:
+            raise InputError("a window of days needs --date-column")
+        date_column = table.column("run_date", "a window of days")
     rows = Filter(reading.where, Window.of(reading, date_column) if date_column else None)
 
     def plain(name: str) -> pa.Field:
@@ -49,9 +59,18 @@ def shape_of(engine: Engine, table: Table, reading: Reading) -> Shape:
 
     def shape(columns: list[str], convert: Callable[[Parts[pa.RecordBatch]], Parts[Raw]], kind: pa.DataType) -> Shape:
         wanted = list(dict.fromkeys([*columns, *roles.columns]))
-        group = plain(roles.by) if roles.by else None
-        return Shape(lambda: convert(table.batches(wanted, rows)), kind, group, pa.schema(map(plain, keys)) or None)
+        group = pa.field(roles.by, group_type(plain(roles.by).type)) if roles.by else None
+        return Shape(
+            lambda: convert(table.batches(wanted, rows)),
+            kind,
+            group,
+            pa.schema(map(plain, keys)) or None,
+            date_column,
+            counts,
+        )
 
+    if counts:
+        return shape(stored.COLUMNS, lambda batches: batches.each(partial(stored.as_baskets, roles)), plain("a").type)
     if item := named("item"):
         assemble = lambda batches: long.assemble(engine, item, roles, table.estimate_rows(rows), batches)  # noqa: E731
         return shape([item], assemble, plain(item).type)

@@ -15,7 +15,7 @@ from basketry.engines.base import Engine
 from basketry.errors import InputError
 from basketry.options import flag_of
 
-_NEED_COLUMNS = ("basket", "where", "weight", "by", "date_column")
+_NEED_COLUMNS = ("basket", "where", "weight", "by", "date_column", "date", "window_days")
 
 
 class Source:
@@ -26,6 +26,8 @@ class Source:
         self.listing: Listing | None = None
         self.group: pa.Field | None = None
         self.keys: pa.Schema | None = None
+        self.date_column: str | None = None
+        self.holds_counts = False
         self.names: Any = reading.labels
         self._uncertain = bool(reading.probability)
         if isinstance(source, str | os.PathLike):
@@ -39,7 +41,14 @@ class Source:
             self._open_table(source, reading)
 
     def load(self) -> Lake:
-        lake = Lake.load(self.engine, self._read().each(encode), self.item_type)
+        blocks = self._read().each(encode)
+        if self.holds_counts:
+            from basketry.counts.stored import with_item_counts
+
+            blocks = blocks.each(with_item_counts)
+        lake = Lake.load(self.engine, blocks, self.item_type, self.holds_counts)
+        if self.holds_counts and lake.tally["rows"] and not lake.total:
+            raise InputError("the columns a, b and count are those of stored counts, but no row has their total")
         return replace(lake, group=self.group, keys=self.keys, uncertain=self._uncertain)
 
     def _open_lines(self, reading: Reading) -> None:
@@ -66,4 +75,14 @@ class Source:
         table = open_table(self.engine, source, reading)
         shape = shape_of(self.engine, table, reading)
         self.version, self.item_type, self.group, self.keys = table.version, shape.item_type, shape.group, shape.keys
-        self._read = shape.read
+        self._read, self.date_column, self.holds_counts = shape.read, shape.date_column, shape.counts
+
+
+def version_of(path: str) -> str:
+    """Changes whenever the content at a path may have."""
+    listing = list_input(path)
+    if listing.format != "delta":
+        return listing.fingerprint()
+    from basketry.data import delta
+
+    return delta.version_name(delta.open_table(listing.root))

@@ -97,7 +97,7 @@ def casts_for(where: str | None, columns: Sequence[str]) -> dict[str, str]:
 
 def matching(table: pa.Table | pa.RecordBatch, rows: Filter, casts: dict[str, str] | None = None) -> pa.Array:
     """Which rows pass. With `casts`, blank text is null and those columns take their types."""
-    used = table.select(mentioned(rows, table.schema.names) or [0])
+    used = table.select(mentioned(rows, table.schema.names) or table.schema.names[:1])
     cells = {
         field.name: f"NULLIF(trim({quote(field.name)}), '')::{casts.get(field.name, 'VARCHAR')}"
         if casts is not None and pa.types.is_string(field.type)

@@ -59,7 +59,7 @@ def open_table(engine: Engine, source: Any, reading: Reading) -> Table:
         from basketry.data import delta
 
         table = delta.open_table(source.root)
-        version = f"delta version {table.version()} of {table.metadata().id}"
+        version = delta.version_name(table)
         return EngineTable(engine, Scan(source, table.version()), version, table.metadata().partition_columns)
     if source.format == "parquet":
         return EngineTable(engine, Scan(source), source.fingerprint(), source.files[0].partition)

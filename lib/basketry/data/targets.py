@@ -45,13 +45,33 @@ class Target:
 
     def check(self, overwrite: bool, schema: pa.Schema | None = None) -> None:
         """Refuse what is there, unless it may be overwritten and, once the `schema` is known, is an earlier result."""
-        name, info = self.location.uri, self.location.info()
-        if info.type == fs.FileType.NotFound or (not self.suffix and not info.is_file and self._is_vacant()):
+        name = self.location.uri
+        if self.is_free():
             return
         if not overwrite:
             raise InputError(f"{name} exists: add --overwrite to replace it")
         if schema is not None and not (self._holds_result_file(schema) if self.suffix else self._holds_result_table()):
             raise InputError(f"{name} is not a result of basketry's, so it is never replaced: remove it yourself")
+
+    def check_dated(self, schema: pa.Schema) -> None:
+        """Refuse a table in which rows of this schema cannot stand beside those of other dates."""
+        from basketry.data import delta
+
+        self.check(overwrite=True, schema=schema)
+        if not delta.has_table(self.location):
+            return
+        name, stored = self.location.uri, delta.stored_schema(self.location)
+        if delta.RUN_DATE not in stored.names:
+            raise InputError(f"{name} is a single result, not a pipeline's table: write somewhere else")
+        for field in schema:
+            if field.name in stored.names and (kind := stored.field(field.name).type) != field.type:
+                raise InputError(
+                    f"{name} holds {field.name} as {kind}, and this run as {field.type}: write somewhere else"
+                )
+
+    def is_free(self) -> bool:
+        info = self.location.info()
+        return info.type == fs.FileType.NotFound or (not self.suffix and not info.is_file and self._is_vacant())
 
     def _is_vacant(self) -> bool:
         """Whether a folder holds nothing but what a killed first write may have left."""

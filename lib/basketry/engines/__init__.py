@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, cast
 
 from basketry.engines.base import Engine
@@ -16,8 +17,8 @@ def is_spark_frame(source: Any) -> bool:
     return type(source).__module__.startswith("pyspark.")
 
 
-def open_engine(setup: Setup, source: Any = None) -> Engine:
-    """The engine that the options ask for. A Spark DataFrame runs on its own session."""
+def open_engine(setup: Setup, source: Any = None, paths: Iterable[Any] = ()) -> Engine:
+    """The engine that the options ask for, ready for those paths. A Spark DataFrame runs on its own session."""
     own_session = source.sparkSession if is_spark_frame(source) else None
     if own_session is not None and setup.engine == "local":
         raise InputError("a Spark DataFrame runs on its own session: pass frame.toArrow() to use the local engine")
@@ -25,7 +26,9 @@ def open_engine(setup: Setup, source: Any = None) -> Engine:
         from basketry.engines.local import LocalEngine
 
         return LocalEngine(setup.threads, setup.memory_bytes())
-    return _spark(setup, own_session)
+    return _spark(
+        setup, own_session, any(isinstance(path, str) and path.startswith(("s3://", "s3a://")) for path in paths)
+    )
 
 
 def as_spark(engine: Engine) -> SparkEngine:
@@ -33,9 +36,9 @@ def as_spark(engine: Engine) -> SparkEngine:
     return cast("SparkEngine", engine) if engine.name == "spark" else _spark(Setup(), None)
 
 
-def _spark(setup: Setup, session: Any) -> SparkEngine:
+def _spark(setup: Setup, session: Any, s3: bool = False) -> SparkEngine:
     with needs_extra("spark", "the Spark engine"):
         from basketry.engines.spark import SparkEngine
         from basketry.engines.spark_session import open_session
 
-    return SparkEngine(session or open_session(setup.master, setup.threads), setup.memory_bytes())
+    return SparkEngine(session or open_session(setup.master, setup.threads, s3), setup.memory_bytes())

@@ -59,6 +59,23 @@ def in_order(work: Work, tasks: Iterable[Any], run: Run) -> Iterator[Any]:
                 return
 
 
+def nested(plan: Callable[[int], Plan]) -> Work:
+    """Work whose task is a number, for which `plan` gives the real work. It can split between its tasks, or in one."""
+
+    def work(task: int | Plan, should_split: Callable[[], bool]) -> Iterator[Any]:
+        inner, tasks = plan(task) if isinstance(task, int) else task
+        while len(tasks):
+            if len(tasks) > 1 and should_split():
+                yield Split([(inner, tasks[len(tasks) // 2 :])])
+                tasks = tasks[: len(tasks) // 2]
+            for event in inner(tasks[0], should_split):
+                yield Split([(inner, [part]) for part in event.tasks]) if isinstance(event, Split) else event
+            tasks = tasks[1:]
+            yield None
+
+    return work
+
+
 class Parts(ABC, Generic[T]):
     """A lazy collection of large picklable pieces, such as Arrow batches, spread over partitions in no set order."""
 
@@ -77,7 +94,7 @@ class Parts(ABC, Generic[T]):
     def explore(self: Parts[tuple[int, U]], plan: Callable[[int, Iterator[U]], Plan], run: Run) -> Parts[Any]:
         """Bring (key, piece) pairs together by key, and do the work that `plan(key, pieces)` gives for each key.
 
-        If the run has a limit, the keys are taken in ascending order, one at a time.
+        If the run is `in_order`, the keys are taken in ascending order, one at a time.
         """
 
     def group(self: Parts[tuple[int, U]], function: Callable[[int, Iterator[U]], Iterable[Any]]) -> Parts[Any]:
@@ -116,8 +133,7 @@ class Engine(ABC):
         """Pieces that the driver has computed. They stay there, in order."""
         from basketry.engines.local import on_driver
 
-        held = list(pieces)
-        return on_driver(lambda: iter(held))
+        return on_driver(list(pieces).__iter__)
 
     @abstractmethod
     def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Parts[Any]:
@@ -130,7 +146,13 @@ class Engine(ABC):
         """
         from basketry.engines.local import on_driver
 
-        return self.run(work, tasks, run) if run.limit is None else on_driver(lambda: in_order(work, tasks, run))
+        return on_driver(lambda: in_order(work, tasks, run)) if run.in_order else self.run(work, tasks, run)
+
+    def concat(self, sources: Sequence[Callable[[], Parts[T]]]) -> Parts[T]:
+        """The pieces of several collections. Each is made only when those before it have been computed."""
+        from basketry.engines.local import on_driver
+
+        return on_driver(lambda: (piece for source in sources for piece in source()))
 
     @abstractmethod
     def columns(self, scan: Scan) -> pa.Schema:

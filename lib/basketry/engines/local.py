@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from basketry.engines.base import Engine, Parts, Plan, Split, Work
+from basketry.engines.base import Engine, Parts, Plan, Work, nested
 from basketry.engines.store import Budget, Store
 from basketry.engines.threads import Backlog, Lane, Shared, merge
 from basketry.run import Run
@@ -43,14 +44,8 @@ class LocalParts(Parts[T]):
         groups: dict[int, list[Callable[[], U]]] = defaultdict(list)
         for key, loader in self.each(lambda pair: (pair[0], store.add(pair[1]))):
             groups[key].append(loader)
-
-        def explore_group(task: Any, should_split: Callable[[], bool]) -> Iterator[Any]:
-            work, tasks = plan(task, (load() for load in groups[task])) if isinstance(task, int) else task
-            for each in tasks:
-                for event in work(each, should_split):
-                    yield Split([(work, [part]) for part in event.tasks]) if isinstance(event, Split) else event
-
-        return self._engine.search(explore_group, sorted(map(int, groups)), run)
+        work = nested(lambda key: plan(key, (load() for load in groups[key])))
+        return self._engine.search(work, sorted(map(int, groups)), run)
 
     def keep(self) -> Parts[T]:
         loaders = self.each(Store(self._engine.budget).add).collect()
@@ -118,6 +113,7 @@ def _available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@cache
 def _available_memory() -> int:
     """The machine's memory, or the container's limit if that is less."""
     physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")

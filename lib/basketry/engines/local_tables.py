@@ -51,7 +51,6 @@ def batches(scan: Scan, engine: Engine) -> Iterator[pa.RecordBatch]:
 
 def write_delta(batches: Parts[pa.RecordBatch], commit: Commit) -> None:
     from deltalake import CommitProperties, write_deltalake
-    from deltalake.exceptions import DeltaError
 
     from basketry.data import delta
 
@@ -78,7 +77,7 @@ def write_delta(batches: Parts[pa.RecordBatch], commit: Commit) -> None:
             target_file_size=_FILE_BYTES,
             commit_properties=CommitProperties({delta.NOTE_KEY: commit.note}),
         )
-    except (DeltaError, OSError) as error:
+    except Exception as error:  # Some of deltalake's errors have no narrower class.
         raise next(iter(failures), BasketryError(f"cannot write {commit.location.uri}: {first_line(error)}")) from None
 
 
@@ -116,7 +115,8 @@ def _delta_rows(listing: Listing, scan: Scan) -> pa.RecordBatchReader:
         text = pa.Table.from_pylist(table.partitions(), pa.schema([(key, pa.string()) for key in keys]))
         passing = sql.passing_partitions(text.cast(pa.schema(map(schema.field, keys))), scan.filter) if keys else []
         for key in keys:
-            values = sorted({sql.literal(text[key][index].as_py() or "") for index in passing})
-            listed = f"CAST({sql.quote(key)} AS VARCHAR) IN ({', '.join(values)}) OR " if values else ""
+            spell = str if pa.types.is_integer(schema.field(key).type) else sql.literal
+            values = sorted({spell(value) for index in passing if (value := text[key][index].as_py())})
+            listed = f"{sql.quote(key)} IN ({', '.join(values)}) OR " if values else ""
             tests.append(f"({listed}{sql.quote(key)} IS NULL)")
     return pa.RecordBatchReader.from_stream(table.scan(needed, " AND ".join(tests) or None))

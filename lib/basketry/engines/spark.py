@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -52,9 +52,12 @@ class SparkEngine(Engine):
     def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Parts[Any]:
         return spark_parts.run_in_rounds(self.session, work, tasks, self.workers, run)
 
+    def concat(self, sources: Sequence[Callable[[], Parts[T]]]) -> Parts[T]:
+        return spark_parts.union(self.session, sources, self.workers)
+
     def columns(self, scan: Scan) -> pa.Schema:
         with translated():
-            return to_arrow_schema(self._read(scan).schema, timezone="UTC")
+            return to_arrow_schema(self.read(scan).schema, timezone="UTC")
 
     def scan(self, scan: Scan) -> Parts[pa.RecordBatch]:
         with translated():
@@ -87,30 +90,36 @@ class SparkEngine(Engine):
                 column(first).alias(first, metadata=mark), *map(column, others)
             )
             writer = frame.write.format("delta").mode("overwrite").option(delta.NOTE_KEY, commit.note)
-            if commit.predicate:
+            if commit.append:
+                stream, number = commit.append
+                writer = writer.mode("append").partitionBy(delta.RUN_DATE).options(txnAppId=stream, txnVersion=number)
+            elif commit.predicate:
                 writer = writer.partitionBy(delta.RUN_DATE).options(replaceWhere=commit.predicate, mergeSchema=True)
             else:
                 writer = writer.option("overwriteSchema", True)
             return writer.save(hadoop_path(commit.location))
 
+    def require_delta(self) -> None:
+        if not self._has_delta:
+            raise InputError(_NO_DELTA)
+
     @cached_property
     def _has_delta(self) -> bool:
         return "Delta" in (self.session.conf.get("spark.sql.extensions", "") or "")
 
-    def _read(self, scan: Scan) -> DataFrame:
+    def read(self, scan: Scan) -> DataFrame:
         listing = scan.listing
         if listing is None:
             return scan.frame
         if listing.format == "delta":
-            if not self._has_delta:
-                raise InputError(_NO_DELTA)
+            self.require_delta()
             return self.session.read.format("delta").option("versionAsOf", scan.version).load(hadoop_path(listing.root))
         base = {"basePath": hadoop_path(listing.root)} if listing.files[0].partition else {}
         paths = [re.sub(r"([*?\[\]{}\\])", r"\\\1", hadoop_path(file.location)) for file in listing.files]
         return self.session.read.options(**base).parquet(*paths)
 
     def _filtered(self, scan: Scan) -> DataFrame:
-        frame, window = self._read(scan), scan.filter.window
+        frame, window = self.read(scan), scan.filter.window
         if window:
             frame = frame.where(column(window.column).cast("date").between(window.first, window.last))
         return frame.where(_standard_quotes(scan.filter.where)) if scan.filter.where else frame

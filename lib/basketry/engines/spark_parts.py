@@ -55,7 +55,7 @@ class SparkParts(Parts[T]):
 
     def explore(self: SparkParts[tuple[int, U]], plan: Callable[[int, Iterator[U]], Plan], run: Run) -> Parts[Any]:
         keyed = self._frame.mapInArrow(partial(_then, self._read, _pack), _COLUMNS)
-        if run.limit is not None:
+        if run.in_order:
             ordered = SparkParts(keyed.orderBy("key"), _unpack, self._workers, self._held)
             return on_driver(lambda: _explore(plan, run, ordered._fetch(ordered._frame)))
         shuffled = keyed.repartition(_TASKS_PER_WORKER * self._workers, "key")
@@ -115,6 +115,15 @@ class SparkParts(Parts[T]):
 def spread(session: Any, pieces: Sequence[T], workers: int) -> SparkParts[T]:
     count = max(1, min(len(pieces), _TASKS_PER_WORKER * workers))
     return SparkParts(session.range(0, count, 1, count), partial(_deal, pieces, count), workers)
+
+
+def union(session: Any, sources: Sequence[Callable[[], Parts[T]]], workers: int) -> SparkParts[T]:
+    kept: list[Any] = []
+    for source in sources:
+        parts = source()
+        kept.append((parts if isinstance(parts, SparkParts) else spread(session, list(parts), workers)).keep())
+    frame = reduce(lambda a, b: a.union(b), (parts._frame for parts in kept))
+    return SparkParts(frame, _unpack, workers, tuple(cached for parts in kept for cached in parts._held))
 
 
 def run_in_rounds(session: Any, work: Work, tasks: Sequence[Any], workers: int, run: Run) -> Parts[Any]:

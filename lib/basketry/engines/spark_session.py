@@ -64,7 +64,7 @@ def open_session(master: str | None, threads: int | None, s3: bool = False) -> S
 
 def _s3_settings() -> dict[str, str]:
     """Point Hadoop at the endpoint and region that Arrow and deltalake take from the environment."""
-    settings = {}
+    settings: dict[str, str] = {}
     if endpoint := os.environ.get("AWS_ENDPOINT_URL"):
         settings |= {"spark.hadoop.fs.s3a.endpoint": endpoint, "spark.hadoop.fs.s3a.path.style.access": "true"}
     if region := os.environ.get("AWS_REGION"):

@@ -17,6 +17,9 @@ class Budget:
         self._free = size
         self._lock = threading.RLock()
 
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return Budget, (self._free,)
+
     def take(self, size: int) -> bool:
         with self._lock:
             enough = size <= self._free

@@ -4,7 +4,8 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
 from basketry.engines.base import Split, Work
@@ -15,6 +16,8 @@ Lane = Callable[[], Iterable[T]]
 """What each thread runs. The lanes of one execution draw on the same source."""
 
 _FINISHED = object()
+_ENCLOSING: ContextVar[threading.Event | None] = ContextVar("enclosing", default=None)
+"""What cancels the execution that this thread belongs to, and so any that one of its tasks starts."""
 
 
 def merge(lane: Lane[T], threads: int, cancelled: threading.Event) -> Iterator[T]:
@@ -25,11 +28,14 @@ def merge(lane: Lane[T], threads: int, cancelled: threading.Event) -> Iterator[T
     results: queue.Queue[Any] = queue.Queue(2 * threads)
 
     def produce() -> None:
+        _ENCLOSING.set(cancelled)
         try:
             for piece in lane():
                 results.put(piece)
                 if cancelled.is_set():
                     break
+        except CancelledError:
+            pass
         except BaseException:
             cancelled.set()
             raise
@@ -118,4 +124,6 @@ class Backlog:
         return self._idle > len(self._waiting)
 
     def _must_stop(self) -> bool:
+        if (enclosing := _ENCLOSING.get()) not in (None, self._cancelled) and enclosing and enclosing.is_set():
+            raise CancelledError
         return self._cancelled.is_set() or self._run.out_of_time()

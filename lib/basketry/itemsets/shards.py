@@ -40,8 +40,12 @@ Miner = Callable[[Shard], Plan]
 def explore(lake: Lake, codes: np.ndarray, min_count: int, miner: Miner, run: Run) -> Parts[Any]:
     """What the miner's tasks yield, over all prefixes. Rank `k` is the item `codes[k]`."""
     engine = lake.engine
+    if not len(codes):
+        return engine.of([])
     if lake.fits(codes):
-        whole = Shard(lake.gather(codes), len(codes), range(len(codes)), engine.workers, whole=True)
+        whole = Shard(
+            lake.gather(codes), len(codes), range(len(codes)), 1 if run.in_order else engine.workers, whole=True
+        )
         return engine.search(*miner(whole), run)
     from basketry.itemsets.shuffle import explore_shuffled
 

@@ -39,7 +39,7 @@ def pairs_of(lake: Lake, rows: Rows, codes: np.ndarray, min_count: int, run: Run
 
 def pair_matrix(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Matrix:
     """All of `pair_counts`, on the driver, whatever the run's row limit. A timeout leaves it incomplete."""
-    unlimited = replace(run, limit=None)
+    unlimited = replace(run, limit=None, serial=False)
     matrix = join(pair_counts(lake, codes, min_count, unlimited).collect())
     if unlimited.stopped_by:
         run.stop(unlimited.stopped_by)

@@ -14,6 +14,7 @@ class Pairs(Threshold, frozen=True, kw_only=True):
     """Count the pairs of items that occur together."""
 
     name: ClassVar[str] = "pairs"
+    takes_counts: ClassVar[bool] = True
 
     top_per_item: Annotated[int | None, about("Keep a pair if it is among either item's K commonest.", "K", ge=1)] = (
         None

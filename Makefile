@@ -1,0 +1,57 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+AIRFLOW := .venv-airflow/installed
+SHOP := build/demo/sales.csv
+SUBMIT := PATH="$(CURDIR)/$(BIN):$$PATH" SPARK_LOCAL_IP=127.0.0.1 spark-submit --properties-file conf/spark/local.properties
+
+.PHONY: install demo demo-spark test test-quick lint bench archive lock clean
+
+install: $(INSTALLED)
+
+$(INSTALLED): requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-deps -r requirements.lock
+	$(BIN)/pip install --quiet --no-deps -e .
+	touch $@
+
+# Airflow's Spark provider brings a pyspark of its own, so it cannot share an environment with ours.
+$(AIRFLOW): jobs/dags/requirements.lock
+	$(PYTHON) -m venv .venv-airflow
+	.venv-airflow/bin/pip install --quiet --no-deps -r $<
+	touch $@
+
+$(SHOP): | $(INSTALLED)
+	$(BIN)/basketry demo build/demo
+
+demo: $(INSTALLED) $(SHOP)
+	$(BIN)/basketry run conf/demo.toml --date 2026-01-28
+	$(BIN)/basketry top build/demo/sales --size 4 -k 5 --quiet
+
+demo-spark: $(INSTALLED) $(SHOP)
+	$(SUBMIT) jobs/run.py conf/demo.toml --date 2026-01-28
+
+test: $(INSTALLED) $(AIRFLOW)
+	$(BIN)/pytest $(ARGS)
+
+test-quick: $(INSTALLED)
+	$(BIN)/pytest -m "not spark and not slow" $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(INSTALLED)
+	$(BIN)/pip install --quiet -c requirements.lock -r tests/bench/requirements.txt
+	$(BIN)/python -m tests.bench $(ONLY)
+
+archive: $(INSTALLED)
+	$(BIN)/python scripts/build_archive.py dist/basketry-env.tar.gz
+
+lock: $(INSTALLED)
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --all-extras --group dev -o requirements.lock
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate jobs/dags/requirements.in -o jobs/dags/requirements.lock
+
+clean:
+	rm -rf build dist

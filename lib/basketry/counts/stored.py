@@ -1,0 +1,34 @@
+"""A table of counts, read as a lake.
+
+A pair's row is a basket of two items that weighs its count, so counting those baskets' pairs adds up the days.
+"""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.data.blocks import Block, Raw
+from basketry.data.cells import Roles
+from basketry.data.dictionary import Dictionary
+from basketry.data.schemas import array
+
+COLUMNS = ["a", "b", "count"]
+
+
+def is_counts(schema: pa.Schema) -> bool:
+    return set(COLUMNS) <= set(schema.names) and "support" not in schema.names
+
+
+def as_baskets(roles: Roles, batch: pa.RecordBatch) -> Raw:
+    size = len(batch)
+    interleaved = np.arange(2 * size, dtype=np.int32).reshape(2, size).T.ravel()
+    items = pa.concat_arrays([batch["a"], batch["b"]]).dictionary_encode().take(array(interleaved))
+    return Raw(np.arange(0, 2 * size + 1, 2), items, **replace(roles, weight="count").of(batch))
+
+
+def with_item_counts(block: Block) -> Block:
+    """An item's count is in its own row, not in the sum of its pairs."""
+    alone = block.rows.take(np.flatnonzero(block.rows.lengths() == 1))
+    return replace(block, items=Dictionary(block.items.labels, alone.item_counts(len(block.items))), dropped=Counter())

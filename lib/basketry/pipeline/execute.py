@@ -1,0 +1,83 @@
+"""Run a pipeline: read once, write a Delta table for each section, and then `runs`."""
+
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from basketry.baskets import Baskets, start
+from basketry.data import delta
+from basketry.data.locations import Location
+from basketry.data.targets import Target
+from basketry.options import Question
+from basketry.pipeline import resume, runs
+from basketry.pipeline.config import Pipeline
+from basketry.result import Result
+from basketry.run import Run
+
+Watch = Callable[[Run, str], AbstractContextManager[None]]
+"""Shows a named run's progress while it is entered."""
+
+
+@dataclass(frozen=True)
+class _Planned:
+    result: Result
+    run: Run
+    seconds: float
+
+
+def execute(pipeline: Pipeline, watch: Watch, report: Callable[[runs.Section], None]) -> list[runs.Section]:
+    """Every section is checked and planned before the first is written, so bad input writes nothing."""
+    started, day = datetime.now(UTC), pipeline.run_date
+    for question in pipeline.questions:
+        question.prepare()
+    baskets = Baskets(pipeline.input, pipeline.reading, pipeline.setup, pipeline.output)
+    source = baskets.source
+    names = [question.name for question in pipeline.questions]
+    targets = {name: Target.of(f"{pipeline.output}/{name}", source.listing) for name in [*names, "runs"]}
+    targets["runs"].check_dated(runs.SCHEMA)
+    keys = {question.name: resume.key_of(question, pipeline.reading, source) for question in pipeline.questions}
+    done = {name: resume.finished(targets[name].location, day, keys[name]) for name in names}
+    summary = {} if all(done.values()) else baskets.summary
+    read_seconds = (datetime.now(UTC) - started).total_seconds()
+    planned = {q.name: _plan(baskets, q, watch) for q in pipeline.questions if not done[q.name]}
+    for name, plan in planned.items():
+        targets[name].check_dated(plan.result.schema)
+    sections = []
+    for question in pipeline.questions:
+        name, parameters = question.name, question.given() | {"input": pipeline.reading.given()}
+        if commit := done[name]:
+            note = commit.note
+            facts = note["status"], None, commit.rows, note["baskets"], note["items"], parameters, note["details"]
+            sections.append(runs.Section(name, commit.version, *facts, reused=True))
+        else:
+            known = {"key": keys[name], "baskets": summary["baskets"], "items": summary["items"]}
+            sections.append(
+                _write(planned.pop(name), question, targets[name].location, pipeline, known, parameters, watch)
+            )
+        report(sections[-1])
+    execution = runs.Execution(
+        uuid.uuid4().hex, pipeline.input, source.version, source.engine.name, started, read_seconds
+    )
+    record = delta.Commit(targets["runs"].location, runs.SCHEMA, day)
+    delta.write(source.engine, source.engine.of([runs.rows(execution, sections)]), record)
+    return sections
+
+
+def _plan(baskets: Baskets, question: Question, watch: Watch) -> _Planned:
+    began, run = time.time(), start(question)
+    with watch(run, question.name):
+        return _Planned(baskets.ask(question, run), run, time.time() - began)
+
+
+def _write(
+    plan: _Planned, question: Question, table: Location, pipeline: Pipeline, known: dict, parameters: dict, watch: Watch
+) -> runs.Section:
+    began, run = time.time() - plan.seconds, plan.run
+    run.deadline = question.timeout and began + question.timeout  # The time of other sections does not count.
+    with watch(run, question.name):
+        commit = plan.result.commit(table, pipeline.run_date, known)
+    facts = run.outcome, run.stopped_by, commit.rows, known["baskets"], known["items"], parameters, run.details
+    return runs.Section(question.name, commit.version, *facts, seconds=time.time() - began)

@@ -1,0 +1,72 @@
+"""Pack Python, basketry, its dependencies and its compiled kernels for spark-submit: build_archive.py OUT.tar.gz
+
+Executors then need nothing installed. Build it on their kind of Linux. On another CPU model, each executor compiles
+the kernels once more.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tarfile
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+LAUNCHER = """#!/bin/sh
+here=$(CDPATH= cd -- "$(dirname -- "$0")" && pwd -P)
+export PYTHONHOME="$here" PYTHONNOUSERSITE=1 LD_LIBRARY_PATH="$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$here/packages"
+exec "$here/bin/python" "$@"
+"""
+
+
+def copy_python(folder: Path) -> None:
+    """The interpreter and its standard library, with a launcher that finds them wherever they are unpacked."""
+    library = Path(sysconfig.get_path("stdlib"))
+    unused = shutil.ignore_patterns("site-packages", "test", "idlelib", "config-*", "ensurepip", "*.opt-?.pyc")
+    shutil.copytree(library, folder / sys.platlibdir / library.name, ignore=unused, ignore_dangling_symlinks=True)
+    for name in ("bin", "lib"):
+        (folder / name).mkdir(exist_ok=True)
+    shutil.copy(Path(sys.executable).resolve(), folder / "bin/python")
+    for shared in Path(sysconfig.get_config_var("LIBDIR")).glob("libpython3.*.so.*"):
+        shutil.copy(shared, folder / "lib")
+    (folder / "python").write_text(LAUNCHER)
+    (folder / "python").chmod(0o755)
+
+
+def install(folder: Path) -> None:
+    """Spark brings its own pyspark, whose Arrow functions need pandas."""
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--no-warn-conflicts",
+        "--target",
+        str(folder / "packages"),
+    ]
+    subprocess.run([*pip, "--constraint", ROOT / "requirements.lock", ROOT, "pandas"], check=True)
+    # Kernels that this checkout has compiled are valid there too, since numba knows them by their source.
+    for compiled in (ROOT / "lib").rglob("*.nb[ci]"):
+        if (target := folder / "packages" / compiled.relative_to(ROOT / "lib")).parent.exists():
+            shutil.copy(compiled, target)
+    environment = {name: value for name, value in os.environ.items() if name not in ("NUMBA_CACHE_DIR", "PYTHONPATH")}
+    subprocess.run([folder / "python", "-m", "basketry", "compile"], check=True, cwd=folder, env=environment)
+
+
+def main(archive: Path) -> None:
+    archive.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as name:
+        copy_python(Path(name))
+        install(Path(name))
+        with tarfile.open(archive, "w:gz", compresslevel=1) as packed:
+            for entry in Path(name).iterdir():
+                packed.add(entry, entry.name)
+    print(f"{archive}: pass --archives {archive}#env --conf spark.pyspark.python=./env/python")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
