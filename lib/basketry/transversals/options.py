@@ -1,9 +1,78 @@
-from typing import ClassVar
+from __future__ import annotations
 
-from basketry.options import Question
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+from basketry.errors import InputError
+from basketry.options import Question, about, flag_of
+
+if TYPE_CHECKING:
+    from basketry.answer import Answer
+    from basketry.data.lake import Lake
+    from basketry.run import Run
+
+PAPER_NEIGHBOURS = 3
+
+SkipEmpty = Annotated[bool, about("Leave out empty baskets, which no set can hit.")]
 
 
 class Transversals(Question, frozen=True, kw_only=True):
-    """Transversals."""
+    """Find the irreducible item sets that touch every basket."""
 
     name: ClassVar[str] = "transversals"
+
+    max_size: Annotated[int | None, about("Keep sets of at most N items.", "N", ge=0)] = None
+    require: Annotated[tuple[Any, ...], about("Keep sets that hold this item.", "ITEM")] = ()
+    exclude: Annotated[tuple[Any, ...], about("Keep sets without this item.", "ITEM")] = ()
+    count: Annotated[bool, about("Print the number of sets alone.")] = False
+    estimate: Annotated[bool, about("With --count: estimate it, with a 95% interval.")] = False
+    cheapest: Annotated[int | None, about("The K cheapest sets, proved best.", "K", ge=1)] = None
+    costs: Annotated[Any, about("A table of item and cost.  [default: 1 each]", "TABLE")] = None
+    sample: Annotated[int | None, about("K distinct sets, drawn at random.", "K", ge=1)] = None
+    method: Annotated[Literal["auto", "uniform", "local-search"], about("How to sample.")] = "auto"
+    neighbours: Annotated[
+        int | None, about(f"Local search steps from each seed.  [default: {PAPER_NEIGHBOURS}]", "N", ge=0, le=10_000)
+    ] = None
+    explain: Annotated[bool, about("Give each item of a set one basket that it alone hits.")] = False
+    skip_empty: SkipEmpty = False
+    force: Annotated[bool, about("Go ahead however large the answer or the search is estimated to be.")] = False
+
+    def check(self) -> None:
+        given = self.given()
+        modes = [flag_of(name) for name in ("count", "cheapest", "sample") if name in given]
+        if len(modes) > 1:
+            raise InputError(f"{modes[0]} and {modes[1]} ask different things: give one")
+        for option, needed in _NEEDS.items():
+            if option in given and needed not in given:
+                raise InputError(f"{flag_of(option)} needs {flag_of(needed)}")
+        if self.method == "uniform" and self.neighbours is not None:
+            raise InputError("--neighbours is for --method local-search")
+        if self.count and self.explain:
+            raise InputError("--count prints a number, so it takes no --explain")
+        if self.estimate and self.limit:
+            raise InputError("--estimate finds no rows, so it takes no --limit")
+
+    @property
+    def counts_only(self) -> bool:
+        return self.count
+
+    def answer(self, lake: Lake, run: Run) -> Answer:
+        from basketry.transversals.plan import answer
+
+        return answer(self, lake, run)
+
+
+_NEEDS = {"estimate": "count", "costs": "cheapest", "method": "sample", "neighbours": "sample"}
+
+
+class Verify(Question, frozen=True, kw_only=True):
+    """Check that each of a list of sets touches every basket, and is irreducible."""
+
+    name: ClassVar[str] = "verify"
+
+    sets: Annotated[Any, about("The sets: a result of basketry, or a file with a set on each line.", "FILE")]
+    skip_empty: SkipEmpty = False
+
+    def answer(self, lake: Lake, run: Run) -> Answer:
+        from basketry.transversals.verify import answer
+
+        return answer(self, lake, run)

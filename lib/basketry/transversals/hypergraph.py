@@ -1,0 +1,176 @@
+"""A hypergraph in memory, and the simplifications that keep its minimal transversals."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.data.rows import Rows, offsets_of
+from basketry.errors import StoppedError
+from basketry.jit import bare, u
+from basketry.run import Run
+from basketry.transversals.bitsets import ALL, NONE, Bitsets, bit, by_column, members, pack, seek, word_at
+
+NO_ITEMS = np.empty(0, np.int32)
+_PAUSE = 10_000_000
+_QUICK_WORK = 2_000_000
+
+
+class Hypergraph(NamedTuple):
+    """An answer is the `forced` codes and a minimal transversal of `edges`. Vertex `v` stands for `codes[v]`.
+
+    Any numbering is right, but the searches are fastest with the commonest vertices first.
+    """
+
+    edges: Rows
+    codes: np.ndarray
+    forced: np.ndarray = NO_ITEMS
+    required: np.ndarray = NO_ITEMS
+    """Vertices that every answer must hold."""
+    room: int | None = None
+    """The most vertices that an answer may hold."""
+
+    @property
+    def width(self) -> int:
+        return len(self.codes)
+
+    @property
+    def impossible(self) -> bool:
+        return self.edges.size > 0 and self.width == 0
+
+    def constrained(self, required: np.ndarray, max_size: int | None) -> Hypergraph:
+        """The same, for answers that hold the `required` codes and at most `max_size` in all."""
+        wanted = np.setdiff1d(required, self.forced) if len(required) else required
+        vertices = np.flatnonzero(np.isin(self.codes, wanted)).astype(np.int32)
+        room = None if max_size is None else max_size - len(self.forced)
+        if len(vertices) < len(wanted) or (room is not None and room < len(vertices)):
+            return unhittable()
+        binding = room is not None and room < min(self.width, self.edges.size)
+        return self._replace(required=vertices, room=room if binding else None)
+
+    def coded(self, sets: Rows) -> Rows:
+        """Sets of vertices, in any order, as sorted rows of codes with the forced ones added."""
+        if not len(self.forced):
+            return sets.recode(self.codes)
+        forced = np.tile(np.arange(len(self.forced), dtype=np.int32) + self.width, sets.size)
+        common = Rows.of(np.arange(sets.size + 1) * len(self.forced), forced)
+        return side_by_side([sets, common]).recode(np.concatenate([self.codes, self.forced]))
+
+
+def unhittable() -> Hypergraph:
+    """One empty edge, and so no answer."""
+    return Hypergraph(empty_sets(1), NO_ITEMS)
+
+
+def empty_sets(count: int) -> Rows:
+    return Rows.of(np.zeros(count + 1, np.int64), NO_ITEMS)
+
+
+def side_by_side(tables: list[Rows]) -> Rows:
+    """Row `r` of the result is row `r` of every table, end to end."""
+    size = tables[0].size
+    joined = Rows.concat(tables).take(np.arange(size * len(tables)).reshape(len(tables), size).T.ravel())
+    return Rows.of(joined.offsets[:: len(tables)], joined.items)
+
+
+def row_sums(rows: Rows, values: np.ndarray) -> np.ndarray:
+    """For each row, the sum of its items' integer values."""
+    return np.diff(offsets_of(values[rows.items])[rows.offsets])
+
+
+def singletons(rows: Rows) -> np.ndarray:
+    """The items that are alone in a row, and so in every transversal."""
+    return rows.items[rows.offsets[:-1][rows.lengths() == 1]]
+
+
+def unhit(chosen: np.ndarray, rows: Rows) -> Rows:
+    """The rows with no item that the booleans choose."""
+    if not chosen.any():
+        return rows
+    missed = np.ones(rows.size, bool)
+    _mark_hit(rows, chosen, missed)
+    return rows.take(np.flatnonzero(missed))
+
+
+def simplified(rows: Rows, codes: np.ndarray, run: Run, *, canonical: bool) -> Hypergraph:
+    """Take out the forced items, equal rows and supersets. Item `k` of a row is `codes[k]`.
+
+    A canonical result is simple, and the same for any order of the rows. Otherwise a costly hunt for supersets is
+    cut short, since the search is right without it.
+    """
+    if not rows.lengths().all():
+        return unhittable()
+    forced = np.zeros(len(codes), bool)
+    forced[singletons(rows)] = True
+    edges = minimal_rows(unhit(forced, rows), len(codes), run, thorough=canonical)
+    edges = edges.sorted() if canonical else edges
+    used = edges._replace(weights=np.ones(edges.size, np.int64)).item_counts(len(codes)) > 0
+    items = edges.items if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[edges.items]
+    return Hypergraph(Rows.of(edges.offsets, items), codes[used], np.sort(codes[forced]))
+
+
+def minimal_rows(rows: Rows, width: int, run: Run, *, thorough: bool = True) -> Rows:
+    """One of each row that holds no other."""
+    rows = rows.merge_equal()
+    lengths = rows.lengths()
+    if rows.size == 0 or lengths.min() == lengths.max():
+        return rows
+    order = np.argsort(lengths, kind="stable")
+    ordered, lengths = rows.take(order), lengths[order]
+    longer = np.searchsorted(lengths, lengths, side="right")
+    kept = _not_supersets(ordered, ordered, longer, width, run, thorough)
+    return rows if len(kept) == rows.size else rows.take(np.sort(order[kept]))
+
+
+def without_supersets(small: Rows, width: int, rows: Rows) -> Rows:
+    """The rows that hold no row of `small`."""
+    return rows.take(_not_supersets(small, rows, np.zeros(small.size, np.int64), width, Run(), True))
+
+
+def _not_supersets(small: Rows, rows: Rows, starts: np.ndarray, width: int, run: Run, thorough: bool) -> np.ndarray:
+    columns, alive = by_column(rows, width), pack(np.ones(rows.size, bool))
+    done, left = 0, rows.size
+    while done < small.size:
+        if done and run.out_of_time():
+            raise StoppedError("the time ran out while the baskets were being simplified: raise --timeout")
+        done = _strike(small, starts, done, columns, alive, _PAUSE if thorough else _QUICK_WORK)
+        before, left = left, int(np.bitwise_count(alive).sum())
+        if not thorough and left > 0.99 * before:
+            break
+    return members(alive)
+
+
+@bare
+def _strike(small: Rows, starts: np.ndarray, first: int, columns: Bitsets, alive: np.ndarray, work: int) -> int:
+    """Clear in `alive` the rows from `starts[s]` on that hold all of small row `s`. Returns where to go on.
+
+    A positive start says that `small` is those rows themselves, so one that is cleared can be passed over.
+    """
+    for s in range(first, len(starts)):
+        if work < 0:
+            return s
+        start = starts[s]
+        if start and not alive[s >> 6] & bit(s):
+            continue
+        last = small.offsets[s + 1] - 1
+        rarest = small.items[last]
+        for p in range(seek(columns, rarest, start >> 6), columns.offsets[rarest + 1]):
+            place = columns.places[p]
+            holders = columns.words[p] & alive[place] & (ALL << np.uint64(start & 63) if place == start >> 6 else ALL)
+            q = last - 1
+            while holders != NONE and q >= small.offsets[s]:
+                holders &= word_at(columns, small.items[u(q)], place)
+                q -= 1
+            alive[place] &= ~holders
+            work -= last - q
+    return len(starts)
+
+
+@bare
+def _mark_hit(rows: Rows, chosen: np.ndarray, missed: np.ndarray) -> None:
+    for r in range(len(missed)):
+        for p in range(rows.offsets[r], rows.offsets[r + 1]):
+            if chosen[u(rows.items[u(p)])]:
+                missed[r] = False
+                break

@@ -1,0 +1,73 @@
+"""Every minimal transversal, as a stream of sorted rows."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from basketry.data.rows import Rows, offsets_of
+from basketry.engines.base import Engine, Parts, Split
+from basketry.jit import bare, u
+from basketry.run import Run
+from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, empty_sets, simplified
+from basketry.transversals.search import Found, Node, Search, Tree
+
+_PIECE_CELLS = 1 << 20
+
+
+def minimal_transversals(
+    engine: Engine, edges: Rows, run: Run, *, required: np.ndarray = NO_ITEMS, max_size: int | None = None
+) -> Parts[Rows]:
+    """The minimal transversals of rows in memory, over the same items. No rows have one, the empty set."""
+    codes = np.argsort(-np.bincount(edges.items), kind="stable").astype(np.int32)
+    graph = simplified(edges.recode(np.argsort(codes)), codes, run, canonical=run.in_order)
+    return answers(engine, graph.constrained(required, max_size), run)
+
+
+def answers(engine: Engine, graph: Hypergraph, run: Run) -> Parts[Rows]:
+    """A hypergraph's answers as rows of codes. With a limit they come in one order, if it is canonical."""
+    if graph.width == 0:
+        return engine.of([] if graph.impossible else [graph.coded(empty_sets(1))])
+    tree = Tree.of(graph)
+    return engine.search(partial(_list, graph._replace(edges=empty_sets(0)), tree), [tree.root], run)
+
+
+def expand(graph: Hypergraph, found: Found) -> Iterator[Rows]:
+    """The answers as rows of codes, in pieces of bounded size."""
+    if not found.stems.size:
+        return
+    records = np.repeat(np.arange(found.stems.size), found.tips.lengths())
+    size = max(_PIECE_CELLS // (int(found.stems.lengths().max()) + len(graph.forced) + 1), 1)
+    for start in range(0, len(records), size):
+        own = records[start : start + size]
+        stems = graph.coded(found.stems.slice(own[0], own[-1] + 1))
+        yield joined(stems, own - own[0], graph.codes[found.tips.items[start : start + size]])
+
+
+def joined(stems: Rows, which: np.ndarray, tips: np.ndarray) -> Rows:
+    """Row `r` is stem `which[r]` with `tips[r]` added, in its place if the stem is sorted."""
+    offsets = offsets_of(stems.lengths()[which] + 1)
+    rows = Rows.of(offsets, np.empty(offsets[-1], np.int32))
+    _insert(stems, which, tips, rows.items)
+    return rows
+
+
+def _list(graph: Hypergraph, tree: Tree, node: Node, should_split: Callable[[], bool]) -> Iterator[Rows | Split | None]:
+    search = Search(tree, node, collects=True)
+    for event in search.pauses(should_split):
+        if event is None:
+            yield from expand(graph, search.found())
+        yield event
+
+
+@bare
+def _insert(stems: Rows, which: np.ndarray, tips: np.ndarray, out: np.ndarray) -> None:
+    at = 0
+    for r in range(len(which)):
+        carried = tips[r]
+        for p in range(stems.offsets[u(which[r])], stems.offsets[u(which[r] + 1)]):
+            item = stems.items[u(p)]
+            out[u(at)], carried = min(item, carried), max(item, carried)
+            at += 1
+        out[u(at)] = carried
+        at += 1
