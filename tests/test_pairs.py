@@ -14,6 +14,19 @@ def found(result):
     return {(row["a"], row["b"]): row["count"] for row in rows}
 
 
+def test_many_baskets_of_few_items_are_summed_whole(read):
+    baskets = [basket for seed in range(300) for basket in random_baskets(seed)]
+    baskets = [[item % 20 for item in basket] for basket in baskets]
+    assert found(read(baskets, memory="16KB").pairs(min_count=150)) == pair_counts(baskets, 150) != {}
+
+
+def test_a_remembered_matrix_serves_a_higher_threshold():
+    baskets = random_baskets(5, most_items=40, most_baskets=60)
+    lake = basketry.read(baskets)
+    for min_count in (2, 9, 1):
+        assert found(lake.pairs(min_count=min_count, top_per_item=99)) == pair_counts(baskets, min_count)
+
+
 @pytest.mark.parametrize("memory", [None, "0.5KB"], ids=["shared", "summed"])
 def test_equals_brute_force(read, seeds, memory):
     for seed in seeds:

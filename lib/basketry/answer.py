@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from basketry.data.dictionary import Dictionary
 from basketry.engines.base import Parts
 
 
@@ -22,6 +23,8 @@ class Answer:
     """Counts the rows without building them."""
     order: tuple[tuple[str, str], ...] = ()
     """Arrow sort keys that put the best rows first, for results small enough to sort. Items break ties."""
+    items: Dictionary | None = None
+    """What the codes stand for, if not the lake's own items."""
 
     def count_rows(self) -> int:
         return self.count() if self.count else sum(self.rows().each(len).collect())

@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from basketry.data.dictionary import Dictionary
 from basketry.data.labels import Decoder
 from basketry.data.lake import Lake
 from basketry.data.options import Reading
@@ -68,6 +69,9 @@ class Baskets:
     itemsets = _method("itemsets")
     top = _method("top")
     transversals = _method("transversals")
+    rules = _method("rules")
+    recommend = _method("recommend")
+    verify = _method("verify")
     counts = _method("counts")
 
     @cached_property
@@ -93,24 +97,28 @@ class Baskets:
         if self.source.holds_counts and (not question.takes_counts or self.reading.by):
             asked = "--by" if self.reading.by else question.name
             raise InputError(f"the input holds item and pair counts, but {asked} needs baskets")
+        if self.reading.by and question.refuses_groups:
+            raise InputError(f"{question.refuses_groups} does not go with --by")
         run = run or start(question)
-        decoding = self.lake.items.labels, self._names
         if self.lake.group is None:
             answer = question.answer(self.lake, run)
         else:
             from basketry.groups import answer_by_group
 
             answer = answer_by_group(question, self.lake, run)
-        return Result(question.name, answer, run, Decoder(answer.schema, *decoding), self.source)
+        items = self.lake.items if answer.items is None else answer.items
+        result = Result(
+            question.name, answer, run, Decoder(answer.schema, items.labels, self._names(items)), self.source
+        )
+        return result.keep() if run.serial else result  # Paid calls must not be made again for each use of the rows.
 
-    @cached_property
-    def _names(self) -> pa.Array | None:
+    def _names(self, items: Dictionary) -> pa.Array | None:
         if self.source.names is None:
             return None
         from basketry.data.blocks import clean
         from basketry.data.lookup import read_lookup
 
-        table = read_lookup(self.source.names, self.lake.items, "--labels", first_wins=True)
+        table = read_lookup(self.source.names, items, "--labels", first_wins=True)
         return clean(table.column(0).combine_chunks().cast(pa.string()))
 
     def __repr__(self) -> str:

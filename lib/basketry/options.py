@@ -180,6 +180,11 @@ class Question(Options, frozen=True, kw_only=True):
         """Whether every group of `--by` must be answered in the driver's process, under one Run."""
         return False
 
+    @property
+    def refuses_groups(self) -> str | None:
+        """An option that was given and does not go with `--by`."""
+        return None
+
     def prepare(self) -> None:
         """Fail before the lake is read if something else is missing, such as an extra or a token."""
 

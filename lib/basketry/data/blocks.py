@@ -59,6 +59,11 @@ class Block:
         columns = {name: joins[name]([getattr(block, name) for block in blocks]) for name in present}
         return Block(Rows.concat([block.rows for block in blocks]), blocks[0].items, **columns)
 
+    @property
+    def nbytes(self) -> int:
+        columns = (self.rows, self.items.labels, self.items.counts, self.groups, self.keys, self.probabilities)
+        return sum(column.nbytes for column in columns if column is not None)
+
     def take(self, indices: np.ndarray) -> Block:
         """Some of the baskets. The dictionary stays as it is."""
         rows, probabilities = self.rows.take(indices), self.probabilities
@@ -116,20 +121,18 @@ def codes_of(values: pa.Array) -> tuple[np.ndarray, pa.Array]:
 
 def encode(raw: Raw) -> Block:
     weights = np.ones(len(raw.offsets) - 1, np.int64) if raw.weights is None else whole_numbers(raw.weights)
-    indices, mapping, labels = _dictionary(raw.items)
-    source = Rows.of(raw.offsets, indices, weights)
-    out = Rows(np.zeros_like(source.offsets), np.empty_like(source.items), source.weights)
-    counts = np.zeros(len(labels), np.int64)
-    repeats, nulls, longest = _encode(source, mapping, out, counts, np.full(len(labels), -1, np.int32))
-    if longest > MAX_BASKET:
-        raise InputError(f"a basket has {longest:,} items, past the limit of {MAX_BASKET:,}: check the basket column")
-    rows = out._replace(items=out.items[: out.offsets[-1]])
-    groups = None if raw.groups is None else clean(raw.groups).cast(group_type(raw.groups.type))
+    indices, mapping, labels = _offset_integers(raw.items) or _dictionary(raw.items)
     probabilities = None
     if raw.probabilities is not None:
         from basketry.data.probabilities import of_distinct_items
 
         probabilities = of_distinct_items(raw, mapping[indices], labels)
+    rows, counts = Rows.of(raw.offsets.copy(), indices, weights), np.zeros(len(labels), np.int64)
+    repeats, nulls, longest = _encode(rows, mapping, counts, np.full(len(labels), -1, np.int32))
+    if longest > MAX_BASKET:
+        raise InputError(f"a basket has {longest:,} items, past the limit of {MAX_BASKET:,}: check the basket column")
+    rows = rows._replace(items=rows.items[: rows.offsets[-1]])
+    groups = None if raw.groups is None else clean(raw.groups).cast(group_type(raw.groups.type))
     block = Block(
         rows, Dictionary(labels, counts), groups, raw.keys, probabilities, Counter(repeats=repeats, nulls=nulls)
     )
@@ -171,20 +174,34 @@ def _dictionary(values: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     return or_missing(values.indices), mapping, cleaned.dictionary
 
 
+def _offset_integers(values: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array] | None:
+    """Like `_dictionary`, without hashing, for integers that lie close together. Some labels may not occur."""
+    if not pa.types.is_signed_integer(values.type) or values.null_count or not len(values):
+        return None
+    cells = numbers(values)
+    low, high = int(cells.min()), int(cells.max())
+    if 8 * (high - low) > len(cells):
+        return None
+    indices = np.subtract(cells, low, out=np.empty(len(cells), np.int32), dtype=np.result_type(cells, np.int32))
+    mapping = np.arange(high - low + 1, dtype=np.int32)
+    return indices, mapping, array(mapping.astype(np.int64) + low, values.type)
+
+
 @bare
-def _encode(source: Rows, mapping: np.ndarray, out: Rows, counts: np.ndarray, seen: np.ndarray) -> tuple[int, int, int]:
-    at = nulls = longest = 0
-    for r in range(len(source.weights)):
-        weight = source.weights[r]
-        for p in range(source.offsets[r], source.offsets[r + 1]):
-            item = mapping[source.items[u(p)]]
+def _encode(rows: Rows, mapping: np.ndarray, counts: np.ndarray, seen: np.ndarray) -> tuple[int, int, int]:
+    """Map the items and count them, closing up over repeats and nulls in place."""
+    at = start = nulls = longest = 0
+    for r in range(len(rows.weights)):
+        weight, stop = rows.weights[r], rows.offsets[r + 1]
+        for p in range(start, stop):
+            item = mapping[rows.items[u(p)]]
             if item < 0:
                 nulls += 1
             elif seen[u(item)] != r:
                 seen[u(item)] = r
                 counts[u(item)] += weight
-                out.items[u(at)] = item
+                rows.items[u(at)] = item
                 at += 1
-        out.offsets[r + 1] = at
-        longest = max(longest, at - out.offsets[r])
-    return len(source.items) - at - nulls, nulls, longest
+        rows.offsets[r + 1], start = at, stop
+        longest = max(longest, at - rows.offsets[r])
+    return start - at - nulls, nulls, longest

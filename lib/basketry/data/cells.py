@@ -29,9 +29,14 @@ class Roles:
     def columns(self) -> list[str]:
         return [*self.keys, *(name for name in (self.weight, self.by, self.probability) if name)]
 
+    @property
+    def names(self) -> list[str]:
+        """The columns that name a basket within its group."""
+        return [key for key in self.keys if key != self.by]
+
     def of(self, batch: pa.RecordBatch) -> dict[str, pa.Array | None]:
         """The fields of `Raw` that come from these columns, given a row for each basket."""
-        keys = pa.record_batch([clean(batch[name]) for name in self.keys], list(self.keys)) if self.keys else None
+        keys = pa.record_batch([clean(batch[name]) for name in self.names], self.names) if self.names else None
         return {
             "weights": batch[self.weight] if self.weight else None,
             "groups": batch[self.by] if self.by else None,

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from basketry.data.dictionary import Dictionary, positions
 from basketry.data.rows import Rows
 from basketry.data.schemas import array
 from basketry.engines.base import Engine, Parts
+from basketry.jit import bare
 
 _MERGED_AT = 2_000_000
 
@@ -29,7 +31,7 @@ class Lake:
     blocks: Parts[Block]
     items: Dictionary
     tally: Counter[str]
-    """`baskets` and `empty` by weight; `rows`, `entries`, and the `repeats` and `nulls` that were dropped."""
+    """`baskets`, `empty` and, roughly, `pairs` by weight; `rows`, `entries`, and the `repeats` and `nulls` that were dropped."""
     group: pa.Field | None = None
     """The column of `--by`."""
     keys: pa.Schema | None = None
@@ -38,6 +40,8 @@ class Lake:
     """Whether the blocks have probabilities."""
     pairs_only: bool = False
     """Whether the rows are stored counts: of a pair, of an item, or with no item of all baskets."""
+    remembered: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
+    """Small things that one question computed and the next may use."""
 
     @staticmethod
     def load(engine: Engine, blocks: Parts[Block], item_type: pa.DataType, pairs_only: bool = False) -> Lake:
@@ -90,9 +94,20 @@ def _recode(labels: pa.Array, min_length: int, block: Block) -> Rows:
 
 def _census(block: Block) -> Census:
     rows = block.rows
-    empty = int(rows.weights[rows.offsets[1:] == rows.offsets[:-1]].sum())
-    tally = Counter(baskets=int(rows.weights.sum()), empty=empty, rows=rows.size, entries=len(rows.items))
+    baskets, empty, pairs = _weigh(rows)
+    tally = Counter(baskets=baskets, empty=empty, pairs=int(pairs), rows=rows.size, entries=len(rows.items))
     return block.items, tally + block.dropped
+
+
+@bare
+def _weigh(rows: Rows) -> tuple[int, int, float]:
+    baskets, empty, pairs = 0, 0, 0.0
+    for r in range(len(rows.weights)):
+        length = rows.offsets[r + 1] - rows.offsets[r]
+        baskets += rows.weights[r]
+        empty += rows.weights[r] * (length == 0)
+        pairs += float(rows.weights[r]) * (length * (length - 1) // 2)
+    return baskets, empty, pairs
 
 
 def _combine(pieces: Iterable[Census]) -> Iterator[Census]:

@@ -95,5 +95,7 @@ def _owners(item: str, roles: Roles, batch: pa.RecordBatch) -> tuple[pa.RecordBa
     return batch, writable(owners, np.int32)
 
 
-def basket_name(keys: pa.RecordBatch, row: int) -> str:
+def basket_name(keys: pa.RecordBatch | None, row: int) -> str:
+    if keys is None:
+        return "of a group"
     return ", ".join(f"{name}={keys[name][int(row)]}" for name in keys.schema.names)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -52,6 +52,10 @@ class Rows(NamedTuple):
     @property
     def nbytes(self) -> int:
         return self.offsets.nbytes + self.items.nbytes + self.weights.nbytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Rows are spilled and shipped in the narrowest types that hold them."""
+        return _widened, (narrow(self.lengths()), narrow(self.items), narrow(self.weights))
 
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
@@ -112,6 +116,17 @@ class Rows(NamedTuple):
 def writable(array: np.ndarray, dtype: type) -> np.ndarray:
     """The array as kernels want it. numba would compile them again for a read-only or strided one."""
     return np.require(array, dtype, ["C", "W", "A"])
+
+
+def narrow(values: np.ndarray) -> np.ndarray:
+    """Integers in the smallest type that holds them, and that adds to a signed one without loss."""
+    low, high = values.min(initial=0), values.max(initial=0)
+    kinds = (np.uint8, np.uint16, np.int32, np.int64)
+    return values.astype(next(kind for kind in kinds if np.iinfo(kind).min <= low and high <= np.iinfo(kind).max))
+
+
+def _widened(lengths: np.ndarray, items: np.ndarray, weights: np.ndarray) -> Rows:
+    return Rows.of(offsets_of(lengths), items, weights)
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:

@@ -64,7 +64,7 @@ def shape_of(engine: Engine, table: Table, reading: Reading) -> Shape:
             lambda: convert(table.batches(wanted, rows)),
             kind,
             group,
-            pa.schema(map(plain, keys)) or None,
+            pa.schema(map(plain, roles.names)) or None,
             date_column,
             counts,
         )

@@ -148,11 +148,9 @@ class Engine(ABC):
 
         return on_driver(lambda: in_order(work, tasks, run)) if run.in_order else self.run(work, tasks, run)
 
+    @abstractmethod
     def concat(self, sources: Sequence[Callable[[], Parts[T]]]) -> Parts[T]:
         """The pieces of several collections. Each is made only when those before it have been computed."""
-        from basketry.engines.local import on_driver
-
-        return on_driver(lambda: (piece for source in sources for piece in source()))
 
     @abstractmethod
     def columns(self, scan: Scan) -> pa.Schema:

@@ -83,6 +83,9 @@ class LocalEngine(Engine):
     def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Parts[Any]:
         return LocalParts(self, self.workers, lambda cancelled: Backlog(work, tasks, run, cancelled).lane)
 
+    def concat(self, sources: Sequence[Callable[[], Parts[T]]]) -> Parts[T]:
+        return self.stream(lambda: (piece for source in sources for piece in source()), threads=1)
+
     def columns(self, scan: Scan) -> pa.Schema:
         from basketry.engines import local_tables
 

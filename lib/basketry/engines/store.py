@@ -9,6 +9,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import IO, Any
 
+import numpy as np
+
 
 class Budget:
     """Bytes that all of an engine's stores share."""
@@ -41,28 +43,31 @@ class Store:
 
     def add(self, piece: Any) -> Callable[[], Any]:
         """Store a piece, and return the function that loads it."""
-        buffers: list[pickle.PickleBuffer] = []
-        head = pickle.dumps(piece, protocol=5, buffer_callback=buffers.append)
-        chunks = [memoryview(head), *(buffer.raw() for buffer in buffers)]
-        sizes = [chunk.nbytes for chunk in chunks]
-        if self._budget.take(sum(sizes)):
+        size = getattr(piece, "nbytes", None) or sum(chunk.nbytes for chunk in _pickled(piece))
+        if self._budget.take(size):
             loader = partial(lambda held: held, piece)
-            weakref.finalize(loader, self._budget.give, sum(sizes))
+            weakref.finalize(loader, self._budget.give, size)
             return loader
+        chunks = _pickled(piece)
         with self._lock:
             if self._file is None:
                 self._file = tempfile.TemporaryFile(prefix="basketry-")  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
             start = self._file.seek(0, os.SEEK_END)
             self._file.writelines(chunks)
-        return partial(self._load, self._file, start, sizes)
+        return partial(self._load, self._file, start, [chunk.nbytes for chunk in chunks])
 
     def _load(self, file: Any, start: int, sizes: list[int]) -> Any:
-        import numpy as np
-
         head, *buffers = chunks = [np.empty(size, np.uint8) for size in sizes]
         with self._lock:
             file.seek(start)
             for chunk in chunks:
                 file.readinto(chunk)
         return pickle.loads(head.data, buffers=buffers)
+
+
+def _pickled(piece: Any) -> list[memoryview]:
+    """A pickle, followed by its arrays' own memory."""
+    buffers: list[pickle.PickleBuffer] = []
+    head = pickle.dumps(piece, protocol=5, buffer_callback=buffers.append)
+    return [memoryview(head), *(buffer.raw() for buffer in buffers)]

@@ -8,12 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from basketry.data.lake import Lake
-from basketry.data.rows import Rows, offsets_of, slabs
+from basketry.data.rows import Rows
 from basketry.engines.base import Parts, Plan
-from basketry.pairs.kernel import Matrix, count_band, sum_band
+from basketry.pairs.kernel import Matrix, count_band
+from basketry.pairs.partial import Partial, dense_partials, sparse_partials, total
 from basketry.run import Run
 
 _SMALL = 100_000
+_CELL_BYTES = 16
 
 
 def pair_counts(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Parts[Matrix]:
@@ -25,9 +27,13 @@ def pair_counts(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Part
     engine, width = lake.engine, len(codes)
     if lake.fits(codes):
         return pairs_of(lake, lake.gather(codes, min_length=2), codes, min_count, run)
-    size = lake.nbytes(codes)
-    bands = cut(_costs(lake, codes), max(2 * engine.workers, 32 * size // engine.memory))
-    partials = lake.rows(codes, min_length=2).map(partial(_partials, width, bands, engine.memory // 6, run))
+    cells, rows = width * (width - 1) // 2, lake.rows(codes, min_length=2)
+    if 4 * cells <= engine.memory // 2 and lake.total < 2**31 - 1 and lake.tally["pairs"] >= 2 * cells * engine.workers:
+        bands = cut(np.arange(width, 0, -1), max(2 * engine.workers, 256 * cells // engine.memory))
+        partials = rows.map(partial(dense_partials, width, bands, run))
+    else:
+        bands = cut(_costs(lake, codes), max(2 * engine.workers, 32 * lake.nbytes(codes) // engine.memory))
+        partials = rows.map(partial(sparse_partials, width, bands, engine.memory // 6, run))
     return partials.explore(partial(_total, width, bands, min_count), run)
 
 
@@ -37,12 +43,28 @@ def pairs_of(lake: Lake, rows: Rows, codes: np.ndarray, min_count: int, run: Run
     return lake.engine.search(partial(_count, rows, len(codes), min_count), bands, run)
 
 
+def is_small(lake: Lake, codes: np.ndarray, min_count: int) -> bool:
+    """Whether the matrix is sure to be a small part of the driver's memory."""
+    return _CELL_BYTES * min(len(codes) ** 2 // 2, lake.tally["pairs"] // min_count) <= lake.engine.shared_memory // 8
+
+
 def pair_matrix(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Matrix:
-    """All of `pair_counts`, on the driver, whatever the run's row limit. A timeout leaves it incomplete."""
+    """All of `pair_counts`, on the driver, whatever the run's row limit. A timeout leaves it incomplete.
+
+    The lake remembers a small one, since a pipeline's questions mostly need the same matrix or a part of it.
+    """
+    for known_codes, known_count, known in lake.remembered.get("pairs", ()):
+        if known_count <= min_count and np.isin(codes, known_codes).all():
+            return _part(known, known_codes, codes, min_count)
     unlimited = replace(run, limit=None, serial=False)
     matrix = join(pair_counts(lake, codes, min_count, unlimited).collect())
     if unlimited.stopped_by:
         run.stop(unlimited.stopped_by)
+    elif _CELL_BYTES * len(matrix.a) <= lake.engine.shared_memory // 8:
+        lake.remembered["pairs"] = [
+            *lake.remembered.get("pairs", ())[-1:],
+            (codes, min_count, matrix.first(len(matrix.a))),
+        ]
     return matrix
 
 
@@ -58,6 +80,17 @@ def cut(costs: np.ndarray, count: int) -> list[range]:
     return [range(start, stop) for start, stop in pairwise([0, *inner.tolist(), len(costs)]) if start < stop]
 
 
+def _part(matrix: Matrix, own: np.ndarray, codes: np.ndarray, min_count: int) -> Matrix:
+    """The cells among `codes` of a matrix over the items `own`."""
+    places = np.full(own.max(initial=0) + 1, -1, np.int32)
+    places[codes] = np.arange(len(codes))
+    x, y = places[own[matrix.a]], places[own[matrix.b]]
+    a, b = np.minimum(x, y), np.maximum(x, y)
+    kept = np.flatnonzero((a >= 0) & (matrix.counts >= min_count))
+    kept = kept[np.argsort(a[kept].astype(np.int64) * len(codes) + b[kept], kind="stable")]
+    return Matrix(a[kept], b[kept], matrix.counts[kept])
+
+
 def _costs(lake: Lake, codes: np.ndarray) -> np.ndarray:
     """A row costs a visit to each basket with the item, and a step for each later item expected there."""
     counts = lake.items.counts[codes].astype(np.float64)
@@ -68,20 +101,5 @@ def _count(rows: Rows, width: int, min_count: int, band: range, _split: Callable
     return count_band(rows, width, band, min_count)
 
 
-def _partials(
-    width: int, bands: list[range], nbytes: int, run: Run, pieces: Iterator[Rows]
-) -> Iterator[tuple[int, Rows]]:
-    for rows in slabs(pieces, nbytes):
-        for key, band in enumerate(bands):
-            if run.out_of_time():  # Then no band is summed either, so no partial count passes for a whole one.
-                return
-            lengths, columns, counts = np.zeros(len(band), np.int64), [], []
-            for cells in count_band(rows, width, band, 1):
-                lengths += np.diff(np.searchsorted(cells.a, np.arange(band.start, band.stop + 1, dtype=np.int32)))
-                columns.append(cells.b.astype(np.min_scalar_type(width)))
-                counts.append(cells.counts.astype(np.min_scalar_type(-1 - cells.counts.max(initial=0))))
-            yield key, Rows(offsets_of(lengths), np.concatenate(columns), np.concatenate(counts))
-
-
-def _total(width: int, bands: list[range], min_count: int, key: int, partials: Iterator[Rows]) -> Plan:
-    return lambda band, _split: sum_band(list(partials), width, band.start, min_count), [bands[key]]
+def _total(width: int, bands: list[range], min_count: int, key: int, partials: Iterator[Partial]) -> Plan:
+    return lambda band, _split: total(partials, width, band, min_count), [bands[key]]

@@ -1,7 +1,7 @@
 """Co-occurrence counts, one row of the matrix at a time.
 
-An item's row is summed in a counter that stays in the cache, from the baskets that hold the item. So there is no
-dense matrix, and memory follows the pairs that occur.
+An item's row is summed in a counter that stays in the cache, from the baskets that hold the item. So memory follows
+the pairs that occur, not the square of the items.
 """
 
 from collections.abc import Iterator
@@ -28,122 +28,116 @@ class Matrix(NamedTuple):
     def empty(size: int = 0) -> "Matrix":
         return Matrix(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int64))
 
+    def first(self, size: int) -> "Matrix":
+        return Matrix(*(column[:size].copy() for column in self))
 
-class _Holders(NamedTuple):
+
+class Holders(NamedTuple):
     """For each item of a band, where the baskets that hold it end, and their weights unless all are 1."""
 
+    first: int
     offsets: np.ndarray
     ends: np.ndarray
     weights: np.ndarray
 
+    @staticmethod
+    def of(rows: Rows, band: range) -> "Holders":
+        if len(rows.items) >> 32:
+            raise MemoryError("over 2^32 items in one task: lower --memory, so that the baskets are taken in parts")
+        sizes = np.zeros(len(band), np.int64)
+        _count_holders(rows.items, band.start, sizes)
+        offsets = offsets_of(sizes)
+        weights = np.empty(offsets[-1] if rows.weights.max(initial=1) > 1 else 0, np.int64)
+        holders = Holders(band.start, offsets, np.zeros(offsets[-1] + _AHEAD, np.uint32), weights)
+        _list_holders(rows, offsets[:-1].copy(), holders)
+        return holders
+
 
 def count_band(rows: Rows, width: int, band: range, min_count: int) -> Iterator[Matrix]:
     """The cells of some consecutive rows of the matrix that reach `min_count`."""
-    if len(rows.items) >> 32:
-        raise MemoryError("more than 2^32 items in one task: lower --memory, so that the baskets are taken in parts")
-    sizes = np.zeros(len(band) + 1, np.int64)
-    _count_holders(rows.items, band.start, sizes)
-    offsets = offsets_of(sizes[:-1])
-    weighted = rows.weights.max(initial=1) > 1
-    holders = _Holders(offsets, np.zeros(offsets[-1] + _AHEAD, np.uint32), np.empty(offsets[-1] * weighted, np.int64))
-    _list_holders(rows, band.start, offsets[:-1].copy(), holders)
-    counter, out = np.zeros(width, np.int64), Matrix.empty(_BUFFER + width)
-    item = band.start
+    holders, item = Holders.of(rows, band), band.start
+    counter, out = np.zeros(width, np.int32 if rows.weights.sum() < 2**31 else np.int64), buffer(width)
     while item < band.stop:
-        item, size = _count(rows.items, holders, band.start, item, min_count, counter, out)
-        yield Matrix(*(column[:size].copy() for column in out))
+        item, size = _count(rows.items, holders, item, min_count, counter, out)
+        yield out.first(size)
 
 
-def sum_band(partials: list[Rows], width: int, first: int, min_count: int) -> Iterator[Matrix]:
-    """Add up partial matrices of one band. In each, row `r` lists cells of item `first + r`; `weights` are per cell."""
-    whole = Rows.concat([partial._replace(weights=partial.offsets[1:]) for partial in partials])
-    counts = np.concatenate([partial.weights for partial in partials], dtype=np.int64)
-    height = len(partials[0].offsets) - 1
-    counter, out = np.zeros(width, np.int64), Matrix.empty(_BUFFER + width)
-    item = first
-    while item < first + height:
-        item, size = _sum(whole.offsets, whole.items, counts, first, height, item, min_count, counter, out)
-        yield Matrix(*(column[:size].copy() for column in out))
+def buffer(width: int) -> Matrix:
+    """Room for what a kernel may write: it pauses only between rows."""
+    return Matrix.empty(_BUFFER + width)
+
+
+@step
+def is_full(size: int) -> bool:
+    return size >= _BUFFER
 
 
 @bare
 def _count_holders(items: np.ndarray, first: int, sizes: np.ndarray) -> None:
-    outside = u(len(sizes) - 1)
     for item in items:
-        if u(item - first) < outside:
+        if u(item - first) < u(len(sizes)):
             sizes[u(item - first)] += 1
 
 
 @bare
-def _list_holders(rows: Rows, first: int, cursor: np.ndarray, holders: _Holders) -> None:
+def _list_holders(rows: Rows, cursor: np.ndarray, holders: Holders) -> None:
     for r in range(len(rows.weights)):
         end = rows.offsets[r + 1]
         for p in range(rows.offsets[r], end):
-            place = u(rows.items[u(p)] - first)
+            place = u(rows.items[u(p)] - holders.first)
             if place < u(len(cursor)):
-                holders.ends[u(cursor[place])] = end
+                at = cursor[place]
+                prefetch(holders.ends, at + 24)
+                holders.ends[u(at)], cursor[place] = end, at + 1
                 if len(holders.weights):
-                    holders.weights[u(cursor[place])] = rows.weights[r]
-                cursor[place] += 1
+                    holders.weights[u(at)] = rows.weights[r]
 
 
 @bare
 def _count(
-    items: np.ndarray, holders: _Holders, first: int, item: int, min_count: int, counter: np.ndarray, out: Matrix
+    items: np.ndarray, holders: Holders, item: int, min_count: int, counter: np.ndarray, out: Matrix
 ) -> tuple[int, int]:
     """Count rows from `item` on, until it is time to pause. Returns the next item and the number of cells out."""
     size = work = 0
-    while item - first < len(holders.offsets) - 1 and size < _BUFFER and work < _WORK_PER_PAUSE:
-        start, stop = holders.offsets[item - first], holders.offsets[item - first + 1]
-        sparse = 64 * (stop - start) < len(counter) - item
-        touched = size
-        for h in range(start, stop):
-            prefetch(items, np.int64(holders.ends[u(h + _AHEAD)]) - 1)
-            prefetch(items, np.int64(holders.ends[u(h + _AHEAD)]) - 12)
-            weight = holders.weights[u(h)] if len(holders.weights) else 1
-            # A basket is sorted and holds the item, so walking back from its end meets exactly the later items.
-            end = p = np.int64(holders.ends[u(h)]) - 1
-            while items[u(p)] != item:
-                other = u(items[u(p)])
-                if sparse and counter[other] == 0:
-                    out.b[u(touched)] = other
-                    touched += 1
-                counter[other] += weight
-                p -= 1
-            work += end - p + 8
-        size = _drain(item, min_count, counter, out, size, touched if sparse else -1)
-        item += 1
-    return item, size
-
-
-@bare
-def _sum(
-    offsets: np.ndarray,
-    columns: np.ndarray,
-    counts: np.ndarray,
-    first: int,
-    height: int,
-    item: int,
-    min_count: int,
-    counter: np.ndarray,
-    out: Matrix,
-) -> tuple[int, int]:
-    size = 0
-    while item < first + height and size < _BUFFER:
-        touched = size
-        for row in range(item - first, len(offsets) - 1, height):
-            for p in range(offsets[row], offsets[row + 1]):
-                other = u(columns[u(p)])
-                out.b[u(touched)] = other
-                touched += counter[other] == 0
-                counter[other] += counts[u(p)]
-        size = _drain(item, min_count, counter, out, size, touched if 32 * (touched - size) < len(counter) else -1)
-        item += 1
+    while item - holders.first < len(holders.offsets) - 1 and not is_full(size) and work < _WORK_PER_PAUSE:
+        baskets = holders.offsets[item - holders.first + 1] - holders.offsets[item - holders.first]
+        if 64 * baskets < len(counter) - item:
+            steps, touched = add_row(items, holders, item, counter, 0, out.b, size)
+        else:
+            steps, touched = add_row(items, holders, item, counter, 0, out.b, -1)
+        size = drain(item, min_count, counter, out, size, touched)
+        item, work = item + 1, work + steps
     return item, size
 
 
 @step
-def _drain(item: int, min_count: int, counter: np.ndarray, out: Matrix, size: int, touched: int) -> int:
+def add_row(
+    items: np.ndarray, holders: Holders, item: int, counter: np.ndarray, base: int, columns: np.ndarray, touched: int
+) -> tuple[int, int]:
+    """Add an item's pairs to `counter[base + other]`. Unless `touched` is -1, list the new columns from there on.
+
+    Returns the work done, and where that list ends.
+    """
+    steps, listing = 0, touched >= 0
+    for h in range(holders.offsets[item - holders.first], holders.offsets[item - holders.first + 1]):
+        prefetch(items, np.int64(holders.ends[u(h + _AHEAD)]) - 1)
+        prefetch(items, np.int64(holders.ends[u(h + _AHEAD)]) - 12)
+        weight = holders.weights[u(h)] if len(holders.weights) else 1
+        # A basket is sorted and holds the item, so walking back from its end meets exactly the later items.
+        end = p = int(holders.ends[u(h)]) - 1
+        while items[u(p)] != item:
+            other = items[u(p)]
+            if listing and counter[u(base + other)] == 0:
+                columns[u(touched)] = other
+                touched += 1
+            counter[u(base + other)] += weight
+            p -= 1
+        steps += end - p + 8
+    return steps, touched
+
+
+@step
+def drain(item: int, min_count: int, counter: np.ndarray, out: Matrix, size: int, touched: int) -> int:
     """Move the row from the counter to `out`. Its columns are `out.b[size:touched]`, or with -1 must be found."""
     start = size
     if touched < 0:

@@ -9,7 +9,7 @@ from basketry.answer import Answer
 from basketry.data import schemas
 from basketry.data.lake import Lake
 from basketry.engines.base import Parts
-from basketry.pairs.counting import pair_counts, pair_matrix
+from basketry.pairs.counting import is_small, pair_counts, pair_matrix
 from basketry.pairs.kernel import Matrix
 from basketry.pairs.options import Pairs
 from basketry.run import Run
@@ -22,9 +22,11 @@ def answer(options: Pairs, lake: Lake, run: Run) -> Answer:
     codes = lake.items.frequent(min_count)
 
     def cells() -> Parts[Matrix]:
-        if options.top_per_item is None:
+        if options.top_per_item is None and (lake.fits(codes) or not is_small(lake, codes, min_count)):
             return pair_counts(lake, codes, min_count, run)
         matrix = pair_matrix(lake, codes, min_count, run)
+        if options.top_per_item is None:
+            return lake.engine.of([matrix])
         return lake.engine.of([] if run.stopped_by else [top_per_item(matrix, codes, options.top_per_item)])
 
     measure = partial(measured, codes, lake.items.counts[codes], lake.total)

@@ -20,7 +20,10 @@ def key_of(question: Question, reading: Options, source: Source) -> str | None:
     if question.limit or question.timeout:
         return None
     tables = [
-        getattr(o, name) for o in (question, reading) for name in o.given() if o.fields()[name].metavar == "TABLE"
+        getattr(o, name)
+        for o in (question, reading)
+        for name in o.given()
+        if o.fields()[name].metavar in ("TABLE", "FILE")
     ]
     versions = [version_of(table) if isinstance(table, str) else None for table in tables]
     facts = [version("basketry"), source.engine.name, source.version, versions, question.given(), reading.given()]

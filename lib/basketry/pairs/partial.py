@@ -1,0 +1,105 @@
+"""Partial matrices: what one partition has counted, and their sum, a band of rows at a time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.data.rows import Rows, narrow, offsets_of, slabs
+from basketry.jit import bare, u
+from basketry.pairs.kernel import Holders, Matrix, add_row, buffer, count_band, drain, is_full
+from basketry.run import Run
+
+_SLAB_BYTES = 1 << 25
+
+
+class Partial(NamedTuple):
+    """A band's rows, in the narrowest types that hold them. Without `columns`, each row has all its cells."""
+
+    lengths: np.ndarray
+    columns: np.ndarray | None
+    counts: np.ndarray
+
+
+def sparse_partials(
+    width: int, bands: list[range], nbytes: int, run: Run, pieces: Iterator[Rows]
+) -> Iterator[tuple[int, Partial]]:
+    """The pairs that occur in each `nbytes` of a partition's baskets, by band."""
+    for rows in slabs(pieces, nbytes):
+        for key, band in enumerate(bands):
+            if run.out_of_time():  # Then no band is summed either, so no partial count passes for a whole one.
+                return
+            lengths, columns, counts = np.zeros(len(band), np.int64), [], []
+            for cells in count_band(rows, width, band, 1):
+                lengths += np.diff(np.searchsorted(cells.a, np.arange(band.start, band.stop + 1, dtype=np.int32)))
+                columns.append(narrow(cells.b))
+                counts.append(narrow(cells.counts))
+            yield key, Partial(lengths, np.concatenate(columns), np.concatenate(counts))
+
+
+def dense_partials(width: int, bands: list[range], run: Run, pieces: Iterator[Rows]) -> Iterator[tuple[int, Partial]]:
+    """A partition's whole triangle, by band: for when its pairs far outnumber the cells, and counts stay below 2^31."""
+    lengths = np.arange(width - 1, -1, -1)
+    starts = offsets_of(lengths)
+    cells, counted = np.zeros(starts[-1], np.int32), False
+    for rows in slabs(pieces, _SLAB_BYTES):
+        if run.out_of_time():
+            return
+        _add(rows.items, Holders.of(rows, range(width)), starts, cells)
+        counted = True
+    for key, band in enumerate(bands if counted else ()):
+        yield key, Partial(lengths[band.start : band.stop], None, narrow(cells[starts[band.start] : starts[band.stop]]))
+
+
+def total(partials: Iterator[Partial], width: int, band: range, min_count: int) -> Iterator[Matrix]:
+    """The cells of a band whose sum reaches `min_count`."""
+    first = next(partials)
+    if first.columns is None:
+        counts, starts = first.counts.astype(np.int32), offsets_of(first.lengths)
+        for partial in partials:
+            counts += partial.counts
+        cells = np.flatnonzero(counts >= min(min_count, 2**31 - 1))
+        row = np.searchsorted(starts, cells, side="right") - 1
+        a = (band.start + row).astype(np.int32)
+        yield Matrix(a, (a + 1 + cells - starts[row]).astype(np.int32), counts[cells].astype(np.int64))
+        return
+    lengths, columns, counts = zip(first, *partials, strict=True)
+    offsets = offsets_of(np.concatenate(lengths))
+    summands = np.concatenate(columns, dtype=np.int32), np.concatenate(counts, dtype=np.int64)
+    counter, out, item = np.zeros(width, np.int64), buffer(width), band.start
+    while item < band.stop:
+        item, size = _sum(offsets, *summands, band.start, len(band), item, min_count, counter, out)
+        yield out.first(size)
+
+
+@bare
+def _add(items: np.ndarray, holders: Holders, starts: np.ndarray, cells: np.ndarray) -> None:
+    for item in range(len(starts) - 1):
+        add_row(items, holders, item, cells, starts[item] - item - 1, items, -1)
+
+
+@bare
+def _sum(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    counts: np.ndarray,
+    first: int,
+    height: int,
+    item: int,
+    min_count: int,
+    counter: np.ndarray,
+    out: Matrix,
+) -> tuple[int, int]:
+    """The partial matrices stand end to end, so an item's rows are `height` apart."""
+    size = 0
+    while item < first + height and not is_full(size):
+        touched = size
+        for row in range(item - first, len(offsets) - 1, height):
+            for p in range(offsets[row], offsets[row + 1]):
+                other = u(columns[u(p)])
+                out.b[u(touched)] = other
+                touched += counter[other] == 0
+                counter[other] += counts[u(p)]
+        size = drain(item, min_count, counter, out, size, touched if 32 * (touched - size) < len(counter) else -1)
+        item += 1
+    return item, size
