@@ -13,6 +13,7 @@ import numpy as np
 from basketry.jit import step, u
 
 REJECT = -1
+_HUGE = 2**62
 
 
 class Constraints(NamedTuple):
@@ -95,13 +96,22 @@ def can_satisfy(
 
 @step
 def _least_added(constraints: Constraints, atom: int, candidates: np.ndarray, fewest: int, most: int) -> int:
-    if not len(candidates) or (fewest <= 0 and constraints.floors[u(atom)] == 0):
+    """Take the smallest coefficients: the negative ones while there is room, and others while too few are taken."""
+    if fewest <= 0 and constraints.floors[u(atom)] == 0:
         return 0
-    negative, lowest = 0, _coefficient(constraints, atom, candidates[0])
+    total = taken = 0
     for rank in candidates:
-        coefficient = _coefficient(constraints, atom, rank)
-        negative += min(coefficient, 0)
-        lowest = min(lowest, coefficient)
-    if lowest >= 0:
-        return lowest * max(min(fewest, len(candidates)), 0)
-    return negative if most > negative // lowest else lowest * most
+        total += min(_coefficient(constraints, atom, rank), 0)
+        taken += _coefficient(constraints, atom, rank) < 0
+    last, wanted = -1, fewest
+    if taken > most:
+        total, taken, last, wanted = 0, 0, -_HUGE, most
+    while taken < min(wanted, len(candidates)):
+        lowest, times = _HUGE, 0
+        for rank in candidates:
+            coefficient = _coefficient(constraints, atom, rank)
+            if last < coefficient <= lowest:
+                lowest, times = coefficient, times * (coefficient == lowest) + 1
+        total += lowest * min(times, wanted - taken)
+        taken, last = taken + times, lowest
+    return total

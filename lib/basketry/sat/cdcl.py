@@ -1,8 +1,11 @@
-"""Model enumeration by python-sat: solve, block the model, and solve again."""
+"""Model enumeration by python-sat: solve, block the model, and solve again.
 
-from collections import deque
+Left alone, the solver branches on baskets and gets lost in counting them. So it works under assumptions about the
+shown variables, a cube, and a cube that takes more than a few conflicts is divided.
+"""
+
 from collections.abc import Iterator
-from itertools import chain, repeat
+from itertools import chain, islice
 
 import numpy as np
 from pysat.solvers import Minicard
@@ -13,8 +16,8 @@ from basketry.sat.formula import AtMost, Formula, Variables, as_lists
 from basketry.sat.models import Models
 
 _PAIRS_PER_PAUSE = 100_000
-_PROPAGATIONS_PER_PAUSE = 300_000
-_MODELS_PER_PAUSE = 200
+_CALLS_PER_PAUSE = 200
+_CONFLICTS_PER_CUBE = 10
 _NATIVE_WEIGHT = 64
 """MiniCard counts literals, so a weight repeats one. Sums whose mean weight is above this become adders."""
 
@@ -22,15 +25,10 @@ _NATIVE_WEIGHT = 64
 def models(formula: Formula) -> Iterator[Models | None]:
     with Minicard() as solver:
         yield from load(solver, formula)
-        found: list[list[int]] = []
-        for model in _enumerate(solver, formula):
-            if model:
-                found.append(model)
-            if not model or len(found) == _MODELS_PER_PAUSE:
-                yield _collect(found, formula) if found else None
-                found = []
-        if found:
-            yield _collect(found, formula)
+        answers = _enumerate(solver, formula)
+        while stretch := list(islice(answers, _CALLS_PER_PAUSE)):
+            found = [model for model in stretch if model]
+            yield _collect(found, formula) if found else None
 
 
 def load(solver: Minicard, formula: Formula) -> Iterator[None]:
@@ -39,18 +37,14 @@ def load(solver: Minicard, formula: Formula) -> Iterator[None]:
     solver.add_clause([formula.variables, -formula.variables])
     for start in range(0, len(formula.pairs), _PAIRS_PER_PAUSE):
         firsts, seconds = formula.pairs[start : start + _PAIRS_PER_PAUSE].T.tolist()
-        _add(solver, zip(firsts, seconds, strict=True))
+        solver.append_formula(zip(firsts, seconds, strict=True))
         yield None
-    _add(solver, chain(as_lists(formula.clauses), as_lists(formula.definitions)))
+    solver.append_formula(chain(as_lists(formula.clauses), as_lists(formula.definitions)))
     for bounded in formula.sums:
         if native := _repeated(bounded):
             solver.add_atmost(*native)
         else:
-            _add(solver, as_lists(as_clauses(bounded, variables)))
-
-
-def _add(solver: Minicard, clauses: Iterator[object]) -> None:
-    deque(map(solver.add_clause, clauses, repeat(True)), maxlen=0)
+            solver.append_formula(as_lists(as_clauses(bounded, variables)))
 
 
 def _repeated(bounded: AtMost) -> tuple[list[int], int] | None:
@@ -67,16 +61,36 @@ def _repeated(bounded: AtMost) -> tuple[list[int], int] | None:
 
 
 def _enumerate(solver: Minicard, formula: Formula) -> Iterator[list[int] | None]:
-    """Each model, and None after each stretch of work that found none."""
-    while True:
-        solver.prop_budget(_PROPAGATIONS_PER_PAUSE)
-        verdict = solver.solve_limited(expect_interrupt=True)  # So it lets other threads run, and leaves signals alone.
-        if verdict is False:
-            return
-        model = solver.get_model()[: formula.variables] if verdict else None
-        if model:
-            solver.add_clause([-literal for literal in model[: formula.shown]])
-        yield model
+    """Each model, and None for each call of the solver that found none."""
+    stack: list[Iterator[list[int]]] = [iter([[]])]
+    while stack:
+        cube = next(stack[-1], None)
+        if cube is None:
+            stack.pop()
+            continue
+        while (verdict := _solve(solver, cube)) or (verdict is None and len(cube) == formula.shown):
+            model = solver.get_model()[: formula.variables] if verdict else None
+            if model:
+                solver.add_clause([-literal for literal in model[: formula.shown]])
+            yield model
+        if verdict is None:
+            stack.append(_parts(cube, formula.shown))
+        yield None
+
+
+def _solve(solver: Minicard, cube: list[int]) -> bool | None:
+    solver.conf_budget(_CONFLICTS_PER_CUBE)
+    # Expecting an interrupt makes it let other threads run, and leave signals alone.
+    verdict: bool | None = solver.solve_limited(cube, expect_interrupt=True)
+    return verdict
+
+
+def _parts(cube: list[int], shown: int) -> Iterator[list[int]]:
+    """Divide a cube, which fixes the first variables, by which of the others is the first to be true."""
+    for variable in range(len(cube) + 1, shown + 1):
+        yield [*cube, variable]
+        cube = [*cube, -variable]
+    yield cube
 
 
 def _collect(found: list[list[int]], formula: Formula) -> Models:

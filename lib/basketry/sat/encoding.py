@@ -15,6 +15,7 @@ import numpy as np
 from basketry.constraints.kernel import REJECT, Constraints
 from basketry.data.lake import Lake
 from basketry.itemsets.request import Request
+from basketry.jit import kernel, u
 from basketry.sat.formula import NO_CLAUSES, AtMost, Formula, Variables, at_most, each, join, selected
 from basketry.sat.projection import Projection
 
@@ -27,9 +28,7 @@ def encode(shard: Projection, request: Request) -> Formula:
     lacks = shard.held < shard.weights
     outside = lacks[: len(p)]
 
-    pairs = np.empty((np.count_nonzero(outside), 2), np.int32)
-    pairs[:, 0] = np.repeat(-p, outside.sum(axis=1))
-    pairs[:, 1] = np.compress(outside.ravel(), np.tile(-q, len(p)))
+    pairs = _exclusions(outside, shard.weights, request.min_count)
     covered = selected(q, p, outside.T)
     sums = [AtMost(-q, shard.weights, int(shard.weights.sum()) - request.min_count), *_sizes(p, request)]
     clauses = [each(p[np.searchsorted(shard.own, [shard.own[0], *request.required])])]
@@ -51,6 +50,33 @@ def unsharded_size(lake: Lake, request: Request) -> int:
     """The clauses of one formula over every item and basket, the sums aside."""
     items, baskets = int(np.count_nonzero(lake.items.counts)), lake.tally["rows"]
     return baskets * (items + 1) - lake.tally["entries"] + items * (request.kind != "all")
+
+
+@kernel
+def _exclusions(outside: np.ndarray, weights: np.ndarray, min_count: int) -> np.ndarray:
+    """A chosen item excludes the baskets that lack it, and the items that are not frequent with it.
+
+    The second follows from the rest, but spares a solver much counting. It is left out where it would be the larger.
+    """
+    items, baskets = outside.shape
+    partners = items if items <= 2 * baskets else 0
+    pairs = np.empty((items * baskets + partners * partners // 2, 2), np.int32)
+    holders, size = np.empty(baskets, np.int32), 0
+    for a in range(items):
+        held = 0
+        for t in range(baskets):
+            pairs[u(size), 0], pairs[u(size), 1], holders[u(held)] = -1 - a, -1 - items - t, t
+            size += outside[a, t]
+            held += not outside[a, t]
+        for b in range(a + 1, partners):
+            together = h = 0
+            while h < held and together < min_count:
+                together += weights[u(holders[u(h)])] * (not outside[b, u(holders[u(h)])])
+                h += 1
+            if together < min_count:
+                pairs[u(size), 0], pairs[u(size), 1] = -1 - a, -1 - b
+                size += 1
+    return pairs[:size]
 
 
 def _sizes(p: np.ndarray, request: Request) -> list[AtMost]:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from basketry.data.lake import Lake
-from basketry.data.rows import Rows
+from basketry.data.rows import Rows, slabs
 from basketry.engines.base import Parts, Plan, Split
 from basketry.errors import InputError
 from basketry.itemsets.request import Found, Request
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from basketry.itemsets.options import Itemsets
 
 _TASKS_PER_WORKER = 8
+_PIECE_BYTES = 1 << 18
 
 
 class Task(NamedTuple):
@@ -34,9 +36,8 @@ class Task(NamedTuple):
     assumed: tuple[int, ...] = ()
 
 
-Formulas = Iterator[tuple[Projection, Formula] | Split | None]
-Use = Callable[[Formulas, Task, Callable[[], bool]], Iterator[Any]]
-"""What a task does with its formulas. It passes the other events on."""
+Use = Callable[[Projection, Formula, Task, Callable[[], bool]], Iterable[Any]]
+"""What a task yields for each of its formulas."""
 
 
 def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run: Run) -> Parts[Found | int]:
@@ -52,16 +53,19 @@ def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run
         # Rows need not pass through the driver, so the sizes cannot travel with them.
         whole = replace(run, limit=None)
         if options.dimacs:
-            from basketry.sat.export import export
+            from basketry.sat.export import plain, vacant, write_shards
 
-            sizes = export(options.dimacs, lake.items, codes, lambda use: over_formulas(use, whole))
+            folder = vacant(options.dimacs)
+            shards = over_formulas(lambda shard, formula, *_: [plain(shard, formula)], whole)
+            sizes = write_shards(folder, shards, lake.items, codes)
         else:
-            sizes = [size for piece in over_formulas(_measure, whole) for size in piece]
+            pieces = over_formulas(lambda _shard, formula, *_: [formula.size], whole).map(lambda part: [list(part)])
+            sizes = list(chain.from_iterable(pieces))
         if whole.stopped_by:
             run.stop(whole.stopped_by)
         run.details |= {"shards": len(sizes), "clauses": sum(sizes), "unsharded_clauses": unsharded_size(lake, request)}
     branching = None if options.solver == "cdcl" else options.branching or "jw"
-    return over_formulas(partial(_solve, request, branching, run.seed), run)
+    return over_formulas(partial(_solve, request, branching, run.seed), run).map(_joined)
 
 
 def _miner(request: Request, memory: int, use: Use, shard: Shard) -> Plan:
@@ -76,50 +80,49 @@ def _miner(request: Request, memory: int, use: Use, shard: Shard) -> Plan:
 def _work(
     rows: Rows, holders: Rows, request: Request, memory: int, use: Use, task: Task, should_split: Callable[[], bool]
 ) -> Iterator[Any]:
-    def formulas() -> Formulas:
-        projector, left = Projector(rows, holders, request, memory), task.prefixes
-        while left:
-            if len(left) > 1 and should_split():
-                yield Split([Task(left[len(left) // 2 :])])
-                left = left[: len(left) // 2]
-            shard, left = projector.project(left[0]), left[1:]
-            yield (shard, encode(shard, request)) if shard else None
-
-    return use(formulas(), task, should_split)
-
-
-def _measure(formulas: Formulas, _task: Task, _should_split: Callable[[], bool]) -> Iterator[Any]:
-    sizes = []
-    for event in formulas:
-        if isinstance(event, tuple):
-            sizes.append(event[1].size)
-        yield None if isinstance(event, tuple) else event
-    yield sizes
+    projector, left = Projector(rows, holders, request, memory), task.prefixes
+    while left:
+        if len(left) > 1 and should_split():
+            yield Split([Task(left[len(left) // 2 :])])
+            left = left[: len(left) // 2]
+        if shard := projector.project(left[0]):
+            yield from use(shard, encode(shard, request), task._replace(prefixes=left[:1]), should_split)
+        left = left[1:]
+        yield None
 
 
 def _solve(
-    request: Request, branching: str | None, seed: int, formulas: Formulas, task: Task, should_split: Callable[[], bool]
-) -> Iterator[Any]:
-    for event in formulas:
-        if not isinstance(event, tuple):
-            yield event
-            continue
-        shard, formula = event
-        for step in _models(formula, branching, seed, task.assumed, should_split):
-            if isinstance(step, Models):
-                found = Found(step.offsets, shard.own[step.chosen], step.slacks + request.min_count)
-                yield len(found.counts) if request.count_only else found
-            else:
-                yield step and Split([Task(range(shard.own[0], shard.own[0] + 1), path) for path in step.tasks])
-
-
-def _models(
-    formula: Formula, branching: str | None, seed: int, assumed: tuple[int, ...], should_split: Callable[[], bool]
-) -> Iterator[Models | Split | None]:
+    request: Request,
+    branching: str | None,
+    seed: int,
+    shard: Projection,
+    formula: Formula,
+    task: Task,
+    should_split: Callable[[], bool],
+) -> Iterator[Found | int | Split | None]:
+    events: Iterator[Models | Split | None]
     if branching is None:
         from basketry.sat import cdcl
 
-        return cdcl.models(formula)
-    from basketry.sat import dpll
+        events = cdcl.models(formula)
+    else:
+        from basketry.sat import dpll
 
-    return dpll.models(formula, branching, seed, assumed, should_split)
+        events = dpll.models(formula, branching, seed, task.assumed, should_split)
+    for event in events:
+        if not isinstance(event, Models):
+            yield event and Split([task._replace(assumed=path) for path in event.tasks])
+        elif request.count_only:
+            yield len(event.slacks)
+        else:
+            yield Found(event.offsets, shard.own[event.chosen], event.slacks + request.min_count)
+
+
+def _joined(pieces: Iterator[Any]) -> Iterator[Found | int]:
+    """Most formulas have few models, and every piece costs something further on."""
+    first = next(pieces, None)
+    if isinstance(first, int):
+        yield first + sum(pieces)
+    elif first is not None:
+        yield first
+        yield from (Found(*slab) for slab in slabs((Rows(*piece) for piece in pieces), _PIECE_BYTES))
