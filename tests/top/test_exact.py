@@ -14,7 +14,7 @@ from tests.support import baskets_of, known_answers, public_input, random_basket
 from tests.top.support import PLANTED, found, planted
 
 
-@pytest.mark.parametrize("memory", [None, "0.5KB"], ids=["shared", "shuffled"])
+@pytest.mark.parametrize("memory", [None, "0.01KB"], ids=["shared", "shuffled"])
 def test_equals_brute_force(read, seeds, memory):
     for seed in seeds:
         rng = random.Random(seed)
@@ -80,7 +80,7 @@ def test_a_rare_set_behind_dense_noise():
 
 def test_a_misleading_sample_costs_only_time():
     table = pa.table({"items": [[1, 2, 3 + row % 7] for row in range(40)], "n": [1] * 16 + [9000] + [1] * 23})
-    result = basketry.read(table, weight="n", memory="0.5KB").top(size=3, k=3)
+    result = basketry.read(table, weight="n", memory="0.01KB").top(size=3, k=3)
     assert found(result) == top(table["items"].to_pylist(), 3, 3, table["n"].to_pylist())
 
 

@@ -1,7 +1,10 @@
 """A quantum annealer's working graph and limits."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import combinations
 from typing import Any
 
 import dimod
@@ -13,55 +16,70 @@ with needs_extra("dwave", "a quantum annealer"):
     from dwave.embedding.chain_strength import uniform_torque_compensation
     from dwave.system import FixedEmbeddingComposite
     from dwave.system.samplers.dwave_sampler import qpu_graph
+    from minorminer import find_embedding
     from minorminer.busclique import find_clique_embedding
 
-Embeddings = dict[int, dict[int, tuple[int, ...]]]
-"""For some sizes of clique, the chain of qubits that stands for each variable."""
+Chains = dict[int, tuple[int, ...]]
+"""The qubits that stand for each variable."""
 
+_SMALL_CLIQUE = 8
+"""Asked for a clique this small on a Zephyr chip, `find_clique_embedding` may allocate until memory runs out."""
 _READS = 200
 _READOUT_MICROSECONDS = 400
 """Allowed for each read where the solver offers no estimate of its own."""
 
 
-def embeddings(qpu: Any) -> Embeddings:
-    """The largest clique that the working qubits hold, and smaller ones, whose shorter chains break less."""
-    topology = qpu.properties["topology"]
-    return _embeddings(topology["type"], tuple(topology["shape"]), tuple(qpu.nodelist), tuple(map(tuple, qpu.edgelist)))
+class Embeddings:
+    """Cliques in a chip's working graph, each found once. Small ones have short chains, which break less often."""
+
+    def __init__(self, *layout: Any) -> None:
+        self._graph = qpu_graph(*layout)
+        self._chains: dict[int, Chains] = {}
+
+    @staticmethod
+    def of(qpu: Any) -> Embeddings:
+        topology = qpu.properties["topology"]
+        return _known(topology["type"], tuple(topology["shape"]), tuple(qpu.nodelist), tuple(map(tuple, qpu.edgelist)))
+
+    def room(self, wanted: int) -> int:
+        """The size of a clique for `wanted` variables, or else of about the largest. Large ones are slow to find."""
+        low, high = 1, 2 * _SMALL_CLIQUE
+        while self.chains(high):
+            if high >= wanted:
+                return high
+            low, high = high, 2 * high
+        while high - low > 1 + low // 32:
+            middle = (low + high) // 2
+            low, high = (middle, high) if self.chains(middle) else (low, middle)
+        if low == 1:
+            raise BasketryError("no two variables can be embedded in the solver's working qubits")
+        return low
+
+    def chains(self, size: int) -> Chains:
+        """Empty if the clique does not fit."""
+        if size not in self._chains:
+            self._chains[size] = (
+                find_embedding(list(combinations(range(size), 2)), self._graph, random_seed=0)
+                if size <= _SMALL_CLIQUE
+                # Ocean's own cache is a folder inside the environment, which may be read-only.
+                else find_clique_embedding(size, self._graph, seed=0, use_cache=False)
+            )
+        return self._chains[size]
 
 
-@lru_cache(maxsize=4)
-def _embeddings(kind: str, shape: tuple[int, ...], qubits: tuple[int, ...], couplers: tuple[Any, ...]) -> Embeddings:
-    graph, found = qpu_graph(kind, shape, qubits, couplers), {}
-
-    def fits(size: int) -> bool:
-        # Ocean's own cache is a folder inside the environment, which may be read-only.
-        if chains := find_clique_embedding(size, graph, seed=0, use_cache=False):
-            found[size] = chains
-        return bool(chains)
-
-    low, high = 1, 2
-    while fits(high):
-        low, high = high, 2 * high
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if fits(middle) else (low, middle)
-    if not found:
-        raise BasketryError("no two variables can be embedded in the solver's working qubits")
-    return found
+_known = lru_cache(maxsize=4)(Embeddings)
 
 
-def embedded(qpu: Any, known: Embeddings) -> Callable[..., dimod.SampleSet]:
+def embedded(qpu: Any, embeddings: Embeddings) -> Callable[..., dimod.SampleSet]:
     """The chip's `sample` for models over 0, 1, ... A broken chain takes the value of most of its qubits."""
 
     @lru_cache
     def composite(size: int) -> Any:
-        return FixedEmbeddingComposite(qpu, known[size])
+        return FixedEmbeddingComposite(qpu, embeddings.chains(size))
 
     def sample(model: dimod.BinaryQuadraticModel, **settings: Any) -> dimod.SampleSet:
-        snug = composite(min(size for size in known if size >= model.num_variables))
-        return snug.sample(
-            model, chain_strength=uniform_torque_compensation, chain_break_method=majority_vote, **settings
-        )
+        chains = {"chain_strength": uniform_torque_compensation, "chain_break_method": majority_vote}
+        return composite(embeddings.room(model.num_variables)).sample(model, **chains, **settings)
 
     return sample
 

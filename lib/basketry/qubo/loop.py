@@ -69,7 +69,7 @@ def _clique(edges: Matrix, size: int, session: Session, run: Run) -> np.ndarray:
     step |= {"clique": 0, "submissions": 0, "seconds": 0.0}
     run.details["trace"].append(step)
     largest: list[int] = []
-    for piece in pieces(graph, size, session.solver.capacity) if graph.order else ():
+    for piece in pieces(graph, size, session.solver.capacity(graph.order)) if graph.order else ():
         if session.must_stop():
             break
         if piece is not None:

@@ -10,6 +10,7 @@ from basketry.options import Question, about, flag_of
 LOCAL = ("anneal", "tabu")
 CLOUD = ("qpu", "hybrid")
 MAX_SUBMISSIONS = 50
+MAX_VARIABLES = 4096
 
 
 class Sampling(Question, frozen=True, kw_only=True):
@@ -25,7 +26,9 @@ class Sampling(Question, frozen=True, kw_only=True):
     reads: Annotated[int | None, about("Samples for each call, within the solver's limits.", "N", ge=1, le=10_000)] = (
         None
     )
-    max_variables: Annotated[int | None, about("Split graphs of more than N vertices.", "N", ge=2, le=4096)] = None
+    max_variables: Annotated[
+        int | None, about("Split graphs of more than N vertices.", "N", ge=2, le=MAX_VARIABLES)
+    ] = None
 
     @property
     def samples(self) -> bool:

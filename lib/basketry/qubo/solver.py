@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import dimod
 
-from basketry.qubo.options import CLOUD, Sampling
+from basketry.qubo.options import CLOUD, MAX_VARIABLES, Sampling
 
 _CAPACITY = 256
 _EXHAUSTIVE_CAPACITY = 14
@@ -19,8 +19,8 @@ _LOCAL_SETTINGS: dict[str, dict[str, Any]] = {
 
 
 class Solver(NamedTuple):
-    capacity: int
-    """The most variables in one problem, all of which may interact."""
+    capacity: Callable[[int], int]
+    """How many of so many variables fit in one problem, where any two may interact."""
     sample: Callable[[dimod.BinaryQuadraticModel, int], dimod.SampleSet]
     """Takes a model over the variables 0, 1, ... and a seed."""
 
@@ -45,18 +45,19 @@ def open_solver(options: Sampling) -> Iterator[Solver]:
 def _adapt(sampler: Any, options: Sampling, settings: dict[str, Any]) -> Solver:
     *_, innermost = _layers(sampler)
     properties, accepted = getattr(innermost, "properties", None) or {}, getattr(sampler, "parameters", None) or {}
-    reads, limit = options.reads or settings.get("num_reads", _READS), None
-    call = sampler.sample
+    reads, call, embeddings = options.reads or settings.get("num_reads", _READS), sampler.sample, None
+    most = options.max_variables or (_EXHAUSTIVE_CAPACITY if isinstance(innermost, dimod.ExactSolver) else _CAPACITY)
     if "topology" in properties:
         from basketry.qubo import chip
 
-        embeddings = chip.embeddings(innermost)
-        reads, limit = chip.reads(innermost, options.reads), max(embeddings)
+        embeddings, reads = chip.Embeddings.of(innermost), chip.reads(innermost, options.reads)
         call = chip.embedded(sampler, embeddings) if sampler is innermost else call
     elif "minimum_time_limit" in properties:
-        limit = _largest_at_least_cost(properties)
-    usual = _EXHAUSTIVE_CAPACITY if isinstance(innermost, dimod.ExactSolver) else _CAPACITY
-    capacity = min(options.max_variables or limit or usual, limit or options.max_variables or usual)
+        most = options.max_variables or _largest_at_least_cost(properties)
+        most = min(most, properties.get("maximum_number_of_variables", most))
+
+    def capacity(variables: int) -> int:
+        return min(most, embeddings.room(min(variables, most))) if embeddings else most
 
     def sample(model: dimod.BinaryQuadraticModel, seed: int) -> dimod.SampleSet:
         wanted = {"num_reads": reads, "seed": seed, "label": "basketry top"}
@@ -75,5 +76,4 @@ def _layers(sampler: Any) -> Iterator[Any]:
 def _largest_at_least_cost(properties: dict[str, Any]) -> int:
     """A hybrid solver bills a least time, which rises with the number of variables past some size."""
     table = properties["minimum_time_limit"]
-    size = max([_CAPACITY, *(variables for variables, seconds in table if seconds <= table[0][1])])
-    return int(min(size, 4096, properties.get("maximum_number_of_variables", size)))
+    return int(max(_CAPACITY, *(min(size, MAX_VARIABLES) for size, seconds in table if seconds <= table[0][1])))

@@ -7,6 +7,7 @@ node cost nothing to add, so they are chosen last and in item order, where the f
 
 import numpy as np
 
+from basketry.constraints.kernel import can_satisfy
 from basketry.jit import bare, popcount, step, u
 from basketry.top.projection import fill, forget, lay_out, put, thin
 from basketry.top.state import (
@@ -88,7 +89,7 @@ def _open_prefix(problem: Problem, search: Search, bar: Bar) -> tuple[int, int, 
             forget(search.scratch, items)
             return work, items, (items + 1) * words
         fill(problem, search, prefix, baskets, items, words)
-        if _floor(problem, search, bar, depth, 0, items) <= total:
+        if _floor(problem, search, bar, depth, 0, items) <= total and _allowed(problem, search, depth, 0, items):
             _settle(search, depth, 0, items, total, (items + 1) * words)
             at[SPENT] = -4 * work
     forget(search.scratch, items)
@@ -114,15 +115,19 @@ def _branch(problem: Problem, search: Search, bar: Bar) -> tuple[int, int, int]:
         return 4, 0, 0
     search.chosen[depth + 1] = entries.items[u(entry)]
     end = end if needed else first
-    floor, work = _floor(problem, search, bar, depth + 1, first, end), 32 + 4 * (end - first)
-    if entry < perfect_end:
-        if count < floor:
-            levels[depth, NEXT] = perfect_end
-        else:
-            _descend(search, depth + 1, first, end, end, count, free, free_bits)
-    elif count >= floor:
+    floor, work = (
+        _floor(problem, search, bar, depth + 1, first, end),
+        32 + 4 * (end - first) * (1 + len(problem.constraints.bounds)),
+    )
+    if count < floor:
+        levels[depth, NEXT] = max(entry + 1, perfect_end)
+    elif not _allowed(problem, search, depth + 1, first, end):
+        pass
+    elif entry < perfect_end:
+        _descend(search, depth + 1, first, end, end, count, free, free_bits)
+    else:
         kept, words = _intersect(search, entry, first, end, perfect_end, needed, floor, free, free_bits)
-        if kept >= needed:
+        if kept >= needed and _allowed(problem, search, depth + 1, free, free + kept):
             _settle(search, depth + 1, free, free + kept, count, free_bits + words)
         work += (end - first) * (at[WORDS] // 4 + 8)
     return work, 0, 0
@@ -136,17 +141,12 @@ def _intersect(
 
     Returns their number and the words they take. The rarest go first, to give up early when too many fail.
     """
-    entries, bits, shifts, words = search.entries, search.bits, search.shifts, search.at[WORDS]
+    entries, words = search.entries, search.at[WORDS]
     own, start, kept = entries.places[u(entry)], place, 0
     for other in range(end - 1, first - 1, -1):
         count = entries.counts[u(entry)]
         if other >= perfect_end:
-            theirs, total = entries.places[u(other)], np.uint64(0)
-            for w in range(words):
-                both = bits[u(own + w)] & bits[u(theirs + w)]
-                bits[u(place + w)] = both
-                total += np.uint64(popcount(both)) << shifts[w]
-            count = np.int64(total)
+            count = _write_both(search, own, entries.places[u(other)], place)
         if count >= floor:
             put(entries, free + kept, entries.items[u(other)], count, place)
             place += words * (count < entries.counts[u(entry)])
@@ -159,6 +159,17 @@ def _intersect(
         put(entries, low, entries.items[high], entries.counts[high], entries.places[high])
         put(entries, high, item, count, at)
     return kept, place - start
+
+
+@step
+def _write_both(search: Search, own: int, theirs: int, place: int) -> int:
+    """Write the intersection of two bitsets at `place`, and return its weight."""
+    total = np.uint64(0)
+    for w in range(search.at[WORDS]):
+        both = search.bits[u(own + w)] & search.bits[u(theirs + w)]
+        search.bits[u(place + w)] = both
+        total += np.uint64(popcount(both)) << search.shifts[w]
+    return int(np.int64(total))
 
 
 @step
@@ -180,6 +191,13 @@ def _descend(
     levels[depth, NEXT], levels[depth, COUNT] = first, count
     levels[depth, FREE], levels[depth, FREE_BITS] = free, free_bits
     search.at[DEPTH] = depth
+
+
+@step
+def _allowed(problem: Problem, search: Search, depth: int, first: int, end: int) -> bool:
+    """Whether `chosen[: depth + 1]`, filled up from the entries `first:end`, may still meet the constraints."""
+    needed = problem.size - depth - 1
+    return can_satisfy(problem.constraints, search.chosen, depth + 1, search.entries.items[first:end], needed, needed)
 
 
 @step

@@ -19,6 +19,7 @@ class Top(Sampling, frozen=True, kw_only=True):
     """Find the N items that occur together most often."""
 
     name: ClassVar[str] = "top"
+    takes_counts: ClassVar[bool] = True
 
     size: Annotated[int, about("The number of items in a set.", "N", ge=1, le=MAX_SIZE)]
     k: Annotated[int, about("How many sets to give.", "K", flag="-k", ge=1, le=MAX_K)] = 1
@@ -38,6 +39,13 @@ class Top(Sampling, frozen=True, kw_only=True):
             raise InputError("--attributes is for --constraint, and there is none")
         if self.no_proof and self.constraint:
             raise InputError("--constraint is met by the exact search, which --no-proof leaves out")
+
+    def prepare(self) -> None:
+        if self.constraint:
+            from basketry.constraints import check_syntax
+
+            check_syntax(self.constraint)
+        super().prepare()
 
     def answer(self, lake: Lake, run: Run) -> Answer:
         from basketry.top.plan import answer

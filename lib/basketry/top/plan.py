@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.answer import Answer
+from basketry.constraints.kernel import Constraints
 from basketry.data import schemas
 from basketry.data.lake import Lake
 from basketry.errors import InputError
@@ -20,11 +21,15 @@ SCHEMA = pa.schema([schemas.items(), schemas.SIZE, schemas.COUNT, schemas.SUPPOR
 
 
 def answer(options: Top, lake: Lake, run: Run) -> Answer:
+    if lake.pairs_only and (options.size != 2 or options.require or options.constraint or options.samples):
+        from basketry.top.stored import answer_from_counts
+
+        return answer_from_counts(options, lake, run, SCHEMA)
     goal = _goal(options, lake, run)
 
     @cache  # A sampler's calls may cost money, however often the rows are asked for.
     def rows() -> pa.RecordBatch:
-        unlimited = replace(run, limit=None)
+        unlimited = replace(run, limit=None, serial=False)
         sets = _find(options, lake, goal, unlimited)
         if options.no_proof:
             run.status = "heuristic"
@@ -50,29 +55,53 @@ def _goal(options: Top, lake: Lake, run: Run) -> Goal:
     if len(required) > options.size:
         raise InputError(f"--require names {len(required)} items, more than --size {options.size}")
     k = options.k if run.limit is None else min(options.k, run.limit + 1)
-    return Goal(options.size, k, lake.items.frequent(1, [*required, *excluded]), required, len(lake.items))
+    constraints = Constraints.none(len(lake.items))
+    if options.constraint:
+        constraints = _constraints(options, lake, required, excluded)
+        required = np.union1d(required, constraints.required)
+        excluded = np.union1d(excluded, np.flatnonzero(constraints.banned))
+    return Goal(options.size, k, lake.items.frequent(1, [*required, *excluded]), required, constraints)
+
+
+def _constraints(options: Top, lake: Lake, required: np.ndarray, excluded: np.ndarray) -> Constraints:
+    """The constraints over codes. Only the items that a set may hold need attributes."""
+    from basketry.constraints import compile_constraints
+
+    sizes = {"min_size": options.size, "max_size": options.size}
+    compiled = compile_constraints(
+        options.constraint, options.attributes, lake.items, require=required, exclude=excluded, **sizes
+    )
+    codes = lake.items.frequent(1, excluded)
+    ranked, spread = compiled.ranked(codes), Constraints.none(len(lake.items))
+    spread.profiles[codes], spread.banned[codes] = ranked.profiles, ranked.banned
+    return ranked._replace(profiles=spread.profiles, banned=spread.banned, required=codes[ranked.required])
 
 
 def _find(options: Top, lake: Lake, goal: Goal, run: Run) -> Sets:
+    if goal.free < 0 or not lake.items.counts[goal.fixed].all():
+        return Sets.none(goal.size)
     if len(goal.fixed):
         lake = holding(lake, goal.fixed)
         if not goal.free:
             goal = replace(goal, allowed=goal.fixed[:1], fixed=goal.fixed[1:])
-        goal = goal.within(lake.items.frequent())
+        present = lake.items.frequent()
+        goal = replace(goal, allowed=present[np.isin(present, goal.allowed)])
     if not options.samples:
         return best_sets(lake, goal, Sets.none(goal.size), run)
     proposed, met = _propose(options, lake, goal, run)
     known = proposed.head(int(proposed.counts.any()))
+    if options.constraint:  # The loop knows nothing of them.
+        known = best_sets(lake, goal.within(known.items.ravel()), Sets.none(goal.size), run)
     if not options.no_proof:
         best = best_sets(lake, goal, known, run)
-        beaten = best.counts.max(initial=0) > proposed.counts.max(initial=0)
+        beaten = best.counts.max(initial=0) > known.counts.max(initial=0)
         run.details["beaten"] = run.details.get("beaten", False) or bool(beaten)
         return best
     if run.details["capped"]:
         run.stop("max-submissions")
     if goal.k == 1 or run.stopped_by:
         return proposed
-    around = best_sets(lake, replace(goal, allowed=goal.allowed[np.isin(goal.allowed, met)]), known, run)
+    around = best_sets(lake, goal.within(met), known, run)
     return around if len(around.counts) else proposed
 
 

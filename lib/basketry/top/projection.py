@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from basketry.jit import lowest_bit, step, u
+from basketry.data.rows import Rows
+from basketry.jit import lowest_bit, prefetch, step, u
 from basketry.top.state import WEIGHT_BITS, Entries, Problem, Scratch, Search
+
+_AHEAD = 12
 
 
 @step
@@ -13,47 +16,85 @@ def thin(problem: Problem, scratch: Scratch, prefix: int, floor: int) -> tuple[i
     Returns how many of `live` and of `seen` are kept, the baskets' weight, and the work done.
     Kept items have a `slot`, their place in `seen` plus one, and a `tally`.
     """
-    rows, live, seen, tally, slot = problem.rows, scratch.live, scratch.seen, scratch.tally, scratch.slot
     needed = problem.size - problem.fixed - 1
-    baskets = items = total = work = 0
-    for h in range(problem.holders.offsets[prefix], problem.holders.offsets[prefix + 1]):
-        row = u(problem.holders.items[u(h)])
-        last = rows.offsets[row + u(1)] - 1
-        if last - needed >= rows.offsets[row] and rows.items[u(last - needed)] >= prefix:
-            live[u(baskets)] = row
-            baskets += 1
-            total += rows.weights[row]
-        work += 4
+    baskets, total = _long_enough(problem, scratch.live, prefix, needed)
+    work = 8 * (problem.holders.offsets[prefix + 1] - problem.holders.offsets[prefix])
     if total < floor or needed == 0:
         return 0, 0, total, work
-    for k in range(baskets):
-        weight, p = rows.weights[u(live[k])], rows.offsets[u(live[k] + 1)] - 1
-        while rows.items[u(p)] != prefix:
-            item = u(rows.items[u(p)])
-            seen[u(items)] = item
-            items += tally[item] == 0
-            tally[item] += weight
-            p -= 1
-            work += 4
+    items, entries = _tally(problem.rows, scratch, prefix, baskets)
     before = 2 * baskets
     while True:
-        items = _keep_frequent(scratch, items, floor)
+        items, work = _keep_frequent(scratch, items, floor), work + 6 * entries
         if items < needed or 8 * baskets >= 7 * before:
-            return baskets, items, total, 3 * work
-        before, baskets = baskets, 0
-        for k in range(before):
-            weight, last = rows.weights[u(live[k])], rows.offsets[u(live[k] + 1)] - 1
-            p, held = last, 0
-            while rows.items[u(p)] != prefix:
-                held += slot[u(rows.items[u(p)])] > 0
-                p -= 1
-            if held >= needed:
-                live[u(baskets)] = live[k]
-                baskets += 1
-            else:
-                total -= weight
-                for q in range(p + 1, last + 1):
-                    tally[u(rows.items[u(q)])] -= weight * (slot[u(rows.items[u(q)])] > 0)
+            return baskets, items, total, work
+        before = baskets
+        baskets, lost = _drop_short(problem.rows, scratch, prefix, baskets, needed)
+        total -= lost
+
+
+@step
+def _long_enough(problem: Problem, live: np.ndarray, prefix: int, needed: int) -> tuple[int, int]:
+    """List the prefix's baskets with `needed` later items. Returns their number and weight."""
+    rows, holders = problem.rows, problem.holders
+    baskets = total = 0
+    for h in range(holders.offsets[prefix], holders.offsets[prefix + 1]):
+        _look_ahead(rows, holders.items, h, len(holders.items))
+        row = holders.items[u(h)]
+        place = rows.offsets[u(row + 1)] - 1 - needed
+        if place >= rows.offsets[u(row)] and rows.items[u(place)] >= prefix:
+            live[u(baskets)] = row
+            baskets += 1
+            total += rows.weights[u(row)]
+    return baskets, total
+
+
+@step
+def _tally(rows: Rows, scratch: Scratch, prefix: int, baskets: int) -> tuple[int, int]:
+    """Count the later items of the live baskets. Returns the number of distinct ones, and of all."""
+    items = entries = 0
+    for k in range(baskets):
+        _look_ahead(rows, scratch.live, k, baskets)
+        weight, p = rows.weights[u(scratch.live[k])], rows.offsets[u(scratch.live[k] + 1)] - 1
+        while rows.items[u(p)] != prefix:
+            item = u(rows.items[u(p)])
+            scratch.seen[u(items)] = item
+            items += scratch.tally[item] == 0
+            scratch.tally[item] += weight
+            p, entries = p - 1, entries + 1
+    return items, entries
+
+
+@step
+def _drop_short(rows: Rows, scratch: Scratch, prefix: int, baskets: int, needed: int) -> tuple[int, int]:
+    """Take out the baskets with under `needed` kept items. Returns the number left, and the weight lost."""
+    live, slot = scratch.live, scratch.slot
+    kept = lost = 0
+    for k in range(baskets):
+        _look_ahead(rows, live, k, baskets)
+        weight, last = rows.weights[u(live[k])], rows.offsets[u(live[k] + 1)] - 1
+        p, held = last, 0
+        while rows.items[u(p)] != prefix:
+            held += slot[u(rows.items[u(p)])] > 0
+            p -= 1
+        if held >= needed:
+            live[u(kept)] = live[k]
+            kept += 1
+        else:
+            lost += weight
+            for q in range(p + 1, last + 1):
+                scratch.tally[u(rows.items[u(q)])] -= weight * (slot[u(rows.items[u(q)])] > 0)
+    return kept, lost
+
+
+@step
+def _look_ahead(rows: Rows, baskets: np.ndarray, at: int, stop: int) -> None:
+    """A prefix's baskets lie far apart, so each would be a wait for memory."""
+    if at + 2 * _AHEAD < stop:
+        prefetch(rows.offsets, np.int64(baskets[u(at + 2 * _AHEAD)]) + 1)
+        prefetch(rows.weights, np.int64(baskets[u(at + _AHEAD)]))
+        end = rows.offsets[u(baskets[u(at + _AHEAD)] + 1)]
+        prefetch(rows.items, end - 1)
+        prefetch(rows.items, end - 12)
 
 
 @step
@@ -102,6 +143,7 @@ def fill(problem: Problem, search: Search, prefix: int, baskets: int, items: int
     for w in range((items + 1) * words):
         bits[w] = 0
     for k in range(baskets):
+        _look_ahead(rows, scratch.live, k, baskets)
         weight = rows.weights[u(scratch.live[k])]
         while weight:
             plane = lowest_bit(np.uint64(weight))

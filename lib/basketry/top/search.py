@@ -11,6 +11,7 @@ from math import sqrt
 
 import numpy as np
 
+from basketry.constraints.kernel import Constraints
 from basketry.data.blocks import Block
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
@@ -23,6 +24,8 @@ from basketry.top.state import DONE, FOUND, OUT_OF_ROOM, Problem, Search
 
 _SAMPLED_FROM = 300_000
 _SAMPLE_SHARE = 32
+_TRIAL_ROWS = 30_000
+"""Equal baskets are merged if that pays on so many."""
 _GLANCE = 100
 _WORK_PER_PAUSE = 40_000_000
 _SHARED_FROM = 20_000
@@ -38,16 +41,16 @@ class Goal:
     allowed: np.ndarray
     """Codes, rarest first."""
     fixed: np.ndarray
-    labels: int
-    """The number of codes."""
+    constraints: Constraints
+    """Over all codes."""
 
     @property
     def free(self) -> int:
         return self.size - len(self.fixed)
 
     def within(self, codes: np.ndarray) -> "Goal":
-        """The goal with only these items allowed, in their order."""
-        return replace(self, allowed=codes[np.isin(codes, self.allowed)])
+        """The goal with only these items allowed."""
+        return replace(self, allowed=self.allowed[np.isin(self.allowed, codes)])
 
 
 def best_sets(lake: Lake, goal: Goal, known: Sets, run: Run) -> Sets:
@@ -99,8 +102,11 @@ def _every(stride: int, block: Block) -> Block:
 
 def _problem(goal: Goal, codes: np.ndarray, rows: Rows) -> Problem:
     long_enough = rows.lengths() >= goal.free
-    rows = (rows if long_enough.all() else rows.take(np.flatnonzero(long_enough))).merge_equal()
-    return Problem(rows, rows.transpose(len(codes)), codes, goal.size, len(goal.fixed))
+    if long_enough.sum() < 0.75 * rows.size:
+        rows = rows.take(np.flatnonzero(long_enough))
+    if rows.size < _TRIAL_ROWS or rows.slice(0, _TRIAL_ROWS).merge_equal().size < 0.8 * _TRIAL_ROWS:
+        rows = rows.merge_equal()
+    return Problem(rows, rows.transpose(len(codes)), codes, goal.size, len(goal.fixed), goal.constraints)
 
 
 def _plan(goal: Goal, codes: np.ndarray, ranking: Ranking, shard: Shard) -> Plan:
@@ -119,7 +125,11 @@ def _work(
     budget: int = _WORK_PER_PAUSE,
 ) -> Iterator[Sets | Split | None]:
     """A task is some prefixes, or a search under way."""
-    search = task.copy() if isinstance(task, Search) else Search.start(problem, task, goal.fixed, goal.labels)
+    search = (
+        task.copy()
+        if isinstance(task, Search)
+        else Search.start(problem, task, goal.fixed, len(goal.constraints.profiles))
+    )
     room = min(goal.k, _OUTPUT_ITEMS // goal.size + 1)
     sets, counts = np.empty((room, goal.size), np.int32), np.empty(room, np.int64)
     outcome = OUT_OF_ROOM

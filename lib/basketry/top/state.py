@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basketry.constraints.kernel import Constraints
 from basketry.data.rows import Rows
 
 DEPTH, QUEUED, QUEUE_END, PATIENT_FROM, SPENT, WORDS, FOUND = range(7)
@@ -27,6 +28,8 @@ class Problem(NamedTuple):
     codes: np.ndarray
     size: int
     fixed: int
+    constraints: Constraints
+    """Over codes."""
 
 
 class Bar(NamedTuple):

@@ -1,0 +1,43 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from basketry.errors import InputError
+from basketry.options import Question, about, flag_of
+from basketry.rules.options import Measure, Mining
+
+if TYPE_CHECKING:
+    from basketry.answer import Answer
+    from basketry.data.lake import Lake
+    from basketry.run import Run
+
+
+class Recommend(Mining, frozen=True, kw_only=True):
+    """Rank items for each basket, with the rule behind each."""
+
+    name: ClassVar[str] = "recommend"
+
+    k: Annotated[int, about("How many items to give each basket.", "K", flag="-k", ge=1)] = 5
+    measure: Annotated[Measure, about("The measure of a rule that scores its items.")] = "confidence"
+    rules: Annotated[Any, about("Use these stored rules, in place of mining the input.", "TABLE")] = None
+    rules_where: Annotated[str | None, about("Use the stored rules that meet this condition.", "SQL")] = None
+
+    @property
+    def refuses_groups(self) -> str | None:
+        return None if self.rules is None else "--rules"
+
+    def check(self) -> None:
+        if self.rules is None:
+            if self.rules_where:
+                raise InputError("--rules-where is for --rules, and there is none")
+            if self.min_count is None and self.min_support is None:
+                raise InputError("give --rules, or --min-confidence and one of --min-count and --min-support")
+            return super().check()
+        for name in sorted(self.given().keys() & Mining.fields().keys() - Question.fields().keys()):
+            raise InputError(f"{flag_of(name)} is for mining: choose among stored rules with --rules-where")
+        return None
+
+    def answer(self, lake: Lake, run: Run) -> Answer:
+        from basketry.recommend.plan import answer
+
+        return answer(self, lake, run)

@@ -1,0 +1,124 @@
+"""The `recommend` question.
+
+The baskets are dealt into buckets, and the shuffle brings a copy of the rules to each. Neither meets the driver.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.answer import Answer
+from basketry.data import schemas
+from basketry.data.blocks import Block
+from basketry.data.dictionary import Dictionary
+from basketry.data.lake import Lake
+from basketry.data.ordering import Order
+from basketry.data.rows import Rows
+from basketry.engines.base import Parts, Plan
+from basketry.errors import InputError
+from basketry.pairs.counting import cut
+from basketry.recommend.book import Book
+from basketry.recommend.kernel import Picks, picks_for
+from basketry.recommend.options import Recommend
+from basketry.rules import measures
+from basketry.rules.best import best_rows
+from basketry.rules.plan import check_items, mine
+from basketry.run import Run
+
+_RULE = ("antecedent", "consequent", "count", "support", "confidence", "lift")
+_PICK = (pa.field("rank", pa.int32()), schemas.item("item"), pa.field("score", pa.float64()))
+_BUCKET_ROWS = 2_000
+
+
+class _Baskets(NamedTuple):
+    rows: Rows
+    keys: pa.RecordBatch | None
+
+
+@dataclass(frozen=True)
+class _Job:
+    schema: pa.Schema
+    order: Order
+    """Of the rules. Its first key is the score."""
+    k: int
+    width: int
+
+
+def answer(options: Recommend, lake: Lake, run: Run) -> Answer:
+    names = list(dict.fromkeys([*_RULE, options.measure]))
+    basket = list(lake.keys) if lake.keys else [schemas.items("basket")]
+    schema = pa.schema([*basket, *_PICK, *map(measures.SCHEMA.field, _RULE)])
+    for name in (field.name for field in basket if field.name.lower() in schema.names[len(basket) :]):
+        raise InputError(f"--basket {name}: the result has a column of that name, so rename it in the input")
+    stored, items = None, lake.items
+    if options.rules is None:
+        check_items(options, lake)
+    else:
+        from basketry.recommend.stored import read_rules
+
+        wanted = pa.schema(map(measures.SCHEMA.field, names))
+        stored, items = read_rules(options.rules, options.rules_where, wanted, options.measure, lake)
+    job = _Job(schema, measures.ranking(options.measure), options.k, len(items))
+    order = (*((field.name, "ascending") for field in basket), ("rank", "ascending"))
+
+    def rows() -> Parts[pa.RecordBatch]:
+        whole = run if run.limit is None else replace(run, limit=None)
+        rules = stored or mine(options, lake, whole).each(lambda batch: batch.select(names))
+        picks = _join(job, lake, items, rules, whole)
+        if run.limit is not None:
+            picks = lake.engine.of(best_rows(picks, order, run.limit + 1))
+            run.stopped_by = whole.stopped_by
+        return picks
+
+    return Answer(schema, rows, order=order, items=None if stored is None else items)
+
+
+def _join(job: _Job, lake: Lake, items: Dictionary, rules: Parts[pa.RecordBatch], run: Run) -> Parts[pa.RecordBatch]:
+    engine, rows = lake.engine, lake.tally["rows"]
+    needed = 4 * (4 * lake.tally["entries"] + 64 * rows) // engine.memory
+    buckets = 1 + min(max(engine.workers - 1, needed), rows // _BUCKET_ROWS)
+    copies: Parts[Any] = rules.map(lambda batches: ((key, batch) for batch in batches for key in range(buckets)))
+    dealt: Parts[Any] = lake.blocks.map(partial(_deal, items, buckets))
+    return engine.concat([lambda: copies, lambda: dealt]).explore(partial(_plan, job), run)
+
+
+def _deal(items: Dictionary, buckets: int, blocks: Iterator[Block]) -> Iterator[tuple[int, _Baskets]]:
+    for block in blocks:
+        rows = block.rows.recode(items.places(block.items.labels))
+        first = crc32(rows.offsets.data)  # Blocks start at different buckets, and at the same ones if Spark retries.
+        for key, share in enumerate(cut(np.ones(rows.size), min(buckets, rows.size // _BUCKET_ROWS + 1)), first):
+            keys = None if block.keys is None else block.keys.take(schemas.array(np.arange(share.start, share.stop)))
+            yield key % buckets, _Baskets(rows.slice(share.start, share.stop), keys)
+
+
+def _plan(job: _Job, _key: int, pieces: Iterator[Any]) -> Plan:
+    held = list(pieces)
+    batches = [piece for piece in held if not isinstance(piece, _Baskets)]
+    if not batches:
+        return lambda _task, _should_split: iter(()), []
+    rules = pa.concat_batches(batches)
+    book = Book.of(rules, job.order, job.width)
+
+    def work(baskets: _Baskets, _should_split: Callable[[], bool]) -> Iterator[pa.RecordBatch | None]:
+        for picks in picks_for(book, baskets.rows, job.k):
+            yield _rows(job, rules, book, baskets, picks) if len(picks.ranks) else None
+
+    return work, [piece for piece in held if isinstance(piece, _Baskets)]
+
+
+def _rows(job: _Job, rules: pa.RecordBatch, book: Book, baskets: _Baskets, picks: Picks) -> pa.RecordBatch:
+    reasons = rules.take(schemas.array(book.rules[picks.offers]))
+    if baskets.keys is None:
+        own = baskets.rows.take(picks.baskets)
+        named = [schemas.lists(own.offsets, own.items)]
+    else:
+        named = baskets.keys.take(schemas.array(picks.baskets)).columns
+    score = reasons[job.order[0][0]].cast(pa.float64(), safe=False)
+    return schemas.batch(
+        job.schema, *named, picks.ranks, book.items[picks.offers], score, *reasons.select(_RULE).columns
+    )

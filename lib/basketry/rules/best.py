@@ -1,0 +1,28 @@
+"""The best rows of a result that is too large to hold."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import pyarrow as pa
+
+from basketry.data.ordering import Order, best_first
+from basketry.engines.base import Parts
+
+
+def best_rows(batches: Parts[pa.RecordBatch], order: Order, count: int) -> list[pa.RecordBatch]:
+    """Each partition keeps its own best, and only those come to the driver."""
+    return list(_best(order, count, batches.map(partial(_best, order, count)).collect()))
+
+
+def _best(order: Order, count: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    held: list[pa.RecordBatch] = []
+    for batch in batches:
+        held.append(batch)
+        if sum(map(len, held)) > 2 * count:
+            held = [_first(pa.concat_batches(held), order, count)]
+    if held:
+        yield _first(pa.concat_batches(held), order, count)
+
+
+def _first(batch: pa.RecordBatch, order: Order, count: int) -> pa.RecordBatch:
+    return pa.concat_batches([best_first(batch, order).slice(0, count)])

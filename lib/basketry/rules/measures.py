@@ -1,0 +1,58 @@
+"""A rule's measures. Each is one division of exact integers: x/0 is infinite, and 0/0 is null."""
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.data import schemas
+from basketry.data.ordering import Order
+from basketry.rules.fisher import p_values
+from basketry.rules.kernel import Found
+
+SCHEMA = pa.schema(
+    [
+        schemas.items("antecedent"),
+        schemas.items("consequent"),
+        schemas.COUNT,
+        schemas.SUPPORT,
+        ("confidence", pa.float64()),
+        schemas.LIFT,
+        *((name, pa.float64()) for name in ("leverage", "conviction", "jaccard", "odds_ratio", "p_value")),
+        *((name, pa.int64()) for name in ("antecedent_count", "consequent_count", "total")),
+    ]
+)
+
+
+def measured(total: int, min_lift: float | None, found: Found) -> pa.RecordBatch:
+    # Products of two counts must not overflow, so past 2^31 baskets they are Python's integers.
+    both, left, right = (counts.astype(object) if total >> 31 else counts for counts in found[2:])
+    joint, independent, misses = both * total, left * right, left - both
+    lift = _ratio(joint, independent)
+    measures = (
+        _ratio(both, total),
+        _ratio(both, left),
+        lift,
+        _ratio(joint - independent, total * total),
+        _ratio(left * (total - right), misses * total),
+        _ratio(both, misses + right),
+        _ratio(both * (total - misses - right), misses * (right - both)),
+        p_values(found.both, found.left, found.right, total),
+    )
+    counts = found.left, found.right, np.full(len(both), total)
+    batch = schemas.batch(SCHEMA, found.antecedents, found.consequents, found.both, *map(_nullable, measures), *counts)
+    return batch if min_lift is None else batch.filter(schemas.array(lift >= min_lift))
+
+
+def ranking(measure: str) -> Order:
+    """Sort keys that put the better rule first, and of two equal ones the commoner."""
+    return tuple({measure: "ascending" if measure == "p_value" else "descending", "count": "descending"}.items())
+
+
+def _ratio(above: np.ndarray, below: np.ndarray | int) -> np.ndarray:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.divide(np.asarray(above, np.float64), np.asarray(below, np.float64))
+
+
+def _nullable(values: np.ndarray) -> pa.Array:
+    known = ~np.isnan(values)
+    validity = None if known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))
+    return pa.Array.from_buffers(pa.float64(), len(values), [validity, pa.py_buffer(values)])

@@ -1,0 +1,147 @@
+"""The `rules` question.
+
+The itemset miner supplies the sets that rules are cut from, and the counts of their subsets. Those are shared with
+every task, and the rules, of which there are many more, stay in the workers.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.answer import Answer
+from basketry.data import schemas
+from basketry.data.dictionary import Dictionary
+from basketry.data.lake import Lake
+from basketry.data.rows import Rows
+from basketry.engines.base import Parts, never
+from basketry.errors import InputError
+from basketry.itemsets.options import Itemsets
+from basketry.options import exact
+from basketry.pairs.counting import cut
+from basketry.rules.best import best_rows
+from basketry.rules.index import Index
+from basketry.rules.kernel import GROWING, OTHER, Problem, rules_of
+from basketry.rules.measures import SCHEMA, measured, ranking
+from basketry.rules.options import Mining, Rules
+from basketry.run import Run
+
+_LEAST_ROOM = 1 << 28
+_TASK_COST = 20_000
+_SAMPLED_SETS = 200
+
+
+def answer(options: Rules, lake: Lake, run: Run) -> Answer:
+    order = ranking(options.measure)
+    check_items(options, lake)
+
+    def rows() -> Parts[pa.RecordBatch]:
+        if options.top is None:
+            return mine(options, lake, run, guarded=run.limit is None)
+        whole = replace(run, limit=None)
+        best = best_rows(mine(options, lake, whole, guarded=False), order, options.top)
+        run.stopped_by = whole.stopped_by
+        return lake.engine.of(best)
+
+    return Answer(SCHEMA, rows, order=order)
+
+
+def check_items(options: Mining, lake: Lake) -> None:
+    """Refuse unknown items, and those that are named for two roles."""
+    named = {role: lake.items.codes(getattr(options, role), f"--{role}") for role in ("antecedent", "consequent")}
+    named["exclude"] = lake.items.codes(options.exclude, "--exclude")
+    roles: dict[int, str] = {}
+    for role, codes in named.items():
+        for code in codes.tolist():
+            if roles.setdefault(code, role) != role:
+                raise InputError(f"the item {lake.items.label(code)!r} is given for both --{roles[code]} and --{role}")
+
+
+def mine(options: Mining, lake: Lake, run: Run, guarded: bool = True) -> Parts[pa.RecordBatch]:
+    """The rules, with their measures. If `guarded`, too many of them are refused before any is listed."""
+    run.details["min_count"] = options.threshold(lake.total)
+    sets = _collect(options.itemsets(), lake, run)
+    if not sets.size or run.stopped_by:
+        return lake.engine.of([])
+    subsets = _subsets(options, sets, lake, run)
+    if run.stopped_by:
+        return lake.engine.of([])
+    if run.limit is not None:
+        sets = sets.sorted()
+        sets = sets.take(np.argsort(-sets.weights, kind="stable"))
+    problem, costs = _problem(options, lake, sets, subsets), np.exp2(np.minimum(sets.lengths(), 62))
+    if guarded and run.deadline is None and costs.sum() > options.max_rows:
+        _refuse_if_too_many(problem, options.max_rows)
+    tasks = cut(np.minimum(costs, 4096), min(8 * lake.engine.workers, int(costs.sum() // _TASK_COST) + 1))
+    found = lake.engine.search(partial(rules_of, problem), tasks, run)
+    return found.each(partial(measured, lake.total, options.min_lift))
+
+
+def _collect(question: Itemsets, lake: Lake, run: Run) -> Rows:
+    """An itemset question's answer, weighted by the counts."""
+    whole, pieces = replace(run, limit=None, serial=False, details={}), []
+    room = left = max(lake.engine.shared_memory, _LEAST_ROOM)
+    for batch in question.answer(lake, whole).rows():
+        pieces.append(Rows.of(*schemas.flat(batch["items"]), schemas.numbers(batch["count"])))
+        if (left := left - pieces[-1].nbytes) < 0:
+            raise InputError(
+                f"the itemsets behind these rules take more than {room >> 20:,} MB: "
+                "raise the threshold or --memory, or give --max-size"
+            )
+    run.stopped_by = whole.stopped_by
+    return Rows.concat(pieces)
+
+
+def _subsets(options: Mining, sets: Rows, lake: Lake, run: Run) -> Rows:
+    """Itemsets among which is each side of any rule, or for non-redundant rules each generator within a side."""
+    present = sets.item_counts(len(lake.items), weighted=False) > 0
+    if options.all_rules and not (options.antecedent or options.consequent or options.constraint):
+        items = np.flatnonzero(present)
+        return Rows.concat([Rows.of(np.arange(len(items) + 1), items, lake.items.counts[items]), sets])
+    question = Itemsets(
+        kind="all" if options.all_rules else "generators",
+        min_count=int(sets.weights.min()),
+        max_size=int(sets.lengths().max()) - 1,
+        max_rows=options.itemsets().max_rows,
+    )
+    narrowed = replace(lake, items=Dictionary(lake.items.labels, lake.items.counts * present))
+    return _collect(question, narrowed, run)
+
+
+def _problem(options: Mining, lake: Lake, sets: Rows, subsets: Rows) -> Problem:
+    left = lake.items.codes(options.antecedent, "--antecedent"), options.max_antecedent
+    right = lake.items.codes(options.consequent, "--consequent"), options.max_consequent
+    (growing, most_growing), (other, most_other) = (right, left) if options.all_rules else (left, right)
+    sides = np.zeros(len(lake.items), np.int8)
+    sides[growing], sides[other] = GROWING, OTHER
+    ceilings = _ceilings(sets.weights, options.min_confidence or 0, lake.total)
+    limits = most_growing or len(sides), most_other or len(sides)
+    return Problem(sets, ceilings, Index.of(subsets), sides, options.all_rules, *limits)
+
+
+def _ceilings(counts: np.ndarray, min_confidence: float, total: int) -> np.ndarray:
+    """For each count, the highest count of an antecedent that leaves the rule its confidence."""
+    if not min_confidence:
+        return np.full(len(counts), total)
+    above, below = exact(min_confidence).as_integer_ratio()
+    wide = counts.astype(object) if total * below >> 63 else counts
+    return np.minimum(wide * below // above, total).astype(np.int64)
+
+
+def _refuse_if_too_many(problem: Problem, most: int) -> None:
+    """Estimate the rules from evenly spaced sets of each size. It stops counting once they are too many."""
+    sets, estimate = problem.sets, 0.0
+    lengths = sets.lengths()
+    for length in np.unique(lengths)[::-1]:
+        alike = np.flatnonzero(lengths == length)
+        alike = alike[np.argsort(sets.weights[alike], kind="stable")]
+        picked = alike[:: len(alike) // _SAMPLED_SETS + 1]
+        sample = problem._replace(sets=sets.take(picked), ceilings=problem.ceilings[picked])
+        for found in filter(None, rules_of(sample, range(len(picked)), never)):
+            estimate += len(found.both) * len(alike) / len(picked)
+            if estimate > most:
+                raise InputError(
+                    f"an estimated {most:,} rules or more would be listed: raise a threshold, give --max-size or "
+                    "--max-consequent, or allow them with --max-rows"
+                )

@@ -1,0 +1,171 @@
+import math
+import random
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import basketry
+from basketry.errors import InputError
+from basketry.rules import plan
+from basketry.rules.fisher import p_values
+from tests.oracles.rules import fisher, rules
+from tests.support import baskets_of, random_baskets
+
+
+def found(result):
+    rows = result.to_arrow().to_pylist()
+    counts = {
+        (tuple(row["antecedent"]), tuple(row["consequent"])): (
+            row["count"],
+            row["antecedent_count"],
+            row["consequent_count"],
+        )
+        for row in rows
+    }
+    assert len(counts) == len(rows)
+    return counts
+
+
+def a_to_b(baskets):
+    (row,) = baskets.rules(min_count=1, min_confidence=0, antecedent="a", consequent="b").to_arrow().to_pylist()
+    return row
+
+
+@pytest.mark.parametrize(("all_rules", "memory"), [(False, None), (True, None), (False, "0.01KB")])
+def test_equals_brute_force(read, seeds, all_rules, memory):
+    for seed in seeds:
+        rng = random.Random(seed)
+        baskets = random_baskets(seed, most_items=8)
+        weights = [rng.choice([1, 1, 3, 2**40]) if seed % 3 == 1 else 1 for _ in baskets]
+        limits = {"min_count": rng.randint(1, 3), "min_confidence": rng.choice([0, 0.2, 1 / 3, 0.5, 0.75, 1])}
+        opened = read(pa.table({"items": baskets, "n": weights}), weight="n", memory=memory)
+        expected = rules(baskets, **limits, all_rules=all_rules, weights=weights)
+        assert found(opened.rules(**limits, all_rules=all_rules)) == expected, seed
+
+
+@pytest.mark.parametrize("all_rules", [False, True])
+def test_filters_only_filter(all_rules):
+    for seed in range(60):
+        rng = random.Random(seed)
+        baskets = random_baskets(seed, most_items=7)
+        items = sorted(set().union(*baskets))
+        rng.shuffle(items)
+        left, right = items[: rng.randint(0, len(items) // 2)][:2], items[::-1][: rng.randint(0, 2)]
+        right = [item for item in right if item not in left]
+        most = {
+            name: rng.choice([2, 3, 9]) - (name != "max_size")
+            for name in ("max_antecedent", "max_consequent", "max_size")
+        }
+        lift = rng.choice([0, 1, 1.25])
+        expected = {
+            (x, y): (both, own, other)
+            for (x, y), (both, own, other) in rules(baskets, 1, 0.3, all_rules).items()
+            if set(left) <= set(x) and set(right) <= set(y) and both * len(baskets) >= lift * own * other
+            if all(map(int.__le__, (len(x), len(y), len(x + y)), most.values()))
+        }
+        options = most | {"antecedent": left, "consequent": right, "min_lift": lift, "all_rules": all_rules}
+        assert found(basketry.read(baskets).rules(min_count=1, min_confidence=0.3, **options)) == expected, seed
+
+
+@pytest.mark.parametrize("all_rules", [False, True])
+def test_a_constraint_is_on_both_sides_together(all_rules):
+    for seed in range(15):
+        baskets = random_baskets(seed, most_items=7)
+        prices = {item: item % 10 for item in range(100)}
+        table = pa.table({"item": list(prices), "price": list(prices.values())})
+        expected = {
+            rule: n
+            for rule, n in rules(baskets, 2, 0.4, all_rules).items()
+            if sum(map(prices.get, sum(rule, ()))) <= 13
+        }
+        options = {"constraint": "sum(price) <= 13", "attributes": table, "all_rules": all_rules}
+        assert found(basketry.read(baskets).rules(min_count=2, min_confidence=0.4, **options)) == expected, seed
+
+
+def test_confidence_is_compared_exactly(read):
+    result = read(baskets_of("ab*3 a c*6")).rules(min_count=1, min_confidence=0.75)
+    assert set(found(result)) == {(("a",), ("b",)), (("b",), ("a",))}
+
+
+def test_measures(read):
+    assert a_to_b(read(baskets_of("ab*3 a b*2 c*4"))) == {
+        **{"antecedent": ["a"], "consequent": ["b"], "count": 3, "support": 0.3, "confidence": 0.75, "lift": 1.5},
+        **{"leverage": 0.1, "conviction": 2, "jaccard": 0.5, "odds_ratio": 6, "p_value": pytest.approx(11 / 42)},
+        **{"antecedent_count": 4, "consequent_count": 5, "total": 10},
+    }
+
+
+def test_division_by_zero_is_infinite_or_null(read):
+    assert a_to_b(read(baskets_of("ab*2 c*2")))["conviction"] == math.inf
+    assert a_to_b(read(baskets_of("ab*2 b*2")))["conviction"] is None
+
+
+def test_a_consequent_filter_keeps_the_total(read):
+    rows = read(baskets_of("ab*3 b c*4")).rules(min_count=1, min_confidence=0.5, consequent="b").to_arrow().to_pylist()
+    assert [(row["antecedent"], row["consequent"], row["lift"]) for row in rows] == [(["a"], ["b"], 2)]
+
+
+def test_huge_weights_do_not_overflow():
+    table = pa.table({"items": baskets_of("ab a b c"), "n": [3 << 55, 1 << 55, 2 << 55, 4 << 55]})
+    row = a_to_b(basketry.read(table, weight="n"))
+    assert [row[name] for name in ("lift", "leverage", "odds_ratio", "p_value")] == [1.5, 0.1, 6, None]
+
+
+@pytest.mark.parametrize("total", [1, 7, 40, 900])
+def test_fishers_test(total):
+    rng = random.Random(total)
+    sides = [(rng.randint(1, total), rng.randint(1, total)) for _ in range(100)]
+    tables = [(rng.randint(max(1, left + right - total), min(left, right)), left, right) for left, right in sides]
+    expected = [fisher(*table, total) for table in tables]
+    assert p_values(*np.array(tables).T.copy(), total) == pytest.approx(expected, rel=1e-9, abs=1e-300)
+
+
+@pytest.mark.parametrize("measure", ["lift", "p_value"])
+def test_the_best_rules(read, measure):
+    baskets, limits = random_baskets(0, most_items=9), {"min_count": 2, "min_confidence": 0.1, "measure": measure}
+    whole = basketry.read(baskets).rules(**limits).to_arrow()
+    scores = whole[measure].to_pylist()
+    assert len(scores) > 20
+    assert scores == sorted(scores, reverse=measure == "lift")
+    assert read(baskets).rules(**limits, top=7).to_arrow() == whole.slice(0, 7)
+
+
+def test_a_limit_gives_the_same_rows_however_the_work_is_divided(read):
+    baskets, limits = random_baskets(0), {"min_count": 1, "min_confidence": 0.1, "limit": 9}
+    result = read(baskets[::-1], memory="0.01KB").rules(**limits)
+    assert (found(result), result.stopped_by) == (found(basketry.read(baskets, threads=1).rules(**limits)), "limit")
+
+
+def test_a_long_basket_has_few_rules_and_too_many_redundant_ones():
+    assert basketry.read([list(range(300))] * 2).rules(min_count=2, min_confidence=1).count() == 300
+    baskets = basketry.read([list(range(12))])
+    assert baskets.rules(min_count=1, min_confidence=1, all_rules=True).count() == 3**12 - 2**13 + 1
+    with pytest.raises(InputError, match="--max-rows"):
+        baskets.rules(min_count=1, min_confidence=1, all_rules=True, max_rows=100_000).count()
+
+
+def test_too_many_itemsets_are_refused(monkeypatch):
+    monkeypatch.setattr(plan, "_LEAST_ROOM", 1000)
+    with pytest.raises(InputError, match="raise the threshold or --memory"):
+        basketry.read([list(range(9))], memory="1KB").rules(min_count=1, min_confidence=1, all_rules=True).count()
+
+
+def test_each_group_has_its_own_totals():
+    table = pa.table({"store": [1, 1, 2, 2, 2, 3], "items": baskets_of("ab c ab c c d")})
+    rows = basketry.read(table, by="store").rules(min_count=1, min_confidence=1, antecedent="a").to_arrow().to_pylist()
+    assert [(row["store"], row["lift"]) for row in rows] == [(1, 2), (2, 3)]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({}, "--min-confidence is required"),
+        ({"min_confidence": 80}, "at most 1"),
+        ({"min_confidence": 1, "consequent": "z"}, "--consequent: no basket holds"),
+        ({"min_confidence": 1, "antecedent": "a", "consequent": "a"}, "both --antecedent and --consequent"),
+    ],
+)
+def test_bad_options(options, cause):
+    with pytest.raises(InputError, match=cause):
+        basketry.read(baskets_of("ab")).rules(min_count=1, **options)
