@@ -37,6 +37,10 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
         return self.count
 
     @property
+    def refuses_groups(self) -> str | None:
+        return "--dimacs" if self.dimacs is not None else None
+
+    @property
     def uses_sat(self) -> bool:
         return self.solver in ("dpll", "cdcl") or self.dimacs is not None or self.branching is not None
 
@@ -47,12 +51,20 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
             raise InputError(f"--min-size {self.min_size} is above --max-size {self.max_size}")
         if self.top is not None and (self.kind != "closed" or self.uses_sat):
             raise InputError("--top finds closed sets by direct search: it takes no other --kind or --solver")
+        if self.uses_sat and self.kind in ("generators", "rare"):
+            raise InputError(f"--kind {self.kind} has no SAT encoding: leave out --solver, --branching and --dimacs")
         if self.branching is not None and self.solver not in ("auto", "dpll"):
             raise InputError("--branching is for --solver dpll")
         if self.dimacs is not None and self.solver == "search":
             raise InputError("--dimacs writes the SAT encoding, which --solver search does not use")
         if self.attributes is not None and not self.constraint:
             raise InputError("--attributes is for --constraint, and there is none")
+
+    def prepare(self) -> None:
+        if self.constraint:
+            from basketry.constraints import check_syntax
+
+            check_syntax(self.constraint)
 
     def answer(self, lake: Lake, run: Run) -> Answer:
         from basketry.itemsets.plan import answer

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -13,46 +13,91 @@ from basketry.data.lake import Lake
 from basketry.data.rows import Rows
 from basketry.engines.base import Parts
 from basketry.errors import InputError
+from basketry.itemsets import estimate, search
 from basketry.itemsets.options import Itemsets
-from basketry.itemsets.request import Found, Request
+from basketry.itemsets.request import Kind, Request
 from basketry.run import Run
 
 SCHEMA = pa.schema([schemas.items(), schemas.SIZE, schemas.COUNT, schemas.SUPPORT])
+ORDER = (("count", "descending"),)
+
+
+class Asked:
+    """The options, checked against a lake's items."""
+
+    def __init__(self, options: Itemsets, lake: Lake) -> None:
+        self._options, self._items = options, lake.items
+        self._excluded = lake.items.codes(options.exclude, "--exclude")
+        self._required = lake.items.codes(options.require, "--require")
+        for code in sorted(set(self._required.tolist()) & set(self._excluded.tolist())):
+            raise InputError(f"the item {lake.items.label(code)!r} is both required and excluded")
+        self._compiled = None
+        if options.constraint:
+            from basketry.constraints import compile_constraints
+
+            named = {"require": self._required, "exclude": self._excluded}
+            sizes = {"min_size": options.min_size, "max_size": options.max_size}
+            self._compiled = compile_constraints(options.constraint, options.attributes, lake.items, **named, **sizes)
+
+    def at(self, min_count: int) -> tuple[Request, np.ndarray]:
+        """The request at a threshold, and the code of each rank. There are no ranks if nothing can qualify."""
+        options = self._options
+        codes = self._items.frequent(1 if options.kind == "rare" else min_count, self._excluded)
+        constraints = None if self._compiled is None else self._compiled.ranked(codes)
+        required = set(np.flatnonzero(np.isin(codes, self._required)).tolist()) if options.require else set()
+        if len(required) < len(set(self._required.tolist())):
+            codes, constraints, required = codes[:0], None, set()
+        required.update([] if constraints is None else constraints.required.tolist())
+        sizes = min(options.min_size, len(codes) + 1), min(options.max_size or len(codes), len(codes))
+        return Request(cast(Kind, options.kind), min_count, *sizes, tuple(sorted(required)), constraints), codes
 
 
 def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
-    min_count = run.details["min_count"] = options.threshold(lake.total)
-    excluded = lake.items.codes(options.exclude, "--exclude")
-    required = np.unique(lake.items.codes(options.require, "--require"))
-    for code in np.intersect1d(required, excluded):
-        raise InputError(f"the item {lake.items.label(code)!r} is both required and excluded")
-    codes = lake.items.frequent(min_count, excluded)
-    ranks = np.flatnonzero(np.isin(codes, required))
-    constraints = None
-    if options.constraint:
-        from basketry.constraints import compile_constraints
+    asked, min_count = Asked(options, lake), options.threshold(lake.total)
+    if options.top is not None:
+        return Answer(SCHEMA, partial(_commonest, options.top, min_count, asked, lake, run), order=ORDER)
+    run.details["min_count"] = min_count
+    request, codes = asked.at(min_count)
 
-        constraints = compile_constraints(options.constraint, options.attributes, lake.items).ranked(codes)
-    if len(ranks) < len(required) or not len(codes):
-        return Answer(SCHEMA, lambda: lake.engine.of([]))
-    kind: Any = options.kind
-    max_size = min(options.max_size or len(codes), len(codes))
-    request = Request(kind, min_count, options.min_size, max_size, tuple(ranks.tolist()), constraints)
+    def rows() -> Parts[pa.RecordBatch]:
+        found = _mine(options, request, lake, codes, run)
+        return found.each(partial(search.coded, codes)).each(partial(measured, lake.total))
 
-    def found(request: Request) -> Parts[Any]:
-        from basketry.sat.plan import mine
+    def count() -> int:
+        return sum(_mine(options, replace(request, count_only=True), lake, codes, run).map(_summed).collect())
 
-        return mine(options, request, lake, codes, run)
-
-    return Answer(
-        SCHEMA,
-        lambda: found(request).each(partial(measured, codes, lake.total)),
-        lambda: sum(found(replace(request, count_only=True)).collect()),
-        order=(("count", "descending"),),
-    )
+    return Answer(SCHEMA, rows, count, ORDER)
 
 
-def measured(codes: np.ndarray, total: int, found: Found) -> pa.RecordBatch:
-    sets = Rows.of(*found).recode(codes)
+def measured(total: int, sets: Rows) -> pa.RecordBatch:
+    """Result rows for sets of codes that are weighted by their counts."""
     items = schemas.lists(sets.offsets, sets.items)
     return schemas.batch(SCHEMA, items, sets.lengths(), sets.weights, sets.weights / total)
+
+
+def _mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run: Run) -> Parts[Any]:
+    if not len(codes):
+        return lake.engine.of([])
+    bounded = request.count_only or run.deadline is not None or (run.limit or options.max_rows + 1) <= options.max_rows
+    max_rows = None if bounded else options.max_rows
+    if options.uses_sat:
+        from basketry.sat.plan import mine
+
+        if max_rows:
+            estimate.refuse_if_long(request, lake, codes, max_rows)
+        return mine(options, request, lake, codes, run)
+    if options.kind == "rare":
+        from basketry.itemsets import rare
+
+        return rare.mine(request, lake, codes, run, max_rows)
+    return search.mine(request, lake, codes, run, max_rows)
+
+
+def _commonest(most: int, min_count: int, asked: Asked, lake: Lake, run: Run) -> Parts[pa.RecordBatch]:
+    from basketry.itemsets.best import commonest
+
+    return lake.engine.of([measured(lake.total, commonest(most, min_count, asked.at, lake, run))])
+
+
+def _summed(counts: Any) -> list[int]:
+    return [sum(counts)]

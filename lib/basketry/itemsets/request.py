@@ -21,6 +21,10 @@ class Request:
     count_only: bool = False
     """Yield Python integers that add up to the number of itemsets, in place of `Found`."""
 
+    def prefixes(self, offered: range) -> range:
+        """Those that can own an answer: none comes after a required item."""
+        return range(offered.start, min([offered.stop, *(rank + 1 for rank in self.required)]))
+
 
 class Found(NamedTuple):
     """Itemset `i` is the ranks `items[offsets[i]:offsets[i + 1]]`, in any order, and has `counts[i]`."""

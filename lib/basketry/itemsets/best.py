@@ -1,0 +1,59 @@
+"""The K commonest closed sets, with no threshold to guess.
+
+The threshold starts high and is lowered until K sets reach it. Within a round, a task that has K sets of its own
+looks no lower than the worst of them, so a threshold that turns out far too low costs little.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from basketry.data.lake import Lake
+from basketry.data.rows import Rows
+from basketry.itemsets.request import Request
+from basketry.itemsets.search import Harvest, Search, coded
+from basketry.itemsets.shards import explore
+from basketry.itemsets.walker import Walker
+from basketry.run import Run
+
+
+def commonest(most: int, lowest: int, ask: Callable[[int], tuple[Request, np.ndarray]], lake: Lake, run: Run) -> Rows:
+    """Sets of codes, best first and ties by their items. `ask(threshold)` gives a request and its ranks' codes."""
+    unlimited, best = replace(run, limit=None, serial=False), Rows.concat([])
+    counts = np.sort(lake.items.counts)[::-1]
+    threshold = max(lowest, *counts[most - 1 : most].tolist(), *(counts[:1] // 16).tolist())
+    while True:
+        request, codes = ask(threshold)
+        search = Search(request, harvest=partial(_contenders, most, codes))
+        found = Rows.concat([])
+        for piece in explore(lake, codes, threshold, search.plan, unlimited):
+            found = _best(most, found, piece)
+        best = found if found.size >= best.size else best  # A round that was cut short may have fewer.
+        if best.size == most or threshold == lowest or unlimited.stopped_by:
+            run.stopped_by = run.stopped_by or unlimited.stopped_by
+            return best
+        threshold = max(threshold // (2 if 8 * best.size > most else 4), lowest)
+
+
+def _contenders(most: int, codes: np.ndarray) -> Harvest:
+    counts = np.empty(0, np.int64)
+
+    def harvest(walker: Walker) -> Iterator[Rows | None]:
+        nonlocal counts
+        sets = _best(most, coded(codes, walker.take_rows()))
+        counts = np.sort(np.concatenate([counts, sets.weights]))[-most:]
+        if len(counts) == most:
+            walker.raise_floor(int(counts[0]))
+        yield sets if sets.size else None
+
+    return harvest
+
+
+def _best(most: int, *pieces: Rows) -> Rows:
+    sets = Rows.concat(pieces)
+    if sets.size > most:
+        sets = sets.take(np.flatnonzero(sets.weights >= np.partition(sets.weights, -most)[-most]))
+    sets = sets.sorted()
+    return sets.take(np.argsort(-sets.weights, kind="stable")[:most])

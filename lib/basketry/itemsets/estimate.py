@@ -1,0 +1,169 @@
+"""How many itemsets there are, in a small fixed amount of work, and the refusal of listings that are too long.
+
+The search counts each of a few branches for a moment. That settles a small branch; of a large one it leaves the
+children that were not reached, and a weighted sample of all those makes the next round. The weighted counts add up
+to an unbiased estimate, whose error comes from the top of the tree alone.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.data.lake import Lake
+from basketry.data.rows import Rows
+from basketry.errors import InputError
+from basketry.itemsets.request import Request
+from basketry.itemsets.shards import Shard
+from basketry.itemsets.walker import Branch, Root, Walker
+
+EFFORT = 64
+_EFFORTS = ((6, 16), (32, 2), (192, 1))
+"""Each effort, and by what factor its estimate must be under a limit to settle the question."""
+_MOMENT = 60_000
+_PREFIXES_PER_EFFORT = 8
+_MOST_ROUNDS = 100
+_LEAST_SAMPLE_BYTES = 1 << 25
+
+
+class Estimate(NamedTuple):
+    number: int
+    exact: bool
+
+
+Estimator = Callable[[int], Estimate]
+"""Takes the effort: how many branches each round follows."""
+
+
+def estimate(request: Request, lake: Lake, codes: np.ndarray, effort: int = EFFORT) -> Estimate:
+    """About how many sets answer a request, where rank `k` is `codes[k]`. Generators may be overestimated."""
+    return _estimator(request, lake, codes)(effort)
+
+
+def refuse_if_long(request: Request, lake: Lake, codes: np.ndarray, max_rows: int) -> None:
+    check(_estimator(request, lake, codes), request, max_rows)
+
+
+def check(estimator: Estimator, request: Request, max_rows: int, listed: int = 0) -> None:
+    """Refuse to list more than `max_rows`. The nearer the estimate is to that, the more effort it gets."""
+    for effort, margin in _EFFORTS:
+        number, exact = estimator(effort)
+        if listed + number * (1 if exact else margin) <= max_rows:
+            return
+        if exact or (number > 100 * max_rows and effort > _EFFORTS[0][0]):
+            break
+    raise too_long(
+        Estimate(listed + number, exact and not listed and request.kind != "generators"), request.kind, max_rows
+    )
+
+
+def too_long(size: Estimate, kind: str, max_rows: int) -> InputError:
+    if size.number >= 10**15:
+        number = f"about {Decimal(size.number):.1e}"
+    else:
+        number = f"{size.number:,}" if size.exact else f"about {round(size.number, 2 - len(str(size.number))):,}"
+    fewer = {"all": ", --kind closed", "generators": ", --kind closed", "closed": ", --kind maximal, --top K"}
+    return InputError(
+        f"this would list {number} itemsets, and the limit is {max_rows:,}: raise --min-count or --min-support, "
+        f"or give --max-size{fewer.get(kind, '')}, --count or --limit; a larger --max-rows allows it"
+    )
+
+
+def of_root(root: Root, request: Request, prefixes: range, effort: int) -> Estimate:
+    """The estimate for some prefixes of a shard."""
+    counting, budget = replace(request, count_only=True), effort * effort * _MOMENT // 2
+    if 16 * len(root.rows.items) < budget:
+        walker = Walker(root, counting, prefixes)
+        number = _count(walker, Branch((), prefixes), budget)
+        if not walker.pending():
+            return Estimate(number, True)
+    return of_rest(root, request, prefixes, False, [Branch((), prefixes)], effort)
+
+
+def of_rest(
+    root: Root, request: Request, prefixes: range, in_order: bool, branches: list[Branch], effort: int
+) -> Estimate:
+    """The estimate for branches that a walker of these prefixes has not reached."""
+    counting = replace(request, count_only=True)
+    pool = [sampled for branch in branches for sampled in _spread(branch, _PREFIXES_PER_EFFORT * effort)]
+    roots = sorted({(*branch.path, *branch.children)[0] for branch, _ in pool})
+    walker = Walker(root, counting, roots, in_order)
+    number, exact, random = Fraction(0), all(weight == 1 for _, weight in pool), np.random.default_rng(0)
+    for _ in range(_MOST_ROUNDS):
+        left = []
+        for branch, weight in pool:
+            if found := _count(walker, branch, _MOMENT):
+                number += Fraction(weight) * found
+            left += [(unreached, weight) for unreached in walker.pending()]
+        if not left:
+            return Estimate(round(number), exact)
+        exact &= sum(len(branch.children) for branch, _ in left) <= effort
+        pool = _thinned(left, effort, random)
+    return Estimate(round(number), False)
+
+
+def _count(walker: Walker, branch: Branch, budget: int) -> int:
+    walker.start(branch)
+    walker.advance(budget)
+    return walker.take_count()
+
+
+def _spread(branch: Branch, most: int) -> Iterator[tuple[Branch, float]]:
+    """At most so many evenly spaced children, each with the number that it stands for."""
+    stride = -(-len(branch.children) // most) or 1
+    sample = branch.children[stride // 2 :: stride]
+    for place in sample:
+        yield Branch(branch.path, range(place, place + 1)), len(branch.children) / len(sample)
+
+
+def _thinned(left: list[tuple[Branch, float]], size: int, random: np.random.Generator) -> list[tuple[Branch, float]]:
+    """A systematic sample of single children. One with more siblings after it has more candidates, so is likelier."""
+    lengths = np.array([len(branch.children) for branch, _ in left])
+    owners, ends = np.repeat(np.arange(len(left)), lengths), np.cumsum(lengths)
+    followers = ends[owners] - np.arange(ends[-1])
+    guesses = np.array([weight for _, weight in left])[owners] * followers.astype(np.float64) ** 3
+    chances = _chances(guesses, size)
+    picks = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + random.random()), prepend=0) + (chances == 1))
+    sample = []
+    for pick in picks:
+        branch, weight = left[owners[pick]]
+        place = branch.children[-followers[pick]]
+        sample.append((Branch(branch.path, range(place, place + 1)), min(weight / chances[pick], 1e250)))
+    return sample
+
+
+def _chances(guesses: np.ndarray, size: int) -> np.ndarray:
+    """Probabilities that sum to `size`, in proportion to the guesses except that none is above 1."""
+    if len(guesses) <= size:
+        return np.ones(len(guesses))
+    ascending = np.sort(guesses)
+    levels = np.cumsum(ascending)[-size:] / np.arange(1, size + 1)
+    return np.minimum(guesses / levels.min(), 1)
+
+
+def _estimator(request: Request, lake: Lake, codes: np.ndarray) -> Estimator:
+    """Of a lake that does not fit, the baskets of some prefixes will do, and if those are many, a share of them."""
+    prefixes, room = request.prefixes(range(len(codes))), max(lake.engine.shared_memory, _LEAST_SAMPLE_BYTES)
+    if not prefixes:
+        return lambda _effort: Estimate(0, True)
+    if lake.nbytes(codes) <= room:
+        return partial(of_root, Root.of(Shard(lake.gather(codes), len(codes), prefixes, whole=True)), request, prefixes)
+    stride = -(-len(prefixes) // (_PREFIXES_PER_EFFORT * EFFORT))
+    sample = prefixes[stride // 2 :: stride]
+    share = min(1, lake.items.counts[codes[sample]].sum(dtype=np.float64) / lake.total)
+    thinning = int(lake.nbytes(codes) * share // room) + 1
+    pieces = lake.rows(codes).each(partial(_holding, sample, len(codes), thinning))
+    root = Root.of(Shard(Rows.concat(pieces.collect()), len(codes), sample))
+    scaled = replace(request, min_count=-(-request.min_count // thinning))
+    return lambda effort: Estimate(of_root(root, scaled, sample, effort).number * len(prefixes) // len(sample), False)
+
+
+def _holding(prefixes: range, width: int, thinning: int, rows: Rows) -> Rows:
+    wanted = np.zeros(width, np.bool_)
+    wanted[prefixes.start : prefixes.stop : prefixes.step] = True
+    holders = np.unique(np.searchsorted(rows.offsets, np.flatnonzero(wanted[rows.items]), side="right") - 1)
+    return rows.take(holders[thinning // 2 :: thinning])

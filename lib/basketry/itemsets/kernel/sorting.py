@@ -1,0 +1,49 @@
+"""Sorting distinct non-negative keys without branches that a CPU would mispredict."""
+
+from typing import Any
+
+from basketry.itemsets.kernel.machine import LANES, below, int64s, load, splat, store
+from basketry.itemsets.kernel.state import Walk, fill
+from basketry.jit import popcount, step
+
+_RANKED_UP_TO = 96
+_LARGEST = 2**63 - 1
+
+
+@step
+def sort_keys(walk: Walk, size: int) -> Any:
+    """`walk.keys[:size]`, ascending."""
+    keys, out = int64s(walk.keys), int64s(walk.sorted)
+    if size <= 2:
+        out[0], out[size - 1] = min(keys[0], keys[size - 1]), max(keys[0], keys[size - 1])
+    elif size <= _RANKED_UP_TO:
+        store(keys, size, splat(_LARGEST))
+        for k in range(size):
+            key, rank = splat(keys[k]), 0
+            for at in range(0, size, LANES):
+                rank += popcount(below(load(keys, at), key))
+            out[rank] = keys[k]
+    else:
+        return _by_radix(keys, out, size, int64s(walk.buckets))
+    return out
+
+
+@step
+def _by_radix(keys: Any, out: Any, size: int, buckets: Any) -> Any:
+    varying = 0
+    for k in range(size):
+        varying |= keys[k] ^ keys[0]
+    for shift in range(0, 64, 8):
+        if varying >> shift & 255:
+            fill(buckets, 256, 0)
+            for k in range(size):
+                buckets[keys[k] >> shift & 255] += 1
+            start = 0
+            for digit in range(256):
+                start, buckets[digit] = start + buckets[digit], start
+            for k in range(size):
+                digit = keys[k] >> shift & 255
+                out[buckets[digit]] = keys[k]
+                buckets[digit] += 1
+            keys, out = out, keys
+    return keys

@@ -1,0 +1,269 @@
+"""The search tree, whatever the form of its nodes.
+
+A node is an itemset. Its children add one candidate each, and may not add the candidates before that one, so every
+set is reached once. An item that all of a node's baskets hold is perfect: a closed or maximal set takes it at once, a
+generator never does, and for a count it doubles the node. A closed or maximal set cannot lie below a node with a
+perfect item that it may not add.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from basketry.constraints.kernel import Constraints, can_hold, can_satisfy, satisfies
+from basketry.itemsets.kernel import columns, lists
+from basketry.itemsets.kernel.machine import int32s, int64s, octets
+from basketry.itemsets.kernel.sorting import sort_keys
+from basketry.itemsets.kernel.state import (
+    ALL,
+    COLUMNS,
+    GENERATORS,
+    LISTS,
+    MAXIMAL,
+    Node,
+    Walk,
+    cramped,
+    emit,
+    reserve,
+)
+from basketry.jit import bare, mix, step, u
+
+FINISHED, PAUSED, FULL, CRAMPED = range(4)
+OUT_ROWS, OUT_ITEMS = 1 << 16, 1 << 19
+
+# A candidate's key is its turn above its place in the parent. Turns go by count, after these two.
+_BARRED, _REQUIRED, _BY_COUNT = range(3)
+_PLACE = (1 << 32) - 1
+_GROUPED_FROM = 192
+_SPARE_IN_A_WORD = 32
+
+
+@bare
+def advance(walks: np.ndarray, nodes: np.ndarray, constraints: Constraints, ranks: np.ndarray, budget: int) -> int:
+    """Visit nodes, one at least, until the budget of work is spent. After CRAMPED, enlarge the next depth's block."""
+    walk = walks[0]
+    budget += walk.work
+    while walk.depth >= 0:
+        parent, child = nodes[u(walk.depth)], nodes[u(walk.depth + 1)]
+        if parent.next >= parent.stop:
+            walk.depth -= 1
+            continue
+        if walk.emitted >= OUT_ROWS or int64s(walk.out_offsets)[walk.emitted] >= OUT_ITEMS:
+            return FULL
+        child.used, child.next, child.stop = child.block, 0, 0
+        _visit(walk, parent, child, parent.next, constraints, ranks)
+        if cramped(child):
+            return CRAMPED
+        parent.next += parent.step
+        walk.depth += child.next < child.stop
+        walk.work += 20
+        if walk.work > budget:
+            return PAUSED
+    return FINISHED
+
+
+@bare
+def open_root(walks: np.ndarray, nodes: np.ndarray, prefixes: np.ndarray) -> bool:
+    """Prepare the lists in the first node for the children marked 1. False if its block is too small."""
+    walk, root = walks[0], nodes[0]
+    root.used = root.block
+    if columns._suits(root.height, root.end, root.volume):
+        columns.from_lists(walk, root)
+    else:
+        lists.index(walk, root, int64s(prefixes.ctypes.data))
+    return not cramped(root)
+
+
+@step
+def _visit(walk: Walk, parent: Node, child: Node, place: int, constraints: Constraints, ranks: np.ndarray) -> None:
+    """Emit the parent's child at a place if it is an answer, and give it children if any could be."""
+    chosen = int32s(walk.chosen)
+    if not _enter(walk, parent, child, place):
+        return
+    if walk.filtered and not can_hold(constraints, chosen, parent.size, chosen[parent.size]):
+        return
+    later = highest = child.first = child.live = 0
+    if walk.kind <= MAXIMAL or (place + 1 < parent.end and child.size < walk.max_size):
+        if parent.form == LISTS:
+            later, highest = lists.survey(walk, parent, child, place)
+        else:
+            later = columns.survey(walk, parent, child, place)
+    else:
+        child.spare += int32s(walk.groups)[walk.depth] - 1
+    candidates = _take_perfect(walk, parent, child, later)
+    wanted = child.size <= walk.max_size and not child.missing and not (walk.kind == MAXIMAL and candidates)
+    allowed = candidates
+    if walk.filtered or child.missing:
+        wanted = wanted and satisfies(constraints, chosen, child.size)
+        allowed = _constrain(walk, parent, child, candidates, constraints, ranks)
+    opens = allowed > 0 and child.size < walk.max_size and child.size + child.spare + allowed >= walk.min_size
+    if walk.kind <= MAXIMAL:
+        bar = walk.min_count if walk.kind == MAXIMAL and not candidates else child.support
+        if highest >= bar or not (opens or wanted and child.size >= walk.min_size):
+            return
+        if parent.form == COLUMNS and not columns.sift(walk, parent, child, place, bar):
+            return
+    if opens:
+        _order(walk, parent, child, candidates, allowed)
+        _descend(walk, parent, child, place)
+    if wanted and not cramped(child):
+        _report(walk, child)
+
+
+@step
+def _enter(walk: Walk, parent: Node, child: Node, place: int) -> bool:
+    """Add the item at a place to the itemset. False if that is seen at once to lead nowhere."""
+    name, twins = int64s(parent.names)[place], 1
+    child.support = int64s(parent.counts)[place]
+    if child.support < walk.floor:
+        return False
+    if parent.grouped:
+        word = columns.word_of(parent, place)
+        if place > parent.live and columns.word_of(parent, place - 1) == word:
+            return False
+        while place + twins < parent.end and columns.word_of(parent, place + twins) == word:
+            twins += 1
+    int32s(walk.chosen)[parent.size], int32s(walk.groups)[walk.depth] = name, twins
+    child.size, child.spare, child.has_twins = parent.size + 1, parent.spare, parent.has_twins | (twins > 1)
+    child.missing = parent.missing and parent.missing - octets(walk.required)[name]
+    entries = parent.end - parent.first
+    child.names, child.counts, child.handles = reserve(child, entries), reserve(child, entries), reserve(child, entries)
+    child.cover = reserve(child, parent.words)
+    if walk.kind == GENERATORS and parent.form == COLUMNS:
+        int64s(walk.trail)[parent.size] = int64s(parent.handles)[place]
+        return not cramped(child) and columns.is_generator(walk, parent.words, child.size)
+    return not cramped(child)
+
+
+@step
+def _take_perfect(walk: Walk, parent: Node, child: Node, later: int) -> int:
+    """Deal with the perfect items among `walk.places`. Returns how many candidates are left, in `walk.keys`."""
+    places, weights, keys, names = int64s(walk.places), int64s(walk.weights), int64s(walk.keys), int64s(parent.names)
+    chosen, required = int32s(walk.chosen), octets(walk.required)
+    support, coarseness, size, candidates = child.support, walk.coarseness, child.size, 0
+    if walk.kind == ALL and (walk.filtered or child.missing or not walk.counting):
+        support = -1  # Each set must be looked at, so a perfect item is a candidate like any other.
+    for k in range(later):
+        place = places[k]
+        chosen[size] = names[place]
+        keys[candidates] = _BY_COUNT + min(weights[place] >> coarseness, 1 << 30) << 32 | place
+        size += weights[place] == support
+        candidates += weights[place] != support
+    if walk.kind <= MAXIMAL:
+        for k in range(child.size, size if child.missing else 0):
+            child.missing -= required[chosen[k]]
+        child.size = size
+    elif walk.kind == ALL:
+        child.spare += size - child.size
+    return candidates
+
+
+@step
+def _constrain(walk: Walk, parent: Node, child: Node, size: int, constraints: Constraints, ranks: np.ndarray) -> int:
+    """Put barred candidates first and required ones next. Returns how many are not barred, or 0 if none is of use."""
+    keys, names, chosen = int64s(walk.keys), int64s(parent.names), int32s(walk.chosen)
+    allowed = offered = 0
+    for k in range(size):
+        place = keys[k] & _PLACE
+        if not can_hold(constraints, chosen, child.size, names[place]):
+            keys[k] = _BARRED << 32 | place
+            continue
+        if octets(walk.required)[names[place]]:
+            keys[k] = _REQUIRED << 32 | place
+            offered += 1
+        ranks[u(allowed)] = names[place]
+        allowed += 1
+    walk.work += size * (2 + child.size * len(constraints.bounds))
+    fewest, most = max(1, walk.min_size - child.size - child.spare), walk.max_size - child.size
+    if offered < child.missing or most < max(1, child.missing):
+        return 0
+    return allowed if can_satisfy(constraints, chosen, child.size, ranks[:allowed], fewest, most) else 0
+
+
+@step
+def _order(walk: Walk, parent: Node, child: Node, candidates: int, allowed: int) -> None:
+    """Append the candidates to the child's entries, and make children of those that are allowed."""
+    keys, weights = sort_keys(walk, candidates), int64s(walk.weights)
+    names, counts, handles = int64s(child.names), int64s(child.counts), int64s(child.handles)
+    start = child.live
+    for k in range(candidates):
+        place = keys[k] & _PLACE
+        names[start + k], counts[start + k] = int64s(parent.names)[place], weights[place]
+        handles[start + k] = place if parent.form == LISTS else int64s(parent.handles)[place]
+    child.end = child.tail = start + candidates
+    child.live = child.next = child.end - allowed
+    child.stop, child.step = child.live + 1 if child.missing else child.end, 1
+
+
+@step
+def _descend(walk: Walk, parent: Node, child: Node, place: int) -> None:
+    """Put the child's baskets in the form that suits them."""
+    child.grouped = 0
+    if parent.form == LISTS:
+        lists.project(walk, parent, child, place)
+        if cramped(child):
+            return
+        if walk.kind != GENERATORS and not columns._suits(child.height, child.end, child.volume):
+            child.words = 0
+            wanted = int64s(walk.weights)
+            for entry in range(child.end):
+                wanted[entry] = child.next <= entry < child.stop
+            lists.index(walk, child, wanted)
+            return
+        columns.from_lists(walk, child)
+    elif child.words > 1 and walk.kind != GENERATORS:
+        columns.pack(walk, child)
+    if cramped(child):
+        return
+    if child.words == 1 and (parent.grouped or child.end - child.live >= _GROUPED_FROM):
+        _group_twins(walk, child)
+    if walk.kind == MAXIMAL:
+        columns.look_ahead(walk, child)
+
+
+@step
+def _group_twins(walk: Walk, node: Node) -> None:
+    """Bring together the candidates that are in the same baskets, so that the first can stand for the others.
+
+    A few long baskets have thousands of items, but only a few kinds of them.
+    """
+    alike = walk.kind <= MAXIMAL or (walk.kind == ALL and walk.counting and not walk.filtered)
+    if walk.in_order or node.missing or not alike:
+        return
+    node.grouped, size = 1, node.end - node.live
+    for k in range(size):
+        turn = min(int64s(node.counts)[node.live + k] >> walk.coarseness, (1 << 15) - 1)
+        scramble = np.int64(mix(u(columns.word_of(node, node.live + k))) >> u(48))
+        int64s(walk.keys)[k] = turn << 48 | scramble << 32 | node.live + k
+    keys, spare = sort_keys(walk, size), int64s(walk.weights)
+    for address in (node.names, node.counts, node.handles):
+        values = int64s(address)
+        for k in range(size):
+            spare[k] = values[keys[k] & _PLACE]
+        for k in range(size):
+            values[node.live + k] = spare[k]
+
+
+@step
+def _report(walk: Walk, node: Node) -> None:
+    """List the node's itemset, or count those that it stands for.
+
+    A number that may not fit in a word goes out as a row, of the path's twin groups and the spare items.
+    """
+    if walk.kind == ALL and walk.counting and (node.has_twins or node.spare > _SPARE_IN_A_WORD):
+        emit(walk, int32s(walk.groups), node.size, node.spare)
+    elif walk.counting:
+        walk.counted += _subsets(node.spare, walk.min_size - node.size, walk.max_size - node.size)
+    elif node.size >= walk.min_size:
+        emit(walk, int32s(walk.chosen), node.size, node.support)
+
+
+@step
+def _subsets(items: int, fewest: int, most: int) -> Any:
+    if fewest <= 0 and most >= items:
+        return 1 << items
+    count, ways = 0, 1
+    for size in range(min(items, most) + 1):
+        count += ways * (size >= fewest)
+        ways = ways * (items - size) // (size + 1)
+    return count

@@ -1,0 +1,106 @@
+"""Itemsets by direct search, as tasks for an engine."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from basketry.data.lake import Lake
+from basketry.data.rows import Rows
+from basketry.engines.base import Parts, Plan, Split
+from basketry.itemsets import estimate
+from basketry.itemsets.kernel import tree
+from basketry.itemsets.request import Found, Kind, Request
+from basketry.itemsets.shards import Shard, explore
+from basketry.itemsets.walker import Branch, Root, Walker
+from basketry.run import Run
+
+_QUANTUM = 1_000_000
+"""The work between two chances to split. An idle thread waits that long."""
+_QUANTA_PER_PAUSE = 32
+_FIRST_CHECK = 1 << 20
+_SMALL = 5_000
+
+Harvest = Callable[[Walker], Iterator[Any]]
+"""Empties a walker at a pause, and yields the task's results."""
+
+
+def find(
+    lake: Lake, kind: Kind, min_count: int, run: Run, min_size: int = 1, max_size: int | None = None
+) -> Parts[Rows]:
+    """Itemsets as rows of ascending dictionary codes, weighted by their counts."""
+    codes = lake.items.frequent(min_count)
+    request = Request(kind, min_count, min_size, max_size or len(codes))
+    return mine(request, lake, codes, run).each(partial(coded, codes))
+
+
+def coded(codes: np.ndarray, found: Found) -> Rows:
+    return Rows(*found).recode(codes)
+
+
+def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: int | None = None) -> Parts[Any]:
+    """`Found` pieces, or numbers that add up to the count. A listing estimated at over `max_rows` is refused."""
+    search = Search(request, run.in_order, None if request.count_only else max_rows)
+    if lake.fits(codes):
+        return explore(lake, codes, request.min_count, search.plan, run)
+    if search.max_rows:
+        estimate.refuse_if_long(request, lake, codes, search.max_rows)
+    if request.kind != "generators":
+        return explore(lake, codes, request.min_count, search.plan, run)
+    from basketry.itemsets.generators import proved_in_lake
+
+    listing = replace(search, request=replace(request, count_only=False))
+    return proved_in_lake(explore(lake, codes, request.min_count, listing.plan, run), request, lake, codes)
+
+
+@dataclass(frozen=True)
+class Search:
+    request: Request
+    in_order: bool = False
+    max_rows: int | None = None
+    harvest: Callable[[], Harvest] | None = None
+    """Called once for each task, if it is to yield something other than all that it finds."""
+
+    def plan(self, shard: Shard) -> Plan:
+        """A task for each worker, of every so-manyth prefix, since neighbours cost about the same."""
+        root, prefixes = Root.of(shard), self.request.prefixes(shard.prefixes)
+        if shard.whole and self.max_rows:
+            estimate.check(partial(estimate.of_root, root, self.request, prefixes), self.request, self.max_rows)
+        if self.request.kind == "generators" and shard.whole and not root.proves_generators:
+            from basketry.itemsets.generators import proving
+
+            listing = replace(self.request, count_only=False)
+            self = replace(self, request=listing, harvest=proving(root, self.request))
+        shares = 1 if len(shard.rows.items) < _SMALL else shard.workers
+        return partial(self._work, root, shard.workers), _dealt(Branch((), prefixes), shares)
+
+    def _work(self, root: Root, workers: int, branch: Branch, should_split: Callable[[], bool]) -> Iterator[Any]:
+        walker = Walker(root, self.request, branch.prefixes, self.in_order)
+        walker.start(branch)
+        harvest, check_at = self.harvest() if self.harvest else self._take_all, _FIRST_CHECK
+        for quantum in count(1):
+            outcome = walker.advance(_QUANTUM)
+            if outcome != tree.PAUSED or quantum % _QUANTA_PER_PAUSE == 0:
+                yield from harvest(walker)
+            if outcome == tree.FINISHED:
+                return
+            if self.max_rows and walker.listed >= check_at:  # A sample of prefixes can miss a few dense ones.
+                check_at *= 4
+                rest = partial(estimate.of_rest, root, self.request, branch.prefixes, self.in_order, walker.pending())
+                estimate.check(rest, self.request, self.max_rows, walker.listed)
+            if should_split() and (given := walker.give_away()):
+                yield Split(_dealt(given, max(workers, 2)))
+
+    def _take_all(self, walker: Walker) -> Iterator[Found | int | None]:
+        if self.request.count_only:
+            yield walker.take_count() or None
+        else:
+            found = walker.take_rows()
+            yield found if len(found.counts) else None
+
+
+def _dealt(branch: Branch, hands: int) -> list[Branch]:
+    return [branch._replace(children=branch.children[k::hands]) for k in range(min(hands, len(branch.children)))]
