@@ -4,7 +4,7 @@ import basketry
 from tests.bench.harness import Unavailable, command, compare, data, measure, scratch, spark
 from tests.support import public_input
 
-CASES = (("baskets/groceries.csv", 3, 0.3), ("baskets/online_retail_by_day", 50, 0.3))
+CASES = (("baskets/groceries.csv", 3, 0.3), ("baskets/online_retail_by_day", 60, 0.5))
 """Thresholds that give some hundreds of thousands of rules."""
 
 

@@ -121,6 +121,12 @@ def test_fishers_test(total):
     assert p_values(*np.array(tables).T.copy(), total) == pytest.approx(expected, rel=1e-9, abs=1e-300)
 
 
+def test_fishers_test_among_many_baskets():
+    tables = [(3, 60, 70_000), (25, 40, 900_000), (1, 200, 40_000)]
+    expected = [fisher(*table, 2_000_000) for table in tables]
+    assert p_values(*np.array(tables).T.copy(), 2_000_000) == pytest.approx(expected, rel=1e-6)
+
+
 @pytest.mark.parametrize("measure", ["lift", "p_value"])
 def test_the_best_rules(read, measure):
     baskets, limits = random_baskets(0, most_items=9), {"min_count": 2, "min_confidence": 0.1, "measure": measure}

@@ -15,7 +15,7 @@ import pyarrow as pa
 from basketry.answer import Answer
 from basketry.data import schemas
 from basketry.data.blocks import Block
-from basketry.data.dictionary import Dictionary
+from basketry.data.dictionary import Dictionary, positions
 from basketry.data.lake import Lake
 from basketry.data.ordering import Order
 from basketry.data.rows import Rows
@@ -68,7 +68,7 @@ def answer(options: Recommend, lake: Lake, run: Run) -> Answer:
 
     def rows() -> Parts[pa.RecordBatch]:
         whole = run if run.limit is None else replace(run, limit=None)
-        rules = stored or mine(options, lake, whole).each(lambda batch: batch.select(names))
+        rules = mine(options, lake, whole).each(lambda batch: batch.select(names)) if stored is None else stored
         picks = _join(job, lake, items, rules, whole)
         if run.limit is not None:
             picks = lake.engine.of(best_rows(picks, order, run.limit + 1))
@@ -89,7 +89,7 @@ def _join(job: _Job, lake: Lake, items: Dictionary, rules: Parts[pa.RecordBatch]
 
 def _deal(items: Dictionary, buckets: int, blocks: Iterator[Block]) -> Iterator[tuple[int, _Baskets]]:
     for block in blocks:
-        rows = block.rows.recode(items.places(block.items.labels))
+        rows = block.rows.recode(positions(block.items.labels, items.labels))
         first = crc32(rows.offsets.data)  # Blocks start at different buckets, and at the same ones if Spark retries.
         for key, share in enumerate(cut(np.ones(rows.size), min(buckets, rows.size // _BUCKET_ROWS + 1)), first):
             keys = None if block.keys is None else block.keys.take(schemas.array(np.arange(share.start, share.stop)))

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from basketry.data import schemas
 from basketry.data.blocks import Raw, clean, encode, plain_type
 from basketry.data.delta import RUN_DATE
-from basketry.data.dictionary import Dictionary
+from basketry.data.dictionary import Dictionary, positions
 from basketry.data.lake import Lake
 from basketry.data.locations import list_input
 from basketry.data.options import Reading
@@ -32,9 +32,8 @@ class Stored(NamedTuple):
 
 def read_rules(source: Any, where: str | None, schema: pa.Schema, measure: str, lake: Lake) -> Stored:
     """The rules in the columns of `schema`. A measure that the table lacks is null, unless it is the score."""
-    if isinstance(source, str | os.PathLike):
-        source = list_input(os.fspath(source), None)
-    table = open_table(lake.engine, source, Reading(format=getattr(source, "format", None)))
+    listing = list_input(os.fspath(source), None) if isinstance(source, str | os.PathLike) else None
+    table = open_table(lake.engine, listing or source, Reading.parse({"format": listing and listing.format}))
     own = {name: name for name in schema.names if name in table.schema.names}
     own |= {name: table.column(name, "--rules") for name in (*SIDES, measure)}
     batches = table.batches(list(own.values()), Filter(where or _last_run(table)))
@@ -81,5 +80,5 @@ def _labels(batch: pa.RecordBatch) -> pa.Array:
 
 def _coded(schema: pa.Schema, items: Dictionary, batch: pa.RecordBatch) -> pa.RecordBatch:
     blocks = (encode(Raw.of_lists(batch[side])) for side in SIDES)
-    sides = (block.rows.recode(items.places(block.items.labels)) for block in blocks)
+    sides = (block.rows.recode(positions(block.items.labels, items.labels)) for block in blocks)
     return schemas.batch(schema, *(schemas.lists(side.offsets, side.items) for side in sides), *batch.columns[2:])

@@ -10,7 +10,7 @@ from basketry.jit import bare, step, u
 MAX_TOTAL = 10**11
 """Past this many baskets, differences of log-factorials keep too few digits."""
 
-_TABLED = 256
+_TABLED = 1 << 15
 _HALF_LOG_TAU = 0.5 * math.log(math.tau)
 
 
@@ -32,8 +32,7 @@ def _log_factorial(n: int, table: np.ndarray) -> float:
     """From the table, or by Stirling's series."""
     if n < _TABLED:
         return float(table[u(n)])
-    inverse = 1 / n
-    return (n + 0.5) * math.log(n) - n + _HALF_LOG_TAU + inverse * (1 / 12 - inverse * inverse / 360)
+    return (n + 0.5) * math.log(n) - n + _HALF_LOG_TAU + 1 / (12 * n)
 
 
 @bare
@@ -63,7 +62,7 @@ def _tails(
 def _series(a: float, b: float, c: float, d: float) -> float:
     """The chance of the table or one with a larger `a`, as a multiple of the table's own."""
     term = total = 1.0
-    while term > 1e-15 * total:
+    while term > 1e-12 * total:
         a, d = a + 1, d + 1
         term *= float(b) * c / (float(a) * d)
         total += term

@@ -7,56 +7,80 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.data.rows import Rows
-from basketry.jit import bare, mix, step, u
+from basketry.jit import bare, step, u
 
 
 class Index(NamedTuple):
-    """Itemsets, weighted by their counts, in a hash table. With a set, it holds all its subsets."""
+    """Itemsets, weighted by their counts, in a hash table. With a set, it holds all its subsets.
+
+    A set's hash is the sum of its items' keys, so the hash of one side of a rule gives the other's. No two sets here
+    have the same hash, so one that is known to be here is found by its hash alone.
+    """
 
     sets: Rows
-    slots: np.ndarray  # int32, a power of two of them: a set's number plus one, or zero
+    keys: np.ndarray  # int64, for each item code
+    slots: np.ndarray  # int64, a power of two of pairs: a hash and a count, or zeros
+    numbers: np.ndarray  # int32, the set in each slot
 
     @staticmethod
-    def of(sets: Rows) -> Index:
-        index = Index(sets, np.zeros(2 << sets.size.bit_length(), np.int32))
-        _fill(index)
-        return index
-
-
-@step
-def _home(index: Index, items: np.ndarray, start: int, stop: int) -> int:
-    code = np.uint64(0)
-    for k in range(start, stop):
-        code = (code + np.uint64(items[u(k)] + 1)) * np.uint64(0x9E3779B97F4A7C15)
-    return int(np.int64(mix(code) & np.uint64(len(index.slots) - 1)))
+    def of(sets: Rows, width: int) -> Index:
+        size, rng = 1 << (3 * sets.size // 2).bit_length(), np.random.default_rng(0)
+        while True:
+            keys = rng.integers(-(2**63), 2**63, width)
+            index = Index(sets, keys, np.zeros((size, 2), np.int64), np.empty(size, np.int32))
+            if _fill(index):
+                return index
 
 
 @bare
-def _fill(index: Index) -> None:
-    sets, slots = index
+def _fill(index: Index) -> bool:
+    """False if two sets have the same hash."""
+    sets = index.sets
     for number in range(len(sets.weights)):
-        slot = _home(index, sets.items, sets.offsets[number], sets.offsets[number + 1])
-        while slots[u(slot)]:
-            slot = (slot + 1) & (len(slots) - 1)
-        slots[u(slot)] = number + 1
+        code = hash_of(index, sets.items, sets.offsets[number], sets.offsets[number + 1])
+        slot = _slot(index, code)
+        if index.slots[slot, 1]:
+            return False
+        index.slots[slot, 0], index.slots[slot, 1], index.numbers[slot] = code, sets.weights[number], number
+    return True
+
+
+@step
+def hash_of(index: Index, items: np.ndarray, start: int, stop: int) -> int:
+    code = np.uint64(0)
+    for k in range(start, stop):
+        code += np.uint64(index.keys[u(items[u(k)])])
+    return int(np.int64(code))
+
+
+@step
+def _slot(index: Index, code: int) -> int:
+    """The slot with this hash, or else the free one that it would take."""
+    slot = code & (len(index.slots) - 1)
+    while index.slots[u(slot), 0] != code and index.slots[u(slot), 1]:
+        slot = (slot + 1) & (len(index.slots) - 1)
+    return u(slot)
+
+
+@step
+def count_by_hash(index: Index, code: int) -> int:
+    """The count of a set that the index is known to hold."""
+    return index.slots[_slot(index, code), 1]
 
 
 @step
 def find(index: Index, items: np.ndarray, start: int, stop: int) -> int:
     """The count of the ascending items `start:stop`, or 0 if the index lacks that set."""
-    sets, slots = index
-    slot = _home(index, items, start, stop)
-    while slots[u(slot)]:
-        number = u(slots[u(slot)] - 1)
-        first = sets.offsets[number]
-        if sets.offsets[number + u(1)] - first == stop - start:
-            k = 0
-            while k < stop - start and sets.items[u(first + k)] == items[u(start + k)]:
-                k += 1
-            if k == stop - start:
-                return sets.weights[number]
-        slot = (slot + 1) & (len(slots) - 1)
-    return 0
+    sets, slot = index.sets, _slot(index, hash_of(index, items, start, stop))
+    if index.slots[slot, 1] == 0:
+        return 0
+    first = sets.offsets[u(index.numbers[slot])]
+    if sets.offsets[u(index.numbers[slot] + 1)] - first != stop - start:
+        return 0
+    differences = 0
+    for k in range(stop - start):
+        differences |= sets.items[u(first + k)] ^ items[u(start + k)]
+    return 0 if differences else index.slots[slot, 1]
 
 
 @step

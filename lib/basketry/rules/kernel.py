@@ -13,13 +13,13 @@ import pyarrow as pa
 from basketry.data import schemas
 from basketry.data.rows import Rows
 from basketry.jit import bare, step, u
-from basketry.rules.index import Index, count_of, find
+from basketry.rules.index import Index, count_by_hash, count_of, find, hash_of
 
 FREE, GROWING, OTHER = range(3)
 """The side on which an item must stand."""
 
 _RULES = 1 << 15
-_WORK_PER_PAUSE = 3_000_000
+_WORK_PER_PAUSE = 5_000_000
 _SET, _DEPTH, _NEXT, _FOUND = range(4)
 
 
@@ -45,6 +45,14 @@ class Found(NamedTuple):
     right: np.ndarray
 
 
+class _Output(NamedTuple):
+    """Each side is weighted by its own count."""
+
+    growing: Rows
+    other: Rows
+    both: np.ndarray
+
+
 class _Walk(NamedTuple):
     """The growing side of set `at[_SET]` is its items at `places[:at[_DEPTH]]`. Place `at[_NEXT]` is tried next."""
 
@@ -64,7 +72,7 @@ def rules_of(problem: Problem, task: range, _should_split: Callable[[], bool]) -
     )
     both = np.empty(room, np.int64)
     while walk.at[_SET] < task.stop:
-        _advance(problem, task.stop, walk, growing, other, both)
+        _advance(problem, task.stop, walk, _Output(growing, other, both))
         size = walk.at[_FOUND]
         sides = [side.slice(0, size) for side in ((other, growing) if problem.grows_consequent else (growing, other))]
         left, right = (schemas.lists(side.offsets, side.items.copy()) for side in sides)
@@ -72,15 +80,15 @@ def rules_of(problem: Problem, task: range, _should_split: Callable[[], bool]) -
 
 
 @bare
-def _advance(problem: Problem, stop: int, walk: _Walk, growing: Rows, other: Rows, both: np.ndarray) -> None:
-    sets, at, places = problem.sets, walk.at, walk.places
+def _advance(problem: Problem, stop: int, walk: _Walk, out: _Output) -> None:
+    sets, at, places, (growing, other, both) = problem.sets, walk.at, walk.places, out
     number, depth, place, found, work = at[_SET], at[_DEPTH], at[_NEXT], 0, 0
     while number < stop and found < len(both) and work < _WORK_PER_PAUSE:
         start = sets.offsets[u(number)]
         size = sets.offsets[u(number + 1)] - start
         if max(growing.offsets[u(found)], other.offsets[u(found)]) + size > len(growing.items):
             break
-        work += depth + 1
+        work += size
         if place >= size or depth >= min(size - 1, problem.most_growing):
             if depth == 0:
                 number, place = number + 1, 0
@@ -89,8 +97,10 @@ def _advance(problem: Problem, stop: int, walk: _Walk, growing: Rows, other: Row
             place = places[u(depth)]
         elif problem.sides[u(sets.items[u(start + place)])] != OTHER:
             places[u(depth)] = place
-            grows, holds = _try(problem, walk, number, depth + 1, growing, other, found)
-            both[u(found)] = sets.weights[u(number)]
+            if problem.grows_consequent:
+                grows, holds = _try_consequent(problem, walk, number, depth + 1, out, found)
+            else:
+                grows, holds = _try_antecedent(problem, walk, number, depth + 1, out, found)
             found += holds
             if grows:
                 depth, place = depth + 1, place + 1
@@ -101,29 +111,51 @@ def _advance(problem: Problem, stop: int, walk: _Walk, growing: Rows, other: Row
 
 
 @step
-def _try(
-    problem: Problem, walk: _Walk, number: int, depth: int, growing: Rows, other: Rows, found: int
+def _try_consequent(
+    problem: Problem, walk: _Walk, number: int, depth: int, out: _Output, row: int
 ) -> tuple[bool, bool]:
-    """Write the rule as row `found`. Returns whether its side may grow further, and whether the rule is to be kept."""
-    sets, index, ceiling = problem.sets, problem.subsets, problem.ceilings[u(number)]
-    start, stop, first = sets.offsets[u(number)], sets.offsets[u(number + 1)], growing.offsets[u(found)]
+    """Whether the side may grow further, and whether it makes a rule, which is then at `row`."""
+    sets, index = problem.sets, problem.subsets
+    start, code = sets.offsets[u(number)], np.uint64(0)
+    for k in range(depth):
+        code += np.uint64(index.keys[u(sets.items[u(start + walk.places[u(k)])])])
+    whole = np.uint64(hash_of(index, sets.items, start, sets.offsets[u(number + 1)]))
+    out.other.weights[u(row)] = left = count_by_hash(index, np.int64(whole - code))
+    if left > problem.ceilings[u(number)]:
+        return False, False
+    out.growing.weights[u(row)] = count_by_hash(index, np.int64(code))
+    return True, _write(problem, walk, number, depth, out, row)
+
+
+@step
+def _try_antecedent(
+    problem: Problem, walk: _Walk, number: int, depth: int, out: _Output, row: int
+) -> tuple[bool, bool]:
+    """Likewise, among generators."""
+    sets, index, (growing, other, _) = problem.sets, problem.subsets, out
+    start, first = sets.offsets[u(number)], growing.offsets[u(row)]
     for k in range(depth):
         growing.items[u(first + k)] = sets.items[u(start + walk.places[u(k)])]
-    own = growing.weights[u(found)] = find(index, growing.items, first, first + depth)
-    if not problem.grows_consequent and not 0 < own <= ceiling:
-        return own > 0, False
-    rest = end = other.offsets[u(found)]
-    taken, allowed = 0, stop - start - depth <= problem.most_other
-    for p in range(start, stop):
-        if taken < depth and p == start + walk.places[u(taken)]:
-            taken += 1
-        else:
-            other.items[u(end)] = sets.items[u(p)]
-            allowed &= problem.sides[u(sets.items[u(p)])] != GROWING
-            end += 1
-    if not problem.grows_consequent and not allowed:
-        return True, False
-    other.weights[u(found)] = count_of(index, other.items, rest, end, sets.weights[u(number)], walk.spare)
-    growing.offsets[u(found + 1)], other.offsets[u(found + 1)] = first + depth, end
-    grows = not problem.grows_consequent or other.weights[u(found)] <= ceiling
-    return grows, grows and allowed
+    growing.weights[u(row)] = left = find(index, growing.items, first, first + depth)
+    if not 0 < left <= problem.ceilings[u(number)] or not _write(problem, walk, number, depth, out, row):
+        return left > 0, False
+    first, end = other.offsets[u(row)], other.offsets[u(row + 1)]
+    other.weights[u(row)] = count_of(index, other.items, first, end, sets.weights[u(number)], walk.spare)
+    return True, True
+
+
+@step
+def _write(problem: Problem, walk: _Walk, number: int, depth: int, out: _Output, row: int) -> bool:
+    """Deal the set's items to the two sides. Returns whether the other side is allowed its share."""
+    sets, (growing, other, both) = problem.sets, out
+    start, size = sets.offsets[u(number)], sets.offsets[u(number + 1)] - sets.offsets[u(number)]
+    first, end = growing.offsets[u(row)], other.offsets[u(row)]
+    taken, allowed = 0, size - depth <= problem.most_other
+    walk.places[u(depth)] = size
+    for place in range(size):
+        growing.items[u(first + taken)] = other.items[u(end)] = item = sets.items[u(start + place)]
+        grown = place == walk.places[u(taken)]
+        allowed &= grown | (problem.sides[u(item)] != GROWING)
+        taken, end = taken + grown, end + 1 - grown
+    growing.offsets[u(row + 1)], other.offsets[u(row + 1)], both[u(row)] = first + depth, end, sets.weights[u(number)]
+    return allowed

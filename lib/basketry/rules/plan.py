@@ -117,7 +117,7 @@ def _problem(options: Mining, lake: Lake, sets: Rows, subsets: Rows) -> Problem:
     sides[growing], sides[other] = GROWING, OTHER
     ceilings = _ceilings(sets.weights, options.min_confidence or 0, lake.total)
     limits = most_growing or len(sides), most_other or len(sides)
-    return Problem(sets, ceilings, Index.of(subsets), sides, options.all_rules, *limits)
+    return Problem(sets, ceilings, Index.of(subsets, len(sides)), sides, options.all_rules, *limits)
 
 
 def _ceilings(counts: np.ndarray, min_confidence: float, total: int) -> np.ndarray:

@@ -34,9 +34,7 @@ from basketry.top.state import (
     Search,
 )
 
-PATIENCE = 200_000
-"""The work after which a prefix goes to the back of the queue, so that a hard one meets the highest bar."""
-
+_PATIENCE = 200_000
 _NEVER = 0x7FFFFFFF
 
 
@@ -51,10 +49,7 @@ def advance(
     at[FOUND] = work = entries = words = 0
     outcome = PAUSED
     while outcome == PAUSED and at[FOUND] < len(counts) and work < budget:
-        if at[DEPTH] >= 0 and at[SPENT] > PATIENCE and at[QUEUED] <= at[PATIENT_FROM] and at[PATIENT_FROM]:
-            search.queue[at[QUEUE_END]] = search.queue[at[QUEUED] - 1]
-            at[QUEUE_END] += 1
-            at[DEPTH] = -1
+        _put_off_if_hard(search)
         if at[DEPTH] < 0 and at[QUEUED] == at[QUEUE_END]:
             outcome = DONE
             break
@@ -78,6 +73,16 @@ def advance(
 
 
 @step
+def _put_off_if_hard(search: Search) -> None:
+    """On its first turn, a prefix that takes long goes to the back of the queue, to meet a higher bar."""
+    at = search.at
+    if at[DEPTH] >= 0 and at[SPENT] > _PATIENCE and 0 < at[QUEUED] <= at[PATIENT_FROM]:
+        search.queue[at[QUEUE_END]] = search.queue[at[QUEUED] - 1]
+        at[QUEUE_END] += 1
+        at[DEPTH] = -1
+
+
+@step
 def _open_prefix(problem: Problem, search: Search, bar: Bar) -> tuple[int, int, int]:
     """Make the next prefix the root, unless it cannot beat the bar. Returns the work, and the room lacking."""
     at, depth, prefix = search.at, problem.fixed, search.queue[search.at[QUEUED]]
@@ -91,7 +96,7 @@ def _open_prefix(problem: Problem, search: Search, bar: Bar) -> tuple[int, int, 
         fill(problem, search, prefix, baskets, items, words)
         if _floor(problem, search, bar, depth, 0, items) <= total and _allowed(problem, search, depth, 0, items):
             _settle(search, depth, 0, items, total, (items + 1) * words)
-            at[SPENT] = -4 * work
+            at[SPENT] = -4 * work  # Putting it off would mean projecting it again.
     forget(search.scratch, items)
     at[QUEUED] += 1
     return work + 16, 0, 0
@@ -115,15 +120,13 @@ def _branch(problem: Problem, search: Search, bar: Bar) -> tuple[int, int, int]:
         return 4, 0, 0
     search.chosen[depth + 1] = entries.items[u(entry)]
     end = end if needed else first
-    floor, work = (
-        _floor(problem, search, bar, depth + 1, first, end),
-        32 + 4 * (end - first) * (1 + len(problem.constraints.bounds)),
-    )
+    floor = _floor(problem, search, bar, depth + 1, first, end)
+    work = 32 + 4 * (end - first) * (1 + len(problem.constraints.bounds))
     if count < floor:
         levels[depth, NEXT] = max(entry + 1, perfect_end)
-    elif not _allowed(problem, search, depth + 1, first, end):
-        pass
-    elif entry < perfect_end:
+    if count < floor or not _allowed(problem, search, depth + 1, first, end):
+        return work, 0, 0
+    if entry < perfect_end:
         _descend(search, depth + 1, first, end, end, count, free, free_bits)
     else:
         kept, words = _intersect(search, entry, first, end, perfect_end, needed, floor, free, free_bits)

@@ -124,12 +124,8 @@ def _work(
     should_split: Callable[[], bool],
     budget: int = _WORK_PER_PAUSE,
 ) -> Iterator[Sets | Split | None]:
-    """A task is some prefixes, or a search under way."""
-    search = (
-        task.copy()
-        if isinstance(task, Search)
-        else Search.start(problem, task, goal.fixed, len(goal.constraints.profiles))
-    )
+    """A task is some prefixes, or a search under way. It yields None only when it has used up a budget of work."""
+    search = task.copy() if isinstance(task, Search) else Search.start(problem, task, goal.fixed)
     room = min(goal.k, _OUTPUT_ITEMS // goal.size + 1)
     sets, counts = np.empty((room, goal.size), np.int32), np.empty(room, np.int64)
     outcome = OUT_OF_ROOM

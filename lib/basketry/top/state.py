@@ -11,10 +11,10 @@ from basketry.constraints.kernel import Constraints
 from basketry.data.rows import Rows
 
 DEPTH, QUEUED, QUEUE_END, PATIENT_FROM, SPENT, WORDS, FOUND = range(7)
-"""The places of `Search.at`."""
+"""The places of `Search.at`. The prefixes `queue[QUEUED:QUEUE_END]` wait; none from `PATIENT_FROM` on is put off."""
 
 FIRST, PERFECT_END, END, NEXT, COUNT, FREE, FREE_BITS = range(7)
-"""The columns of `Search.levels`."""
+"""The columns of `Search.levels`. A child's entries and bitsets may start at `FREE` and `FREE_BITS`."""
 
 PAUSED, DONE, OUT_OF_ROOM = range(3)
 WEIGHT_BITS = 63
@@ -74,7 +74,7 @@ class Search(NamedTuple):
     scratch: Scratch
 
     @staticmethod
-    def start(problem: Problem, prefixes: np.ndarray, fixed: np.ndarray, labels: int) -> Search:
+    def start(problem: Problem, prefixes: np.ndarray, fixed: np.ndarray) -> Search:
         width, chosen = len(problem.codes), np.zeros(problem.size, np.int32)
         chosen[: len(fixed)] = fixed
         at = np.zeros(7, np.int64)
@@ -85,7 +85,7 @@ class Search(NamedTuple):
             np.empty(width + 1, np.int32),
             np.zeros(width, np.int64),
             np.zeros(width, np.int32),
-            np.zeros(labels, np.uint8),
+            np.zeros(len(problem.constraints.profiles), np.uint8),
             np.zeros(WEIGHT_BITS, np.int64),
         )
         entries = Entries(np.empty(1024, np.int32), np.empty(1024, np.int64), np.empty(1024, np.int64))
