@@ -9,6 +9,7 @@ from basketry.data.rows import Rows, offsets_of
 from basketry.engines.base import Engine, Parts, Split
 from basketry.jit import bare, u
 from basketry.run import Run
+from basketry.transversals.guards import check_listing
 from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, empty_sets, simplified
 from basketry.transversals.search import Found, Node, Search, Tree
 
@@ -24,11 +25,13 @@ def minimal_transversals(
     return answers(engine, graph.constrained(required, max_size), run)
 
 
-def answers(engine: Engine, graph: Hypergraph, run: Run) -> Parts[Rows]:
+def answers(engine: Engine, graph: Hypergraph, run: Run, max_rows: int | None = None) -> Parts[Rows]:
     """A hypergraph's answers as rows of codes. With a limit they come in one order, if it is canonical."""
     if graph.width == 0:
         return engine.of([] if graph.impossible else [graph.coded(empty_sets(1))])
     tree = Tree.of(graph)
+    if max_rows is not None:
+        check_listing(graph, tree, max_rows, run)
     return engine.search(partial(_list, graph._replace(edges=empty_sets(0)), tree), [tree.root], run)
 
 

@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from basketry.errors import InputError
+from basketry.itemsets.options import MAX_ROWS
 from basketry.options import Question, about, flag_of
 
 if TYPE_CHECKING:
@@ -21,8 +22,8 @@ class Transversals(Question, frozen=True, kw_only=True):
     name: ClassVar[str] = "transversals"
 
     max_size: Annotated[int | None, about("Keep sets of at most N items.", "N", ge=0)] = None
-    require: Annotated[tuple[Any, ...], about("Keep sets that hold this item.", "ITEM")] = ()
-    exclude: Annotated[tuple[Any, ...], about("Keep sets without this item.", "ITEM")] = ()
+    require: Annotated[tuple[Any, ...], about("Keep sets that hold this item. May be repeated.", "ITEM")] = ()
+    exclude: Annotated[tuple[Any, ...], about("Keep sets without this item. May be repeated.", "ITEM")] = ()
     count: Annotated[bool, about("Print the number of sets alone.")] = False
     estimate: Annotated[bool, about("With --count: estimate it, with a 95% interval.")] = False
     cheapest: Annotated[int | None, about("The K cheapest sets, proved best.", "K", ge=1)] = None
@@ -34,7 +35,7 @@ class Transversals(Question, frozen=True, kw_only=True):
     ] = None
     explain: Annotated[bool, about("Give each item of a set one basket that it alone hits.")] = False
     skip_empty: SkipEmpty = False
-    force: Annotated[bool, about("Go ahead however large the answer or the search is estimated to be.")] = False
+    max_rows: Annotated[int, about("Refuse a listing estimated at more than N rows.", "N", ge=1)] = MAX_ROWS
 
     def check(self) -> None:
         given = self.given()
@@ -69,8 +70,12 @@ class Verify(Question, frozen=True, kw_only=True):
 
     name: ClassVar[str] = "verify"
 
-    sets: Annotated[Any, about("The sets: a result of basketry, or a file with a set on each line.", "FILE")]
+    sets: Annotated[Any, about("The sets: a result of basketry, or a file with a set on each line.", "TABLE")]
     skip_empty: SkipEmpty = False
+
+    @property
+    def refuses_groups(self) -> str | None:
+        return "--sets"
 
     def answer(self, lake: Lake, run: Run) -> Answer:
         from basketry.transversals.verify import answer

@@ -1,5 +1,6 @@
 """The `transversals` question."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -9,26 +10,90 @@ from basketry.answer import Answer
 from basketry.data import schemas
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
+from basketry.engines.base import Engine, Parts
+from basketry.errors import StoppedError
 from basketry.run import Run
-from basketry.transversals import listing, local_search
+from basketry.transversals import listing
+from basketry.transversals.hypergraph import Hypergraph, row_sums
 from basketry.transversals.options import PAPER_NEIGHBOURS, Transversals
 from basketry.transversals.simplify import hypergraph_of, refuse_empty
+from basketry.transversals.witnesses import Checker
 
-SCHEMA = pa.schema([schemas.items(), schemas.SIZE])
+METHOD, COST, WITNESSES = pa.field("method", pa.string()), pa.field("cost", pa.float64()), schemas.items("witnesses", 2)
+
+Column = Callable[[Rows], pa.Array | np.ndarray]
 
 
 def answer(options: Transversals, lake: Lake, run: Run) -> Answer:
+    engine, excluded = lake.engine, lake.items.codes(options.exclude, "--exclude")
+    order_shows = run.in_order or options.sample or options.cheapest or options.estimate or options.explain
+    whole, graph = hypergraphs(options, lake, run, canonical=bool(order_shows))
+    run.details.update(forced=len(whole.forced), edges=whole.edges.size, vertices=whole.width)
+    columns: dict[pa.Field, Column] = {schemas.items(): _items, schemas.SIZE: Rows.lengths}
+    sets: Callable[[], Parts[Rows]] = partial(listing.answers, engine, graph, run, options.max_rows)
+    if options.sample:
+        drawn, method = _sample(options, options.sample, engine, graph, run)
+        sets, columns[METHOD] = partial(engine.of, [drawn]), partial(_repeated, method)
+    elif options.cheapest:
+        from basketry.transversals.cheapest import cheapest
+        from basketry.transversals.costs import read_costs
+
+        costs = read_costs(options.costs, lake.items, lake.items.frequent(exclude=excluded))
+        sets = partial(engine.of, [cheapest(graph, costs.units, options.cheapest, run).sets])
+        columns[COST] = lambda rows: costs.amounts(row_sums(rows, costs.units))
+    checker = Checker.of(whole, len(lake.items)).with_excluded(lake, excluded) if options.explain else None
+    if checker:
+        columns[WITNESSES] = checker.witnesses
+    schema = pa.schema(list(columns))
+    batches = partial(_batches, schema, list(columns.values()), checker)
+    count = None if options.sample or options.cheapest else partial(_count, options, engine, graph, run)
+    return Answer(schema, lambda: sets().map(batches), count, (("cost" if options.cheapest else "size", "ascending"),))
+
+
+def hypergraphs(options: Transversals, lake: Lake, run: Run, *, canonical: bool) -> tuple[Hypergraph, Hypergraph]:
+    """The lake's hypergraph, and the same under the options' constraints."""
     refuse_empty(lake, options.skip_empty)
     required, excluded = lake.items.codes(options.require, "--require"), lake.items.codes(options.exclude, "--exclude")
-    graph = hypergraph_of(lake, run, excluded, canonical=True).constrained(required, options.max_size)
-    if not options.sample:
-        return Answer(SCHEMA, lambda: listing.answers(lake.engine, graph, run).each(partial(_batch, SCHEMA)))
-    run.status = "heuristic"
+    whole = hypergraph_of(lake, run, excluded, canonical=canonical)
+    return whole, whole.constrained(required, options.max_size)
+
+
+def _count(options: Transversals, engine: Engine, graph: Hypergraph, run: Run) -> int:
+    from basketry.transversals.counting import count
+    from basketry.transversals.estimate import estimate
+
+    return (estimate if options.estimate else count)(engine, graph, run)
+
+
+def _sample(options: Transversals, wanted: int, engine: Engine, graph: Hypergraph, run: Run) -> tuple[Rows, str]:
+    from basketry.transversals import local_search, uniform
+
+    if options.method != "local-search":
+        try:
+            goal = uniform.PATIENT if options.method == "uniform" else uniform.QUICK
+            run.details["method"] = "uniform"
+            return uniform.sample(engine, graph, wanted, run, goal), "uniform"
+        except uniform.NotUniformError as error:
+            if options.method == "uniform":
+                raise StoppedError(f"no uniform sample: {error}. --method local-search gives a biased one") from error
+            run.details["not_uniform"] = str(error)
+    run.status, run.details["method"] = "heuristic", "local-search"
     neighbours = PAPER_NEIGHBOURS if options.neighbours is None else options.neighbours
-    sets = graph.coded(local_search.sample(lake.engine, graph, options.sample, neighbours, run))
-    schema = SCHEMA.append(pa.field("method", pa.string()))
-    return Answer(schema, lambda: lake.engine.of([_batch(schema, sets, ["local-search"] * sets.size)]))
+    return graph.coded(local_search.sample(engine, graph, wanted, neighbours, run)), "local-search"
 
 
-def _batch(schema: pa.Schema, sets: Rows, *more: np.ndarray | list[str]) -> pa.RecordBatch:
-    return schemas.batch(schema, schemas.lists(sets.offsets, sets.items), sets.lengths(), *more)
+def _batches(
+    schema: pa.Schema, columns: list[Column], checker: Checker | None, pieces: Iterator[Rows]
+) -> Iterator[pa.RecordBatch]:
+    for piece in pieces:
+        for sets in checker.pieces(piece) if checker else [piece]:
+            yield schemas.batch(schema, *(column(sets) for column in columns))
+
+
+def _items(sets: Rows) -> pa.Array:
+    return schemas.lists(sets.offsets, sets.items)
+
+
+def _repeated(text: str, sets: Rows) -> pa.Array:
+    offsets = np.arange(sets.size + 1, dtype=np.int32) * np.int32(len(text))
+    return pa.StringArray.from_buffers(sets.size, pa.py_buffer(offsets), pa.py_buffer(text.encode() * sets.size))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from basketry.data.rows import Rows
-from basketry.engines.base import Split
+from basketry.engines.base import Split, never
 from basketry.transversals import wide
 from basketry.transversals.bitsets import ALL, Bitsets, by_column, by_row, members, pack, words_for
 from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph
@@ -22,6 +23,7 @@ from basketry.transversals.state import (
     LEAST_COST,
     LEVEL,
     RECORDS,
+    ROOM,
     TRAIL,
     UNBOUNDED,
     WIDTH,
@@ -53,6 +55,7 @@ class Tree(NamedTuple):
     columns: Bitsets
     costs: np.ndarray
     budget: int
+    room: int
     root: Node
     entries: int
 
@@ -66,8 +69,10 @@ class Tree(NamedTuple):
         )
         free = np.ones(graph.width, bool)
         free[graph.required] = False
-        budget, root = UNBOUNDED if graph.room is None else graph.room, Node(graph.required, pack(free))
-        return Tree(by_row(graph.edges), columns, np.ones(graph.width, np.int64), budget, root, len(graph.edges.items))
+        room, root = UNBOUNDED if graph.room is None else graph.room, Node(graph.required, pack(free))
+        return Tree(
+            by_row(graph.edges), columns, np.ones(graph.width, np.int64), room, room, root, len(graph.edges.items)
+        )
 
     @property
     def height(self) -> int:
@@ -98,15 +103,18 @@ class Search:
         self.walk.floor[:] = floors
         return self
 
+    def spend_at_most(self, budget: int) -> None:
+        self.walk.registers[BUDGET] = budget
+
     def advance(self, work: int = PAUSE) -> None:
         registers = self.walk.registers
         registers[WORK], registers[RECORDS] = work, 0
         self.done = wide.search(self._wide, self._narrow, self.walk, self._leaves, self._given)
         self.work, self._given = self.work + work - int(registers[WORK]), -1
 
-    def pauses(self, should_split: Callable[[], bool]) -> Iterator[Split | None]:
-        """Search to the end. Yields None after each advance, and any subtrees that it gives away."""
-        while not self.done:
+    def pauses(self, should_split: Callable[[], bool] = never, work: float = math.inf) -> Iterator[Split | None]:
+        """Search to the end, or for so much work. Yields None after each advance, and any subtrees that it gives away."""
+        while not self.done and self.work < work:
             self.advance(min(_FIRST_PAUSE + self.work, PAUSE))
             yield None
             if not self.done and should_split() and (nodes := self.give_away()):
@@ -119,14 +127,14 @@ class Search:
         tips = Rows(leaves.tip_offsets[: count + 1], leaves.tips[: leaves.tip_offsets[count]], stems.weights)
         return Found(stems, tips, leaves.weights[:count])
 
-    def give_away(self) -> list[Node]:
+    def give_away(self, enough: float = _ENOUGH_PIECES) -> list[Node]:
         """Take the untried branches nearest the root out of this search."""
         nodes: list[Node] = []
         for depth, candidates, branches in self._untried():
             for piece in np.array_split(branches, min(len(branches), _PIECES_PER_LEVEL)):
                 nodes.append(Node(self.walk.path[:depth].copy(), pack(candidates), piece))
                 candidates[piece] = False
-            if len(nodes) >= _ENOUGH_PIECES:
+            if len(nodes) >= enough:
                 break
         return nodes
 
@@ -155,11 +163,12 @@ class Search:
 
 def _walk(tree: Tree, node: Node) -> Walk:
     registers, path = np.zeros(COIN + 1, np.int64), np.zeros(tree.height, np.int32)
-    registers[[DEPTH, LEVEL, BUDGET, LEAST_COST]] = len(node.chosen), -1, tree.budget, tree.costs.min()
+    registers[DEPTH], registers[LEVEL] = len(node.chosen), -1
+    registers[BUDGET], registers[LEAST_COST], registers[ROOM] = tree.budget, tree.costs.min(), tree.room
     path[: len(node.chosen)] = node.chosen
     spent, found, kept = np.zeros((3, tree.height), np.int64)
-    floor, nodes = np.zeros((2, tree.height))
-    return Walk(registers, tree.costs, path, spent, found, np.ones(tree.height), floor, kept, nodes)
+    floor, nodes, answers = np.zeros((3, tree.height))
+    return Walk(registers, tree.costs, path, spent, found, np.ones(tree.height), floor, kept, nodes, answers)
 
 
 def _leaves(tree: Tree, size: int) -> Leaves:

@@ -14,8 +14,8 @@ import numpy as np
 
 from basketry.jit import mix, step, u
 
-DEPTH, LEVEL, TRAIL, WORK, BUDGET, LEAST_COST, COLLECTS, RECORDS, WIDTH, COIN = range(10)
-"""The places in `Walk.registers`."""
+DEPTH, LEVEL, TRAIL, WORK, BUDGET, LEAST_COST, ROOM, COLLECTS, RECORDS, WIDTH, COIN = range(11)
+"""The places in `Walk.registers`. An answer may cost `BUDGET`; if that is bounded, it may also hold `ROOM` vertices."""
 UNBOUNDED = 2**62
 
 
@@ -35,6 +35,8 @@ class Walk(NamedTuple):
     kept: np.ndarray
     nodes: np.ndarray
     """The estimated number of nodes in the whole tree."""
+    answers: np.ndarray
+    """The estimated number of answers of each size."""
 
 
 class Leaves(NamedTuple):
@@ -59,7 +61,7 @@ def descend(walk: Walk, depth: int, vertex: int) -> bool:
     walk.path[u(depth)] = vertex
     if registers[BUDGET] < UNBOUNDED:
         walk.spent[depth + 1] = walk.spent[depth] + walk.costs[vertex]
-        if walk.spent[depth + 1] + registers[LEAST_COST] > registers[BUDGET]:
+        if walk.spent[depth + 1] + registers[LEAST_COST] > registers[BUDGET] or depth + 2 > registers[ROOM]:
             return False
     return registers[WIDTH] == 0 or _survives(walk, depth + 1)
 
@@ -76,9 +78,8 @@ def _survives(walk: Walk, depth: int) -> bool:
         weight = floor
     walk.weight[depth] = weight
     walk.kept[depth] += 1
-    if walk.kept[depth] >= 4 * walk.registers[WIDTH]:
+    if walk.kept[depth] >= 4 * walk.registers[WIDTH] and walk.kept[depth] % walk.registers[WIDTH] == 0:
         walk.floor[depth] = 2 * weight
-        walk.kept[depth] -= walk.registers[WIDTH]
     return True
 
 
@@ -92,7 +93,8 @@ def inspects_tips(walk: Walk) -> bool:
 def add_tip(walk: Walk, leaves: Leaves, depth: int, vertex: int, count: int) -> int:
     """Add a tip to the `count` of the open record, if the budget allows. Returns the new count."""
     leaves.tips[u(leaves.tip_offsets[u(walk.registers[RECORDS])] + count)] = vertex
-    return count + (walk.spent[u(depth)] + walk.costs[u(vertex)] <= walk.registers[BUDGET])
+    affordable = walk.spent[u(depth)] + walk.costs[u(vertex)] <= walk.registers[BUDGET]
+    return count + (affordable & (depth < walk.registers[ROOM]))
 
 
 @step
@@ -100,6 +102,8 @@ def report(walk: Walk, leaves: Leaves, depth: int, count: int) -> None:
     """Count the answers that end the path with one of `count` tips, and close their record."""
     registers = walk.registers
     walk.found[u(depth + 1)] += count
+    if registers[WIDTH]:
+        walk.answers[depth + 1] += count * walk.weight[depth]
     if registers[COLLECTS] and count:
         record = registers[RECORDS]
         at = leaves.stem_offsets[u(record)]

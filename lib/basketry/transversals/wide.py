@@ -69,6 +69,7 @@ def search(state: Wide, below: Narrow, walk: Walk, leaves: Leaves, given: int) -
     """Go on until the walk must pause, and say whether it is over. A first call starts from `given` path vertices."""
     registers = walk.registers
     opening = given >= 0 and _start(state, walk, leaves, given)
+    registers[WORK] = max(registers[WORK], 0)  # Take a branch before pausing, or a task could be passed on for ever.
     while True:
         if opening:
             _open(state, below, walk, leaves, registers[DEPTH])

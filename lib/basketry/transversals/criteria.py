@@ -1,0 +1,67 @@
+"""How well a sample stands for all minimal transversals, by the three criteria of Nourine, Quilliot and Toussaint."""
+
+from typing import Any
+
+import numpy as np
+
+from basketry.baskets import Baskets, start
+from basketry.data.rows import Rows
+from basketry.errors import InputError
+from basketry.transversals import uniform
+from basketry.transversals.options import Transversals
+from basketry.transversals.plan import hypergraphs
+from basketry.transversals.sets import all_rows, read_sets
+
+_WHOLE = 100_000
+_WHOLE_CELLS = 20_000_000
+
+
+def representativeness(baskets: Baskets, sample: Any, **options: Any) -> dict[str, Any]:
+    """Compare a sample, in any form that `verify` reads, with the whole. Options are those of `transversals`.
+
+    `size`, `item` and `rank` each hold the lists `values`, `sample` and `whole` (the share of sets with each value)
+    and a `distance`: the total variation, or for items the largest difference. `reference` says what the whole is:
+    "exact", "estimated" from a large uniform sample, or None where neither can be had.
+    """
+    question, lake = Transversals.parse(options), baskets.lake
+    if lake.group is not None:
+        raise InputError("representativeness compares one sample with one whole, so it takes no --by")
+    given, run = read_sets(sample, "the sample"), start(question)
+    codes = lake.items.find(given.items.labels)
+    if (codes < 0).any():
+        raise InputError(f"the sample: no basket holds the item {given.items.label(int(np.argmin(codes)))!r}")
+    sets = Rows.concat(all_rows(given).collect()).recode(codes)
+    graph = hypergraphs(question, lake, run, canonical=True)[1]
+    wanted = max(min(_WHOLE, _WHOLE_CELLS // (int(sets.lengths().max(initial=0)) + 1)), 1)
+    try:
+        whole = uniform.sample(lake.engine, graph, wanted, run, uniform.QUICK)
+        reference = {"complete": "exact", "sampled": "estimated"}.get(run.outcome)
+    except uniform.NotUniformError:
+        whole, reference = sets, None
+    free, both = np.sort(graph.codes), (sets, whole if reference else None)
+    items = _compare(*(rows and (rows.items, rows.size) for rows in both), largest=True)
+    return {
+        "reference": reference,
+        "size": _compare(*(rows and (rows.lengths(), rows.size) for rows in both)),
+        "item": items | {"values": [lake.items.label(code) for code in items["values"]]},
+        "rank": _compare(*(rows and (_rank_bins(rows, free, len(lake.items)), rows.size) for rows in both)),
+    }
+
+
+def _rank_bins(sets: Rows, vertices: np.ndarray, width: int) -> np.ndarray:
+    """Read each set as a binary fraction over the vertices, and say in which of as many equal intervals it lies."""
+    digits = np.zeros(width)
+    digits[vertices] = np.ldexp(1.0, -1 - np.arange(len(vertices)))
+    ranks = np.bincount(np.repeat(np.arange(sets.size), sets.lengths()), digits[sets.items], sets.size)
+    return np.minimum(ranks * len(vertices), max(len(vertices) - 1, 0)).astype(np.int64)
+
+
+def _compare(sample: Any, whole: Any, largest: bool = False) -> dict[str, Any]:
+    """Each side is its observed values and its number of sets. The whole may be unknown."""
+    sides = [side for side in (sample, whole) if side]
+    values = np.unique(np.concatenate([seen for seen, _ in sides]))
+    shares = [np.bincount(np.searchsorted(values, seen), minlength=len(values)) / max(n, 1) for seen, n in sides]
+    gaps = np.abs(shares[0] - shares[-1])
+    distance = float(gaps.max(initial=0) if largest else gaps.sum() / 2)
+    known = {"whole": shares[-1].tolist(), "distance": distance}
+    return {"values": values.tolist(), "sample": shares[0].tolist()} | (known if whole else dict.fromkeys(known))

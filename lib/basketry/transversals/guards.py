@@ -1,0 +1,65 @@
+"""Refusing, within moments, work that would never end or would fill the disk."""
+
+import math
+import statistics
+from collections.abc import Callable
+
+import numpy as np
+
+from basketry.errors import InputError
+from basketry.run import Run
+from basketry.transversals.hypergraph import Hypergraph
+from basketry.transversals.search import PAUSE, Search, Tree
+
+ITEMS_PER_ROW = 50
+"""For `--max-rows`, a longer set counts as several rows."""
+MAX_NODES = 10**13
+"""A count that must visit more would take a core over a week."""
+
+_WIDTH = 8
+_WALKS = 5
+_WALK_WORK = 200 * PAUSE
+
+
+def check_listing(graph: Hypergraph, tree: Tree, max_rows: int, run: Run) -> None:
+    if run.limit is not None or run.deadline is not None:
+        return
+    longest = min(tree.height, tree.room)
+    if graph.width <= 64 and _rows_at_most(graph.width, longest, len(graph.forced)) <= max_rows:
+        return
+    lengths = np.maximum((np.arange(tree.height) + len(graph.forced)) / ITEMS_PER_ROW, 1)
+    if _exceeds(tree, lambda search: search.walk.answers @ lengths, max_rows):
+        raise InputError(
+            f"the listing is estimated at more than {max_rows:,} rows (or {ITEMS_PER_ROW} times as many items): "
+            "use --count, --sample, --cheapest, --max-size or --limit, or raise --max-rows"
+        )
+
+
+def check_count(tree: Tree, run: Run) -> None:
+    hopeless = 2.0 ** min(len(tree.costs), 64) > MAX_NODES and run.deadline is None
+    if hopeless and _exceeds(tree, lambda search: search.walk.nodes.sum(), MAX_NODES):
+        raise InputError(
+            f"an exact count is estimated to need more than {MAX_NODES:.0e} steps: "
+            "add --estimate, or --timeout for a lower bound"
+        )
+
+
+def _rows_at_most(width: int, longest: int, forced: int) -> float:
+    """No answer holds another, so Sperner's theorem bounds their number."""
+    return math.comb(width, min(longest, width // 2)) * max((longest + forced) / ITEMS_PER_ROW, 1)
+
+
+def _exceeds(tree: Tree, measure: Callable[[Search], float], limit: float) -> bool:
+    """Whether most of a few narrow walks find a sum above the limit. One that finds it far below settles it."""
+    sums: list[float] = []
+    for seed in range(_WALKS):
+        search = Search(tree).thin(_WIDTH, np.zeros(tree.height), seed << 40)
+        for _ in search.pauses(work=_WALK_WORK):
+            if measure(search) > 1000 * limit:
+                break
+        sums.append(measure(search))
+        if search.done and (sums[-1] < limit / 30 or not search.walk.floor.any()):
+            return sums[-1] > limit
+        if min(sums) > 1000 * limit and seed:
+            return True
+    return statistics.median(sums) > limit

@@ -1,0 +1,99 @@
+"""The proof that a set is a minimal transversal: no edge is missed, and each item has an edge that it alone hits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.data import schemas
+from basketry.data.dictionary import positions
+from basketry.data.lake import Lake
+from basketry.data.rows import Rows, sort_key
+from basketry.jit import bare, lowest_bit, u
+from basketry.transversals.bitsets import NONE, Bitsets, by_column, words_for
+from basketry.transversals.hypergraph import Hypergraph
+
+_PIECE_WORK = 1 << 24
+
+
+class Checker(NamedTuple):
+    """The baskets that hold no other, in item codes. What hits or needs these hits or needs all baskets."""
+
+    baskets: Rows
+    columns: Bitsets
+
+    @staticmethod
+    def of(graph: Hypergraph, width: int) -> Checker:
+        alone = Rows.of(np.arange(len(graph.forced) + 1), graph.forced)
+        baskets = Rows.concat([alone, graph.edges.recode(graph.codes)]).sorted()
+        return Checker(baskets, by_column(baskets, width))
+
+    def check(self, sets: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """For each set the first basket that it misses, and for each item the first that it alone hits, or -1."""
+        missed, private = np.full(sets.size, -1), np.full(len(sets.items), -1)
+        _check(
+            self.columns,
+            self.baskets.size,
+            sets,
+            missed,
+            private,
+            np.zeros((2, words_for(self.baskets.size)), np.uint64),
+        )
+        return missed, private
+
+    def pieces(self, sets: Rows) -> Iterator[Rows]:
+        """The sets, a few at a time, so that neither the work on them nor their baskets grow large."""
+        each = int(self.baskets.lengths().max(initial=0)) + words_for(self.baskets.size)
+        size = max(_PIECE_WORK // (each * int(sets.lengths().max(initial=0)) + 1), 1)
+        return (sets.slice(start, min(start + size, sets.size)) for start in range(0, sets.size, size))
+
+    def witnesses(self, sets: Rows) -> pa.Array:
+        """A column with a basket for each item of each set."""
+        baskets = self.baskets.take(self.check(sets)[1])
+        return schemas.lists(sets.offsets, schemas.lists(baskets.offsets, baskets.items))
+
+    def with_excluded(self, lake: Lake, excluded: np.ndarray) -> Checker:
+        """The same, with each basket as the lake has it: the first in order that equals it but for these items."""
+        if not len(excluded) or not self.baskets.size:
+            return self
+        codes = np.arange(len(lake.items), dtype=np.int32)
+        first = partial(_first_matches, self.baskets, np.where(np.isin(codes, excluded), -1, codes))
+        return self._replace(baskets=first(Rows.concat(lake.rows(codes).each(first).collect())))
+
+
+def _first_matches(edges: Rows, kept: np.ndarray, rows: Rows) -> Rows:
+    """For each edge in turn, the first of the rows that has just its `kept` items, if there is one."""
+
+    def edge_of(rows: Rows) -> np.ndarray:
+        stripped = rows.recode(kept)
+        return positions(sort_key(stripped.offsets, stripped.items), sort_key(edges.offsets, edges.items))
+
+    matches = rows.take(np.flatnonzero(edge_of(rows) >= 0)).sorted()
+    return matches.take(np.unique(edge_of(matches), return_index=True)[1])
+
+
+@bare
+def _check(
+    columns: Bitsets, edges: int, sets: Rows, missed: np.ndarray, private: np.ndarray, spare: np.ndarray
+) -> None:
+    hit, twice = spare[0], spare[1]
+    for s in range(len(missed)):
+        for p in range(sets.offsets[s], sets.offsets[s + 1]):
+            for q in range(columns.offsets[sets.items[p]], columns.offsets[sets.items[p] + 1]):
+                place = u(columns.places[u(q)])
+                twice[place] |= hit[place] & columns.words[u(q)]
+                hit[place] |= columns.words[u(q)]
+        for p in range(sets.offsets[s], sets.offsets[s + 1]):
+            for q in range(columns.offsets[sets.items[p]], columns.offsets[sets.items[p] + 1]):
+                alone = columns.words[q] & ~twice[columns.places[q]]
+                if alone:
+                    private[p] = 64 * columns.places[q] + lowest_bit(alone)
+                    break
+        for k in range(len(hit) - 1, -1, -1):
+            if ~hit[k] != NONE and 64 * k + lowest_bit(~hit[k]) < edges:
+                missed[s] = 64 * k + lowest_bit(~hit[k])
+            hit[k] = twice[k] = NONE
