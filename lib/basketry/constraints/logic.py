@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,7 +94,7 @@ def _options(node: Atom | Gate, sizes: np.ndarray, known: Facts) -> tuple[bool, 
         slack = node.bound - _least(node.coefficients, sizes, known)
         return slack >= 0, np.maximum(node.coefficients, 0) <= slack, np.maximum(-node.coefficients, 0) <= slack
     combine = np.logical_and if node.every else np.logical_or
-    result = node.every, np.full(len(sizes), node.every), np.full(len(sizes), node.every)
+    result: Any = node.every, np.full(len(sizes), node.every), np.full(len(sizes), node.every)
     for part in node.parts:
         result = tuple(map(combine, result, _options(part, sizes, known)))
     return result

@@ -16,22 +16,22 @@ from basketry.sat.formula import AtMost, Formula, Variables, as_lists
 from basketry.sat.models import Models
 
 _PAIRS_PER_PAUSE = 100_000
-_CALLS_PER_PAUSE = 200
-_CONFLICTS_PER_CUBE = 10
+_CLAUSES_PER_PAUSE = 2_000
+_CONFLICTS_PER_PAUSE = 2_000
 _NATIVE_WEIGHT = 64
 """MiniCard counts literals, so a weight repeats one. Sums whose mean weight is above this become adders."""
 
 
-def models(formula: Formula) -> Iterator[Models | None]:
+def models(formula: Formula, conflicts_per_cube: int = 10) -> Iterator[Models | None]:
     with Minicard() as solver:
-        yield from load(solver, formula)
-        answers = _enumerate(solver, formula)
-        while stretch := list(islice(answers, _CALLS_PER_PAUSE)):
+        yield from _load(solver, formula)
+        answers = _enumerate(solver, formula, conflicts_per_cube)
+        while stretch := list(islice(answers, _CONFLICTS_PER_PAUSE // conflicts_per_cube)):
             found = [model for model in stretch if model]
             yield _collect(found, formula) if found else None
 
 
-def load(solver: Minicard, formula: Formula) -> Iterator[None]:
+def _load(solver: Minicard, formula: Formula) -> Iterator[None]:
     """Give the formula to the solver, with pauses."""
     variables = Variables(formula.variables)
     solver.add_clause([formula.variables, -formula.variables])
@@ -39,7 +39,10 @@ def load(solver: Minicard, formula: Formula) -> Iterator[None]:
         firsts, seconds = formula.pairs[start : start + _PAIRS_PER_PAUSE].T.tolist()
         solver.append_formula(zip(firsts, seconds, strict=True))
         yield None
-    solver.append_formula(chain(as_lists(formula.clauses), as_lists(formula.definitions)))
+    clauses = chain(as_lists(formula.clauses), as_lists(formula.definitions))
+    while some := list(islice(clauses, _CLAUSES_PER_PAUSE)):
+        solver.append_formula(some)
+        yield None
     for bounded in formula.sums:
         if native := _repeated(bounded):
             solver.add_atmost(*native)
@@ -60,7 +63,7 @@ def _repeated(bounded: AtMost) -> tuple[list[int], int] | None:
     return np.repeat(bounded.literals, weights).tolist(), bounded.bound - (total - kept)
 
 
-def _enumerate(solver: Minicard, formula: Formula) -> Iterator[list[int] | None]:
+def _enumerate(solver: Minicard, formula: Formula, conflicts: int) -> Iterator[list[int] | None]:
     """Each model, and None for each call of the solver that found none."""
     stack: list[Iterator[list[int]]] = [iter([[]])]
     while stack:
@@ -68,7 +71,7 @@ def _enumerate(solver: Minicard, formula: Formula) -> Iterator[list[int] | None]
         if cube is None:
             stack.pop()
             continue
-        while (verdict := _solve(solver, cube)) or (verdict is None and len(cube) == formula.shown):
+        while (verdict := _solve(solver, cube, conflicts)) or (verdict is None and len(cube) == formula.shown):
             model = solver.get_model()[: formula.variables] if verdict else None
             if model:
                 solver.add_clause([-literal for literal in model[: formula.shown]])
@@ -78,8 +81,8 @@ def _enumerate(solver: Minicard, formula: Formula) -> Iterator[list[int] | None]
         yield None
 
 
-def _solve(solver: Minicard, cube: list[int]) -> bool | None:
-    solver.conf_budget(_CONFLICTS_PER_CUBE)
+def _solve(solver: Minicard, cube: list[int], conflicts: int) -> bool | None:
+    solver.conf_budget(conflicts)
     # Expecting an interrupt makes it let other threads run, and leave signals alone.
     verdict: bool | None = solver.solve_limited(cube, expect_interrupt=True)
     return verdict

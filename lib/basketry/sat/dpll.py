@@ -1,6 +1,7 @@
 """Model enumeration by plain DPLL: decide, propagate, and after a model or a conflict flip the last open decision.
 
-No two branches share a model, so it needs no blocking clauses. Nor does it learn or restart.
+No two branches share a model, so it needs no blocking clauses. Nor does it learn or restart. It decides
+only shown variables, so propagation must settle the others.
 """
 
 from __future__ import annotations

@@ -20,7 +20,7 @@ class AtMost(NamedTuple):
 
 
 class Formula(NamedTuple):
-    """Unit propagation settles every variable once the first `shown` are chosen.
+    """Models that agree on the first `shown` variables are one answer.
 
     A list of clauses is one int32 array, in which a 0 ends each clause.
     """
@@ -59,9 +59,9 @@ def join(lists: Iterable[np.ndarray]) -> np.ndarray:
     return np.concatenate([NO_CLAUSES, *lists], dtype=np.int32)
 
 
-def each(*columns: np.ndarray) -> np.ndarray:
+def each(*columns: np.ndarray | np.integer) -> np.ndarray:
     """A clause for each place in the arrays, with one literal from every array."""
-    table = np.zeros((*np.broadcast(*columns).shape, len(columns) + 1), np.int32)
+    table = np.zeros((*np.broadcast_shapes(*set(map(np.shape, columns))), len(columns) + 1), np.int32)
     for place, column in enumerate(columns):
         table[..., place] = column
     return table.ravel()
@@ -78,8 +78,8 @@ def selected(heads: np.ndarray, literals: np.ndarray, chosen: np.ndarray) -> np.
 
 
 def as_lists(clauses: np.ndarray) -> Iterator[list[int]]:
-    literals = clauses.tolist()
-    return (literals[start + 1 : end] for start, end in pairwise([-1, *np.flatnonzero(clauses == 0).tolist()]))
+    ends = np.flatnonzero(clauses == 0).tolist()
+    return (clauses[start + 1 : end].tolist() for start, end in pairwise([-1, *ends]))
 
 
 def at_most(variables: np.ndarray, coefficients: np.ndarray, bound: int, when: int = 0) -> AtMost:

@@ -65,7 +65,8 @@ def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run
             run.stop(whole.stopped_by)
         run.details |= {"shards": len(sizes), "clauses": sum(sizes), "unsharded_clauses": unsharded_size(lake, request)}
     branching = None if options.solver == "cdcl" else options.branching or "jw"
-    return over_formulas(partial(_solve, request, branching, run.seed), run).map(_joined)
+    found = over_formulas(partial(_solve, request, branching, run.seed), run)
+    return found if run.limit else found.map(_joined)
 
 
 def _miner(request: Request, memory: int, use: Use, shard: Shard) -> Plan:

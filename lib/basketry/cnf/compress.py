@@ -1,0 +1,110 @@
+"""`compress_cnf`: from a DIMACS file to a smaller one."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePosixPath
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from basketry.cnf.dimacs import parse_cnf, write_cnf
+from basketry.cnf.rewriting import rewrite
+from basketry.data.locations import Location
+from basketry.data.targets import replacing
+from basketry.errors import InputError, first_line
+from basketry.sat.formula import Variables, clause_count
+
+MAX_BYTES = 1 << 30
+
+_CODECS: dict[str, Any] = {
+    ".gz": lambda stream, mode: gzip.GzipFile("", mode, 6, stream, mtime=0),
+    ".bz2": bz2.BZ2File,
+    ".xz": lzma.LZMAFile,
+}
+
+
+class Size(NamedTuple):
+    """`bytes` are those of the text, before any .gz, .bz2 or .xz."""
+
+    variables: int
+    clauses: int
+    literals: int
+    bytes: int
+
+
+class Compression(NamedTuple):
+    before: Size
+    after: Size
+
+    @property
+    def saving(self) -> float:
+        """The share of the literals that went."""
+        return 1 - self.after.literals / self.before.literals if self.before.literals else 0.0
+
+
+def compress_cnf(source: str | os.PathLike[str], out: str | os.PathLike[str], overwrite: bool = False) -> Compression:
+    """Rewrite a DIMACS file with new variables for the sets of literals that its clauses share.
+
+    On the original variables the models stay the same. Unless literals and bytes both fall, `out` is a copy.
+    """
+    origin, target = Location.of(os.fspath(source)), Location.of(os.fspath(out))
+    _check_target(origin, target, overwrite)
+    text = _read(origin, MAX_BYTES + 1)
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{origin.uri} has more than {MAX_BYTES:,} bytes of text, which is the limit")
+    cnf = parse_cnf(text, os.fspath(source))
+    variables, draft = Variables(cnf.variables), io.BytesIO()
+    clauses = rewrite(cnf.clauses, variables)
+    write_cnf(draft, variables.used, clauses, cnf.comments)
+    before, after = _size(cnf.variables, cnf.clauses, len(text)), _size(variables.used, clauses, draft.tell())
+    smaller = after.literals < before.literals and after.bytes <= before.bytes
+    with replacing(target) as raw, _decoded(raw, target, "wb") as stream:
+        stream.write(draft.getvalue() if smaller else text)
+    return Compression(before, after if smaller else before)
+
+
+def _size(variables: int, clauses: np.ndarray, length: int) -> Size:
+    return Size(variables, clause_count(clauses), int(np.count_nonzero(clauses)), length)
+
+
+@contextmanager
+def _decoded(raw: IO[bytes], location: Location, mode: str) -> Iterator[IO[bytes]]:
+    codec = _CODECS.get(PurePosixPath(location.path).suffix.lower())
+    with codec(raw, mode) if codec else raw as stream:
+        yield stream
+
+
+def _read(location: Location, most: int) -> bytes:
+    if not location.info().is_file:
+        raise InputError(f"{location.uri} {'is not a file' if location.exists() else 'does not exist'}")
+    text = io.BytesIO()
+    try:
+        with (
+            location.filesystem.open_input_stream(location.path, compression=None) as raw,
+            _decoded(raw, location, "rb") as stream,
+        ):
+            while text.write(stream.read(min(most - text.tell(), 1 << 24))):
+                pass
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"cannot read {location.uri}: {first_line(error)}") from error
+    return text.getvalue()
+
+
+def _check_target(origin: Location, target: Location, overwrite: bool) -> None:
+    if target == origin:
+        raise InputError(f"{target.uri} is the input: write somewhere else")
+    if not target.exists():
+        return
+    if not overwrite:
+        raise InputError(f"{target.uri} exists: add --overwrite to replace it")
+    words = [line.split()[:2] for line in _read(target, 1 << 24).splitlines()]
+    if words and [b"p", b"cnf"] not in words:
+        raise InputError(f"{target.uri} is not a DIMACS file, so it is never replaced: remove it yourself")

@@ -1,0 +1,102 @@
+"""`gradual`: from a table to a result."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.answer import Answer
+from basketry.baskets import start
+from basketry.data import schemas
+from basketry.data.labels import Decoder
+from basketry.data.locations import Listing, list_input
+from basketry.data.lookup import read_whole
+from basketry.data.options import Reading
+from basketry.data.rows import offsets_of
+from basketry.engines import open_engine
+from basketry.engines.base import Engine, Split, Work
+from basketry.errors import InputError, suggestion
+from basketry.gradual_patterns import search
+from basketry.gradual_patterns.options import READING, Gradual
+from basketry.gradual_patterns.search import Pattern, Request, Task
+from basketry.gradual_patterns.table import ranked
+from basketry.options import Setup
+from basketry.result import Result
+from basketry.run import Run
+
+SCHEMA = pa.schema([schemas.items("up"), schemas.items("down"), schemas.SIZE, schemas.COUNT, schemas.SUPPORT])
+
+
+_EVENTS_PER_BATCH = 512
+
+
+class Origin(NamedTuple):
+    """What a result needs to know of its input."""
+
+    engine: Engine
+    listing: Listing | None
+
+
+def gradual(table: Any, **options: Any) -> Result:
+    """Find the numeric columns that rise and fall together, in a file or an Arrow, pandas, Polars or Spark table.
+
+    The keywords are the options of `basketry gradual`.
+    """
+    known = [*Gradual.fields(), *Setup.fields(), *READING]
+    for name in options.keys() - known:
+        raise InputError(f"unknown option {name!r}{suggestion(name, known)}")
+    question = Gradual.parse(Gradual.pick(options))
+    result = ask(
+        table, question, Reading.parse(Reading.pick(options)), Setup.parse(Setup.pick(options)), start(question)
+    )
+    return result.keep() if question.timeout else result
+
+
+def ask(table: Any, question: Gradual, reading: Reading, setup: Setup, run: Run) -> Result:
+    listing = list_input(os.fspath(table), reading.format) if isinstance(table, str | os.PathLike) else None
+    names, ranks, skipped = ranked(read_whole(table, reading), question.columns)
+    rows, engine = ranks.shape[1], open_engine(setup, table)
+    request = Request(ranks, question.threshold(rows), min(question.max_size or len(names), len(names)))
+    run.details |= {"rows": rows, "columns": len(names), "min_count": request.min_count}
+    run.details |= {"not_numeric": skipped} if skipped else {}
+    firsts = range(0, 2 * (len(names) - question.min_size + 1), 2) if request.min_count <= rows else ()
+    tasks = [Task((first,), tuple(range(first + 2, len(ranks)))) for first in firsts]
+    patterns: Work = partial(search.patterns, request)
+    if question.solver == "cdcl" and tasks:
+        from basketry.gradual_patterns import encoding
+
+        encoding.check_size(request)
+        patterns = partial(encoding.patterns, request)
+    work = partial(_work, patterns, question.min_size, rows)
+    answer = Answer(SCHEMA, lambda: engine.search(work, tasks, run), order=(("count", "descending"),))
+    return Result(question.name, answer, run, Decoder(SCHEMA, pa.array(names)), cast(Any, Origin(engine, listing)))
+
+
+def _work(patterns: Work, min_size: int, total: int, task: Task, should_split: Callable[[], bool]) -> Iterator[Any]:
+    """Patterns go out in batches, since a batch costs far more than a pattern. Between them it only pauses."""
+    events = patterns(task, should_split)
+    held: list[tuple[Pattern, int]] = []
+    for number, event in enumerate(events, 1):
+        if isinstance(event, tuple) and len(event[0]) >= min_size:
+            held.append(event)
+        if held and not number % _EVENTS_PER_BATCH:
+            yield _batch(held, total)
+            held = []
+        yield event if isinstance(event, Split) else None
+    if held:
+        yield _batch(held, total)
+
+
+def _batch(found: list[tuple[Pattern, int]], total: int) -> pa.RecordBatch:
+    patterns, counts = zip(*found, strict=True)
+    items, sizes = np.fromiter(chain.from_iterable(patterns), np.int32), np.array(list(map(len, patterns)))
+    offsets, downs = offsets_of(sizes), offsets_of(items & 1)
+    up = schemas.lists(offsets - downs[offsets], items[items & 1 == 0] // 2)
+    down = schemas.lists(downs[offsets], items[items & 1 == 1] // 2)
+    return schemas.batch(SCHEMA, up, down, sizes, np.array(counts), np.array(counts) / total)
