@@ -1,0 +1,29 @@
+"""One HTML page for a pipeline's run. `basketry` imports this module at once, so it loads nothing heavy."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from datetime import date as Date
+from typing import Any
+
+
+def report(
+    gold: str | os.PathLike[str],
+    out: str | os.PathLike[str] = "report.html",
+    *,
+    date: Date | str | None = None,
+    group: Any | Iterable[Any] = None,
+    overwrite: bool = False,
+) -> str:
+    """Draw the run that a pipeline wrote under `gold`, as one HTML file that opens offline, and return its path.
+
+    date: The run's date. By default the latest.
+    group: The values of `by` to show. By default those with the most rows.
+    overwrite: Replace an earlier report at `out`.
+    """
+    from basketry.report.options import Reporting
+    from basketry.report.write import write_report
+
+    options = Reporting.parse({"out": out, "date": date, "group": group, "overwrite": overwrite})
+    return write_report(os.fspath(gold), options)

@@ -1,0 +1,42 @@
+"""From a pipeline's folder to a file."""
+
+from basketry.data.locations import Location
+from basketry.data.targets import Target, replacing
+from basketry.errors import InputError, needs_extra
+from basketry.report.options import Reporting
+from basketry.report.stored import read_run
+from basketry.report.views import views_of
+
+_MARK = b'<meta name="generator" content="basketry report">'
+_MARKED_WITHIN = 200
+
+
+def write_report(gold: str, options: Reporting) -> str:
+    with needs_extra("report", "the report"):
+        from basketry.report.page import render
+
+    target = Target.of(options.out).location
+    _check(target, options.overwrite)
+    run = read_run(gold, options.date)
+    page = render(run, views_of(run, options.group))
+    with replacing(target) as stream:
+        stream.write(page.encode())
+    return target.uri
+
+
+def _check(target: Location, overwrite: bool) -> None:
+    if not target.exists():
+        return
+    if not _holds_report(target):
+        raise InputError(f"{target.uri} exists and is not a report of basketry's, so it is never replaced")
+    if not overwrite:
+        raise InputError(f"{target.uri} exists: add --overwrite to replace it")
+
+
+def _holds_report(target: Location) -> bool:
+    """An empty file counts: that is what `mktemp` leaves."""
+    if not target.info().is_file:
+        return False
+    with target.filesystem.open_input_file(target.path) as stream:
+        start = stream.read(_MARKED_WITHIN)
+    return not start or _MARK in start
