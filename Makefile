@@ -26,7 +26,7 @@ $(SHOP): | $(INSTALLED)
 
 demo: $(INSTALLED) $(SHOP)
 	$(BIN)/basketry run conf/demo.toml --date 2026-01-28
-	$(BIN)/basketry top build/demo/sales --size 4 -k 5 --quiet
+	$(BIN)/basketry report build/demo/gold --out build/demo/report.html --overwrite
 
 demo-spark: $(INSTALLED) $(SHOP)
 	$(SUBMIT) jobs/run.py conf/demo.toml --date 2026-01-28

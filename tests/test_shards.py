@@ -1,11 +1,15 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from basketry.itemsets.shards import explore
+import basketry
+from basketry.data.rows import Rows
+from basketry.itemsets.request import Found, Request
+from basketry.itemsets.shards import Lister, explore
 from basketry.run import Run
-from tests.oracles.itemsets import supports
+from tests.oracles.itemsets import itemsets, supports
 from tests.support import random_baskets
 
 
@@ -30,3 +34,35 @@ def test_a_shard_has_the_true_counts_of_its_frequent_itemsets(read, seeds):
             counts = supports(rows, shard.rows.weights.tolist())
             found = {own: n for own, n in counts.items() if item in own and n >= min_count}
             assert found == {own: n for own, n in truth.items() if item in own}
+
+
+def test_a_large_prefix_is_split_by_its_second_item():
+    def miner_for(request):
+        def miner(shard):
+            sizes.append(int(shard.rows.weights.sum()))
+            rows = [shard.rows.row(r).tolist() for r in range(shard.rows.size)]
+            sets = itemsets(rows, request.min_count, request.kind, shard.rows.weights.tolist())
+            own = {ranks: count for ranks, count in sets.items() if ranks[0] in shard.prefixes}
+            flat = np.array([rank for ranks in own for rank in ranks[::-1]])
+            found = Found(*Rows.of(np.cumsum([0, *map(len, own)]), flat, np.array(list(own.values()))))
+            return lambda _task, _split: iter([len(own) if request.count_only else found]), [0]
+
+        return miner
+
+    split = 0
+    for seed in range(45):
+        rng = random.Random(seed)
+        baskets = [rng.sample(range(7), rng.randint(1, 4)) for _ in range(rng.randint(5, 40))]
+        request = Request(["closed", "maximal", "all"][seed % 3], rng.randint(1, 4), 1, 7)
+        lake, sizes = basketry.read(baskets, memory="0.01KB").lake, []
+        codes = lake.items.frequent(request.min_count)
+        listed, counted = (
+            explore(lake, codes, request.min_count, miner_for(asked), Run(), Lister.of(asked, miner_for)).collect()
+            for asked in (request, replace(request, count_only=True))
+        )
+        labels, rows = np.array(lake.items.labels.to_pylist())[codes], Rows.concat([Rows(*found) for found in listed])
+        found = sorted((tuple(sorted(labels[rows.row(r)])), rows.weights[r]) for r in range(rows.size))
+        assert found == sorted(itemsets(baskets, request.min_count, request.kind).items())
+        assert sum(counted) == len(found)
+        split += len(sizes) > 2 * len(codes)
+    assert split > 20

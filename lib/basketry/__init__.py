@@ -10,14 +10,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from basketry.errors import BasketryError, InputError, StoppedError
+from basketry.report import report
 
 if TYPE_CHECKING:
     from basketry.baskets import Baskets, read
+    from basketry.cnf.compress import compress_cnf
+    from basketry.gradual_patterns.plan import gradual
     from basketry.result import Result
 
-__all__ = ["BasketryError", "Baskets", "InputError", "Result", "StoppedError", "read"]
+__all__ = [
+    "BasketryError",
+    "Baskets",
+    "InputError",
+    "Result",
+    "StoppedError",
+    "compress_cnf",
+    "gradual",
+    "read",
+    "report",
+]
 
-_LOADED_ON_USE = {"Baskets": "baskets", "read": "baskets", "Result": "result"}
+_LOADED_ON_USE = {
+    "Baskets": "baskets",
+    "read": "baskets",
+    "Result": "result",
+    "gradual": "gradual_patterns.plan",
+    "compress_cnf": "cnf.compress",
+}
 
 
 def __getattr__(name: str) -> Any:

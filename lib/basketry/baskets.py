@@ -65,6 +65,7 @@ class Baskets:
         self._input, self.reading, self._setup = list(source) if once else source, reading, setup
         self.source = Source(open_engine(setup, source, (source, output)), self._input, reading)
 
+    profile = _method("profile")
     pairs = _method("pairs")
     itemsets = _method("itemsets")
     top = _method("top")

@@ -18,8 +18,11 @@ import msgspec
 from basketry.errors import InputError, suggestion
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from basketry.answer import Answer
     from basketry.data.lake import Lake
+    from basketry.display import Sheet
     from basketry.run import Run
 
 LARGEST_INTEGER = 2**63 - 1
@@ -184,6 +187,11 @@ class Question(Options, frozen=True, kw_only=True):
     def refuses_groups(self) -> str | None:
         """An option that was given and does not go with `--by`."""
         return None
+
+    @staticmethod
+    def sheets(rows: pa.Table) -> list[Sheet]:
+        """How a terminal or a notebook shows some of the rows."""
+        return [("", rows)]
 
     def prepare(self) -> None:
         """Fail before the lake is read if something else is missing, such as an extra or a token."""

@@ -4,11 +4,12 @@ from basketry.counts.options import Counts
 from basketry.itemsets.options import Itemsets
 from basketry.options import Question
 from basketry.pairs.options import Pairs
+from basketry.profile.options import Profile
 from basketry.recommend.options import Recommend
 from basketry.rules.options import Rules
 from basketry.top.options import Top
 from basketry.transversals.options import Transversals, Verify
 
-MAIN: tuple[type[Question], ...] = (Pairs, Itemsets, Top, Rules, Recommend, Transversals)
+MAIN: tuple[type[Question], ...] = (Profile, Pairs, Itemsets, Top, Rules, Recommend, Transversals)
 MORE: tuple[type[Question], ...] = (Verify, Counts)
 QUESTIONS = {question.name: question for question in MAIN + MORE}

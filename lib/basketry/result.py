@@ -6,21 +6,34 @@ import os
 from collections.abc import Iterator
 from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pyarrow as pa
 
 from basketry.answer import Answer
 from basketry.data import ordering
+from basketry.data.batches import coalesce
 from basketry.data.labels import Decoder
-from basketry.data.source import Source
-from basketry.engines.base import Parts
+from basketry.engines.base import Engine, Parts
 from basketry.errors import InputError
+from basketry.options import Question
+from basketry.questions import QUESTIONS
 from basketry.run import Run, Status
 
 if TYPE_CHECKING:
     from basketry.data.delta import Written
-    from basketry.data.locations import Location
+    from basketry.data.locations import Listing, Location
+    from basketry.display import Sheet
+
+
+class Origin(Protocol):
+    """Where a result comes from: the engine that computes it, and the files that it must never replace."""
+
+    @property
+    def engine(self) -> Engine: ...
+
+    @property
+    def listing(self) -> Listing | None: ...
 
 
 class Result:
@@ -29,7 +42,7 @@ class Result:
     Up to 100,000 rows come best first. More come as they are found.
     """
 
-    def __init__(self, name: str, answer: Answer, run: Run, decode: Decoder, source: Source) -> None:
+    def __init__(self, name: str, answer: Answer, run: Run, decode: Decoder, source: Origin) -> None:
         self.name = name
         self._answer, self._run, self._decode, self._source = answer, run, decode, source
         self._kept: Parts[pa.RecordBatch] | None = None
@@ -79,7 +92,7 @@ class Result:
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The rows as a stream of Arrow batches, in bounded memory."""
-        return map(self._decode, ordering.sorted_if_small(self._stream(), self._answer.order))
+        return map(self._decode, self._sorted())
 
     def head(self, rows: int = 20) -> pa.Table:
         """The best rows."""
@@ -87,6 +100,10 @@ class Result:
         for batch in self._stream():
             best = [ordering.best_first(pa.concat_batches([*best, batch]), self._answer.order).slice(0, rows)]
         return pa.Table.from_batches(map(self._decode, best), self.schema)
+
+    def sheets(self, rows: int) -> list[Sheet]:
+        """The best rows, laid out for display."""
+        return QUESTIONS.get(self.name, Question).sheets(self.head(rows))
 
     def to_arrow(self) -> pa.Table:
         return pa.Table.from_batches(self.batches(), self.schema)
@@ -110,8 +127,9 @@ class Result:
         target = Target.of(os.fspath(path), self._source.listing)
         target.check(overwrite, self.schema)
         if target.suffix:
+            decode = self._decode.for_parquet() if target.suffix == ".parquet" else self._decode
             with replacing(target.location) as stream:
-                WRITERS[target.suffix](self.batches(), self.schema, stream)
+                WRITERS[target.suffix](map(decode, self._sorted()), decode.schema, stream)
             return
         from basketry.data import delta
 
@@ -148,14 +166,17 @@ class Result:
         return f"<basketry {self.name}: {known}>"
 
     def _repr_html_(self) -> str:
-        from basketry.display import html_table
+        from basketry.display import html_sheets
 
-        return html_table(self.head(), f"{self.name}: {self.count():,} rows, {self.status}")
+        return html_sheets(self.sheets(20), f"{self.name}: {self.count():,} rows, {self.status}")
 
     def _rows(self) -> Parts[pa.RecordBatch]:
         if self._run.limit is not None:
             self.keep()
         return self._answer.rows() if self._kept is None else self._kept
+
+    def _sorted(self) -> Iterator[pa.RecordBatch]:
+        return coalesce(ordering.sorted_if_small(self._stream(), self._answer.order))
 
     def _stream(self) -> Iterator[pa.RecordBatch]:
         count = 0

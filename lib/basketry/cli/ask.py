@@ -25,7 +25,7 @@ def command(question: type[Question]) -> click.Command:
     return Sections(question.name, groups, ["input"], help=question.__doc__, callback=partial(_ask, question))
 
 
-def _ask(kind: type[Question], input: str, **values: Any) -> int:
+def _ask(kind: type[Question], /, input: str, **values: Any) -> int:
     question, output = kind.parse(kind.pick(values)), Output.parse(Output.pick(values))
     reading, setup = Reading.parse(Reading.pick(values)), Setup.parse(Setup.pick(values))
     if question.counts_only and output.out:
@@ -55,12 +55,12 @@ def _ask(kind: type[Question], input: str, **values: Any) -> int:
 def emit(result: Result, output: Output) -> None:
     """Write the rows to `--out`, or show the best on a terminal, or pipe them all."""
     from basketry.data.writers import write_jsonl
-    from basketry.display import text_table
+    from basketry.display import text_sheets
 
     if output.out:
         result.write(output.out, output.overwrite)
     elif sys.stdout.isatty():
-        click.echo(text_table(result.head(_SHOWN_ROWS)))
+        click.echo(text_sheets(result.sheets(_SHOWN_ROWS)))
         if result.count() > _SHOWN_ROWS:
             click.echo(f"… and {result.count() - _SHOWN_ROWS:,} more: pipe the output, or use --out")
     else:

@@ -8,12 +8,12 @@ from typing import NoReturn
 
 import click
 
-from basketry.cli import ask, compile, demo, run, stream
+from basketry.cli import ask, compile, compress, demo, gradual, report, run, stream
 from basketry.errors import BasketryError, first_line
 from basketry.questions import MAIN, MORE
 
-_FIRST = [*map(ask.command, MAIN), run.command]
-_SECOND = [*map(ask.command, MORE), stream.command, demo.command, compile.command]
+_FIRST = [*map(ask.command, MAIN), run.command, report.command]
+_SECOND = [*map(ask.command, MORE), stream.command, gradual.command, compress.command, demo.command, compile.command]
 
 
 class _Commands(click.Group):

@@ -28,6 +28,8 @@ def batches(piece: text.Piece, reading: Reading, columns: pa.Schema) -> Iterator
 def _parse(chunk: bytes, options: json.ParseOptions | None) -> pa.Table:
     if chunk.lstrip().startswith(b"["):
         chunk = re.sub(rb"(?m)^\s*(\[.*\])\s*?$", rb'{"items":\1}', chunk)
+    if b"1e999" in chunk:  # Our own spelling of infinity, which Arrow takes only as a word.
+        chunk = re.sub(rb'("(?:[^"\\]|\\.)*")|(?<=:)1e999', lambda found: found[1] or b"Inf", chunk)
     chunk.decode()  # Arrow's JSON reader does not check the encoding.
     return json.read_json(
         pa.BufferReader(chunk), json.ReadOptions(use_threads=False, block_size=len(chunk) + 1), options

@@ -31,7 +31,7 @@ class Lake:
     blocks: Parts[Block]
     items: Dictionary
     tally: Counter[str]
-    """`baskets`, `empty` and, roughly, `pairs` by weight; `rows`, `entries`, and the `repeats` and `nulls` that were dropped."""
+    """`baskets`, `empty` and, roughly, `pairs` by weight; `rows` and `entries`; the `repeats` and `nulls` dropped."""
     group: pa.Field | None = None
     """The column of `--by`."""
     keys: pa.Schema | None = None

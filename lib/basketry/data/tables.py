@@ -11,14 +11,13 @@ from typing import Any
 import pyarrow as pa
 
 from basketry.data import text
+from basketry.data.batches import BATCH_BYTES, coalesce
 from basketry.data.locations import File, Listing
 from basketry.data.options import Reading
 from basketry.data.scan import Filter, Scan
 from basketry.engines import is_spark_frame
 from basketry.engines.base import Engine, Parts
 from basketry.errors import InputError, first_line, suggestion
-
-_BATCH_BYTES = 1 << 23
 
 
 class Table(ABC):
@@ -97,7 +96,7 @@ class MemoryTable(Table):
             from basketry.data.sql import matching
 
             table = table.filter(matching(self._table, rows))
-        size = max(1, table.num_rows * _BATCH_BYTES // (table.nbytes + 1))
+        size = max(1, table.num_rows * BATCH_BYTES // (table.nbytes + 1))
         # A slice would carry its whole table's buffers to a worker; concatenating copies just its own.
         return self._engine.spread([pa.concat_batches([batch]) for batch in coalesce(table.to_batches(size))])
 
@@ -146,21 +145,6 @@ class TextTable(Table):
 
     def estimate_rows(self, rows: Filter) -> int:
         return sum(file.size * (5 if file.compression else 1) for file in self._files) // 16
-
-
-def coalesce(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Join small batches, since each block pays for its own dictionary."""
-    held: list[pa.RecordBatch] = []
-    size = 0
-    for batch in batches:
-        if batch.num_rows:
-            held.append(batch)
-            size += batch.nbytes
-        if size >= _BATCH_BYTES:
-            yield held[0] if len(held) == 1 else pa.concat_batches(held)
-            held, size = [], 0
-    if held:
-        yield held[0] if len(held) == 1 else pa.concat_batches(held)
 
 
 def _named(reading: Reading, file: File) -> list[str]:

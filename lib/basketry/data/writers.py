@@ -12,10 +12,13 @@ from basketry.data.schemas import numbers
 def write_parquet(batches: Iterable[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
     from pyarrow import parquet
 
-    from basketry.data.tables import coalesce
-
-    with parquet.ParquetWriter(stream, schema) as writer:
-        for batch in coalesce(batches):
+    # Bounds on the items within lists prune nothing, and take a third of the time. Without Arrow's own schema in
+    # the file, a dictionary column reads back as plain text.
+    bounded = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    with parquet.ParquetWriter(
+        stream, schema, write_statistics=bounded, store_schema=False, write_batch_size=1 << 14
+    ) as writer:
+        for batch in batches:
             writer.write_batch(batch)
 
 

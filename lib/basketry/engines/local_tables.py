@@ -65,6 +65,8 @@ def write_delta(batches: Parts[pa.RecordBatch], commit: Commit) -> None:
             failures.append(error)
             raise
 
+    # If two writers create a table at once, deltalake retries the loser as an append, and every row is there twice.
+    retries = None if delta.has_table(commit.location) else 0
     try:
         write_deltalake(
             commit.location.uri,
@@ -75,7 +77,7 @@ def write_delta(batches: Parts[pa.RecordBatch], commit: Commit) -> None:
             predicate=commit.predicate,
             storage_options=delta.storage_options(commit.location),
             target_file_size=_FILE_BYTES,
-            commit_properties=CommitProperties({delta.NOTE_KEY: commit.note}),
+            commit_properties=CommitProperties({delta.NOTE_KEY: commit.note}, retries),
         )
     except Exception as error:  # Some of deltalake's errors have no narrower class.
         raise next(iter(failures), BasketryError(f"cannot write {commit.location.uri}: {first_line(error)}")) from None

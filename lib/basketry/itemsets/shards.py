@@ -4,7 +4,7 @@ Items are ranked rarest first, and an itemset belongs to its lowest rank, its pr
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
 from basketry.engines.base import Parts, Plan
+from basketry.itemsets.request import Found, Request
 from basketry.run import Run
 
 
@@ -37,7 +38,26 @@ Miner = Callable[[Shard], Plan]
 """Prepares a shard's work and tasks. It runs on the driver for a whole lake, and in a worker for a part of one."""
 
 
-def explore(lake: Lake, codes: np.ndarray, min_count: int, miner: Miner, run: Run) -> Parts[Any]:
+@dataclass(frozen=True)
+class Lister:
+    """Lets a prefix that is too large for a worker be split by its second item.
+
+    `miner` yields `Found` of closed, maximal or all itemsets, some of which are then dropped. `finish` makes of the
+    rest what the ordinary miner would have yielded.
+    """
+
+    miner: Miner
+    finish: Callable[[Found], Any]
+
+    @staticmethod
+    def of(request: Request, miner_for: Callable[[Request], Miner]) -> "Lister":
+        finish = (lambda found: len(found.counts)) if request.count_only else (lambda found: found)
+        return Lister(miner_for(replace(request, count_only=False)), finish)
+
+
+def explore(
+    lake: Lake, codes: np.ndarray, min_count: int, miner: Miner, run: Run, lister: Lister | None = None
+) -> Parts[Any]:
     """What the miner's tasks yield, over all prefixes. Rank `k` is the item `codes[k]`."""
     engine = lake.engine
     if not len(codes):
@@ -49,4 +69,4 @@ def explore(lake: Lake, codes: np.ndarray, min_count: int, miner: Miner, run: Ru
         return engine.search(*miner(whole), run)
     from basketry.itemsets.shuffle import explore_shuffled
 
-    return explore_shuffled(lake, codes, min_count, miner, run)
+    return explore_shuffled(lake, codes, min_count, miner, run, lister)
