@@ -19,7 +19,7 @@ _PAIRS_PER_PAUSE = 100_000
 _CLAUSES_PER_PAUSE = 2_000
 _CONFLICTS_PER_PAUSE = 2_000
 _NATIVE_WEIGHT = 64
-"""MiniCard counts literals, so a weight repeats one. Sums whose mean weight is above this become adders."""
+"""Sums whose mean weight is above this become adders."""
 
 
 def models(formula: Formula, conflicts_per_cube: int = 10) -> Iterator[Models | None]:
@@ -43,24 +43,38 @@ def _load(solver: Minicard, formula: Formula) -> Iterator[None]:
     while some := list(islice(clauses, _CLAUSES_PER_PAUSE)):
         solver.append_formula(some)
         yield None
-    for bounded in formula.sums:
-        if native := _repeated(bounded):
-            solver.add_atmost(*native)
-        else:
+    sums = list(map(_saturated, formula.sums))
+    for bounded in sums:
+        if not _is_light(bounded):
             solver.append_formula(as_lists(as_clauses(bounded, variables)))
+    _add_natively(solver, list(filter(_is_light, sums)), variables)
 
 
-def _repeated(bounded: AtMost) -> tuple[list[int], int] | None:
-    """The sum as a count of literals, if that is small."""
-    if bounded.bound <= 0 or not len(bounded.weights):
-        return None
-    # A literal that alone makes the sum safe by being false needs no more weight than that takes.
-    total = sum(bounded.weights.tolist())
-    weights = np.minimum(bounded.weights, max(min(total - bounded.bound, 2**62), 0))
-    kept = sum(weights.tolist())
-    if not 0 < kept <= _NATIVE_WEIGHT * len(weights):
-        return None
-    return np.repeat(bounded.literals, weights).tolist(), bounded.bound - (total - kept)
+def _saturated(bounded: AtMost) -> AtMost:
+    """A literal whose being false makes the sum safe needs no more weight than that takes."""
+    excess = sum(bounded.weights.tolist()) - bounded.bound
+    weights = np.minimum(bounded.weights, max(min(excess, 2**62), 0))
+    return AtMost(bounded.literals, weights, sum(weights.tolist()) - excess)
+
+
+def _is_light(bounded: AtMost) -> bool:
+    return bounded.bound > 0 and 0 < sum(bounded.weights.tolist()) <= _NATIVE_WEIGHT * len(bounded.weights)
+
+
+def _add_natively(solver: Minicard, sums: list[AtMost], variables: Variables) -> None:
+    """MiniCard only counts, and can loop if a literal is repeated. So a weight is made up of equivalent copies."""
+    needed = np.zeros(variables.used + 1, np.int64)
+    for bounded in sums:
+        np.maximum.at(needed, np.abs(bounded.literals), bounded.weights - 1)
+    firsts = variables.used + offsets_of(needed)
+    originals = np.repeat(np.arange(len(needed)), needed)
+    copies = variables.fresh(len(originals))
+    solver.append_formula(np.concatenate([[-originals, copies], [originals, -copies]], axis=1).T.tolist())
+    for literals, weights, bound in sums:
+        repeated = np.repeat(literals, weights)
+        places = np.arange(len(repeated)) - np.repeat(offsets_of(weights)[:-1], weights)
+        distinct = np.where(places, np.sign(repeated) * (firsts[np.abs(repeated)] + places), repeated)
+        solver.add_atmost(distinct.tolist(), bound)
 
 
 def _enumerate(solver: Minicard, formula: Formula, conflicts: int) -> Iterator[list[int] | None]:

@@ -49,7 +49,7 @@ def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run
     def over_formulas(use: Use, run: Run) -> Parts[Any]:
         return explore(lake, codes, request.min_count, partial(_miner, request, lake.engine.memory, use), run)
 
-    if "clauses" not in run.details and (options.dimacs or not (run.limit or run.deadline)):
+    if "clauses" not in run.details and (options.dimacs or not (run.in_order or run.deadline)):
         # Rows need not pass through the driver, so the sizes cannot travel with them.
         whole = replace(run, limit=None)
         if options.dimacs:
@@ -66,13 +66,13 @@ def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run
         run.details |= {"shards": len(sizes), "clauses": sum(sizes), "unsharded_clauses": unsharded_size(lake, request)}
     branching = None if options.solver == "cdcl" else options.branching or "jw"
     found = over_formulas(partial(_solve, request, branching, run.seed), run)
-    return found if run.limit else found.map(_joined)
+    return found if run.in_order else found.map(_joined)
 
 
 def _miner(request: Request, memory: int, use: Use, shard: Shard) -> Plan:
     prefixes = shard.prefixes
-    if required := [*request.required, *(request.constraints.required if request.constraints else ())]:
-        prefixes = range(prefixes.start, min(prefixes.stop, min(required) + 1))
+    if request.required:
+        prefixes = range(prefixes.start, min(prefixes.stop, min(request.required) + 1))
     stride = max(1, len(prefixes) // (_TASKS_PER_WORKER * shard.workers))
     tasks = [Task(prefixes[start : start + stride]) for start in range(0, len(prefixes), stride)]
     return partial(_work, shard.rows, shard.rows.transpose(shard.width), request, memory, use), tasks
