@@ -175,6 +175,12 @@ def test_representativeness():
     assert [same[name]["distance"] for name in ("size", "item", "rank")] == [0, 0, 0]
 
 
+def test_compare_puts_the_criteria_in_the_details():
+    found = basketry.read(pairs(150)).transversals(sample=2000, compare=True).details["representativeness"]
+    assert found["reference"] == "estimated" and len(found["item"]["whole"]) == 200
+    assert found["size"]["distance"] == 0 < found["item"]["distance"] < 0.06
+
+
 def test_ranks_are_binary_fractions():
     rank = representativeness(basketry.read(PAPER), [[2, 3]])["rank"]
     # {1} is 16/32, {2, 3} is 12/32 and {2, 4, 5} is 11/32, in five intervals.

@@ -1,16 +1,23 @@
 """How well a sample stands for all minimal transversals, by the three criteria of Nourine, Quilliot and Toussaint."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from basketry.baskets import Baskets, start
+from basketry.data.lake import Lake
 from basketry.data.rows import Rows
 from basketry.errors import InputError
+from basketry.run import Run
 from basketry.transversals import uniform
+from basketry.transversals.hypergraph import Hypergraph
 from basketry.transversals.options import Transversals
 from basketry.transversals.plan import hypergraphs
 from basketry.transversals.sets import all_rows, read_sets
+
+if TYPE_CHECKING:
+    from basketry.baskets import Baskets
 
 _WHOLE = 100_000
 _WHOLE_CELLS = 20_000_000
@@ -26,12 +33,17 @@ def representativeness(baskets: Baskets, sample: Any, **options: Any) -> dict[st
     question, lake = Transversals.parse(options), baskets.lake
     if lake.group is not None:
         raise InputError("representativeness compares one sample with one whole, so it takes no --by")
-    given, run = read_sets(sample, "the sample"), start(question)
+    given, run = read_sets(sample, "the sample"), Run(question.seed)
     codes = lake.items.find(given.items.labels)
     if (codes < 0).any():
         raise InputError(f"the sample: no basket holds the item {given.items.label(int(np.argmin(codes)))!r}")
     sets = Rows.concat(all_rows(given).collect()).recode(codes)
-    graph = hypergraphs(question, lake, run, canonical=True)[1]
+    return compared(lake, hypergraphs(question, lake, run, canonical=True)[1], sets, run)
+
+
+def compared(lake: Lake, graph: Hypergraph, sets: Rows, caller: Run, most_items: int | None = None) -> dict[str, Any]:
+    """The same for rows of codes. `most_items` keeps the item lists to the commonest; the distance is over all."""
+    run = Run(caller.seed + 1, deadline=caller.deadline)  # Another seed, so that a sample is not compared with itself.
     wanted = max(min(_WHOLE, _WHOLE_CELLS // (int(sets.lengths().max(initial=0)) + 1)), 1)
     try:
         whole = uniform.sample(lake.engine, graph, wanted, run, uniform.QUICK)
@@ -40,6 +52,8 @@ def representativeness(baskets: Baskets, sample: Any, **options: Any) -> dict[st
         whole, reference = sets, None
     free, both = np.sort(graph.codes), (sets, whole if reference else None)
     items = _compare(*(rows and (rows.items, rows.size) for rows in both), largest=True)
+    shown = np.sort(np.argsort(np.negative(items["whole"] or items["sample"]), kind="stable")[:most_items])
+    items |= {key: [items[key][k] for k in shown] for key in ("values", "sample", "whole") if items[key]}
     return {
         "reference": reference,
         "size": _compare(*(rows and (rows.lengths(), rows.size) for rows in both)),

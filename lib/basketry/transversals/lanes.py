@@ -1,4 +1,4 @@
-"""The two inner loops of the narrow search, eight edges at a time.
+"""The inner loops of the narrow search, eight edges at a time.
 
 numba cannot vectorise a loop that filters, and its own vector loops leave short arrays to scalar code. These are
 written in LLVM's portable vectors. They read and write up to `LANES` words past the ends that they are given.
@@ -97,6 +97,22 @@ def _shortest(context: Any, pool: Any, start: Any, stop: Any, among: Any) -> Any
     return types.uint64(pool, types.int64, types.int64, types.uint64), generate
 
 
+@intrinsic
+def _units(context: Any, pool: Any, start: Any, stop: Any, among: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        among, found = _splat(builder, args[3]), cgutils.alloca_once_value(builder, _ZEROS)
+        with _each_vector(builder, data, args[1], args[2]) as (edges, _, valid):
+            edges = builder.and_(edges, among)
+            alone = builder.icmp_unsigned("==", builder.and_(edges, builder.add(edges, _ONES)), _ZEROS)
+            builder.store(
+                builder.or_(builder.load(found), builder.select(builder.and_(valid, alone), edges, _ZEROS)), found
+            )
+        return _reduce(builder, "or", found)
+
+    return types.uint64(pool, types.int64, types.int64, types.uint64), generate
+
+
 sift = cast(Callable[..., tuple[int, Any, Any, Any]], _sift)
 """`sift(pool, start, stop, to, vertex, wanted, among)` copies to `pool[to:]` the edges whose `vertex` bit is `wanted`.
 
@@ -105,3 +121,6 @@ Returns where the copies end, their intersection, their union, and non-zero if o
 
 shortest = cast(Callable[..., Any], _shortest)
 """`shortest(pool, start, stop, among)` is the part in `among` of the first edge that has the fewest vertices there."""
+
+units = cast(Callable[..., Any], _units)
+"""`units(pool, start, stop, among)` are the vertices that are an edge's only one in `among`."""

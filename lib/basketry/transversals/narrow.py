@@ -10,10 +10,9 @@ import numpy as np
 
 from basketry.jit import bare, lowest_bit, popcount, step, u
 from basketry.transversals.bitsets import NONE, ONE, bit
-from basketry.transversals.lanes import shortest, sift
+from basketry.transversals.lanes import shortest, sift, units
 from basketry.transversals.state import (
     BUDGET,
-    DEPTH,
     LEAST_COST,
     LEVEL,
     UNBOUNDED,
@@ -25,6 +24,8 @@ from basketry.transversals.state import (
     inspects_tips,
     must_pause,
     report,
+    report_path,
+    take_unit,
 )
 
 _NODE_WORK = 100
@@ -39,6 +40,7 @@ class Narrow(NamedTuple):
     pool: np.ndarray
     ends: np.ndarray
     unhit_ends: np.ndarray
+    depths: np.ndarray
     candidates: np.ndarray
     branches: np.ndarray
     """The vertices that each level has yet to try."""
@@ -50,45 +52,66 @@ class Narrow(NamedTuple):
 @bare
 def search(state: Narrow, walk: Walk, leaves: Leaves) -> None:
     """Go on until the walk must pause, or the level drops below 0."""
-    level, base = walk.registers[LEVEL], walk.registers[DEPTH]
-    while level >= 0 and not must_pause(walk):
-        branches = state.branches[u(level)]
-        if branches == NONE:
+    level, forced = walk.registers[LEVEL], NONE
+    while level >= 0 and (forced != NONE or not must_pause(walk)):
+        depth, branches = state.depths[u(level)], state.branches[u(level)]
+        if forced != NONE:
+            chosen, watched = forced, False
+            while forced:
+                take_unit(walk, depth, state.vertices[u(lowest_bit(forced))])
+                depth, forced = depth + 1, forced & (forced - ONE)
+        elif branches != NONE:
+            chosen, watched = bit(lowest_bit(branches)), True
+            state.branches[u(level)] ^= chosen
+            state.candidates[u(level)] ^= chosen
+            if not descend(walk, depth, state.vertices[u(lowest_bit(branches))]):
+                continue
+            depth += 1
+        else:
             level -= 1
             continue
-        position = lowest_bit(branches)
-        state.branches[u(level)] = branches & (branches - ONE)
-        state.candidates[u(level)] &= ~bit(position)
-        if descend(walk, base + level, state.vertices[u(position)]):
-            level += _open(state, walk, leaves, level, base + level + 1, bit(position))
+        branches = _open(state, walk, leaves, level, depth, chosen, watched)
+        if branches != NONE:
+            level += 1
+            if branches & (branches - ONE) == NONE:
+                start, stop = state.ends[u(level)], state.unhit_ends[u(level)]
+                forced, branches = units(state.pool, start, stop, state.candidates[u(level)]), NONE
+            state.depths[u(level)], state.branches[u(level)] = depth, branches
     walk.registers[LEVEL] = level
 
 
 @step
-def _open(state: Narrow, walk: Walk, leaves: Leaves, level: int, depth: int, vertex: Any) -> bool:
-    """Make the next level by choosing `vertex`, and report its tips. Returns whether it has branches."""
+def _open(state: Narrow, walk: Walk, leaves: Leaves, level: int, depth: int, chosen: Any, watched: bool) -> Any:
+    """Make the next level from a branch's vertex or from units, and report its tips. Returns its branches."""
     pool, start, stop, end = state.pool, state.ends[u(level)], state.unhit_ends[u(level)], state.ends[u(level + 1)]
     walk.registers[WORK] -= end - start + _NODE_WORK
-    unhit_end, common, reach, _ = sift(pool, start, stop, end, vertex, NONE, NONE)
-    candidates = state.candidates[u(level)] & reach
-    at, candidates = _keep_private(pool, start, stop, unhit_end, vertex, vertex, candidates)
+    unhit_end, common, reach, _ = sift(pool, start, stop, end, chosen, NONE, NONE)
+    at, candidates = unhit_end, state.candidates[u(level)] & reach
+    if watched:
+        at, candidates = _keep_private(pool, start, stop, at, chosen, chosen, candidates)
     group = stop
     while group < end:
-        group_end = group + 1 + np.int64(pool[u(group)])
-        at, candidates = _keep_private(pool, group + 1, group_end, at, vertex, NONE, candidates)
+        group_end, before = group + 1 + np.int64(pool[u(group)]), at
+        at, candidates = _keep_private(pool, group + 1, group_end, at, chosen, NONE, candidates)
+        if at == before + 1:
+            return NONE
         group = group_end
+    if unhit_end == end:
+        report_path(walk, leaves, depth)
+        return NONE
     _report_tips(state, walk, leaves, depth, candidates & common)
     candidates &= ~common
-    branches = shortest(pool, end, unhit_end, candidates)
     state.unhit_ends[u(level + 1)], state.ends[u(level + 2)] = unhit_end, at
-    state.candidates[u(level + 1)], state.branches[u(level + 1)] = candidates, branches
-    return branches != NONE and _affordable(state, walk, depth, end, unhit_end, candidates)
+    state.candidates[u(level + 1)] = candidates
+    if unhit_end == end + 1 or not _affordable(state, walk, depth, end, unhit_end, candidates):
+        return NONE
+    return shortest(pool, end, unhit_end, candidates)
 
 
 @step
-def _keep_private(pool: np.ndarray, start: int, stop: int, at: int, vertex: Any, wanted: Any, candidates: Any) -> Any:
+def _keep_private(pool: np.ndarray, start: int, stop: int, at: int, chosen: Any, wanted: Any, candidates: Any) -> Any:
     """Copy one vertex's private edges, unless it is safe, and ban the candidates that lie in them all."""
-    end, common, _, safe = sift(pool, start, stop, at + 1, vertex, wanted, candidates)
+    end, common, _, safe = sift(pool, start, stop, at + 1, chosen, wanted, candidates)
     pool[u(at)] = end - at - 1
     return (end if safe == NONE else at), candidates & ~common
 

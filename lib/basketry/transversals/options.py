@@ -33,6 +33,7 @@ class Transversals(Question, frozen=True, kw_only=True):
     neighbours: Annotated[
         int | None, about(f"Local search steps from each seed.  [default: {PAPER_NEIGHBOURS}]", "N", ge=0, le=10_000)
     ] = None
+    compare: Annotated[bool, about("Measure how well the sample stands for all the sets.")] = False
     explain: Annotated[bool, about("Give each item of a set one basket that it alone hits.")] = False
     skip_empty: SkipEmpty = False
     max_rows: Annotated[int, about("Refuse a listing estimated at more than N rows.", "N", ge=1)] = MAX_ROWS
@@ -62,7 +63,7 @@ class Transversals(Question, frozen=True, kw_only=True):
         return answer(self, lake, run)
 
 
-_NEEDS = {"estimate": "count", "costs": "cheapest", "method": "sample", "neighbours": "sample"}
+_NEEDS = {"estimate": "count", "costs": "cheapest", "method": "sample", "neighbours": "sample", "compare": "sample"}
 
 
 class Verify(Question, frozen=True, kw_only=True):

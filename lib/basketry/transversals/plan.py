@@ -21,6 +21,8 @@ from basketry.transversals.witnesses import Checker
 
 METHOD, COST, WITNESSES = pa.field("method", pa.string()), pa.field("cost", pa.float64()), schemas.items("witnesses", 2)
 
+_COMPARED_ITEMS = 200
+
 Column = Callable[[Rows], pa.Array | np.ndarray]
 
 
@@ -34,6 +36,10 @@ def answer(options: Transversals, lake: Lake, run: Run) -> Answer:
     if options.sample:
         drawn, method = _sample(options, options.sample, engine, graph, run)
         sets, columns[METHOD] = partial(engine.of, [drawn]), partial(_repeated, method)
+        if options.compare:
+            from basketry.transversals.criteria import compared
+
+            run.details["representativeness"] = compared(lake, graph, drawn, run, _COMPARED_ITEMS)
     elif options.cheapest:
         from basketry.transversals.cheapest import cheapest
         from basketry.transversals.costs import read_costs

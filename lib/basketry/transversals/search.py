@@ -10,7 +10,7 @@ import numpy as np
 
 from basketry.data.rows import Rows
 from basketry.engines.base import Split, never
-from basketry.transversals import wide
+from basketry.transversals import cover, wide
 from basketry.transversals.bitsets import ALL, Bitsets, by_column, by_row, members, pack, words_for
 from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph
 from basketry.transversals.lanes import LANES
@@ -144,7 +144,7 @@ class Search:
         depths = int(registers[DEPTH]) + 1
         for depth in np.flatnonzero(state.next[:depths] < state.ends[1 : depths + 1]):
             bits = state.bits.copy()
-            wide.rewind(bits, state.trail_places, state.trail_words, registers[TRAIL], state.marks[depth])
+            cover.rewind(bits, state.trail_places, state.trail_words, registers[TRAIL], state.marks[depth])
             branches = state.branches[state.next[depth] : state.ends[depth + 1]].copy()
             state.next[depth] = state.ends[depth + 1]
             yield depth, self._flags(members(bits[: state.unhit])), branches
@@ -153,7 +153,7 @@ class Search:
                 below.vertices[members(a[level : level + 1])] for a in (below.candidates, below.branches)
             )
             below.branches[level] = 0
-            yield depths - 1 + level, self._flags(candidates), branches
+            yield below.depths[level], self._flags(candidates), branches
 
     def _flags(self, vertices: np.ndarray) -> np.ndarray:
         flags = np.zeros(len(self.walk.costs), bool)
@@ -173,28 +173,31 @@ def _walk(tree: Tree, node: Node) -> Walk:
 
 def _leaves(tree: Tree, size: int) -> Leaves:
     """Room for `size` items, and for the records that may come before the search can pause."""
-    offsets, items = np.empty((2, size + 4), np.int64), np.empty((2, size + len(tree.costs) + 2), np.int32)
+    spare = 66 * (tree.height + 64) + len(tree.costs)
+    offsets, items = np.empty((2, size + 68), np.int64), np.empty((2, size + spare), np.int32)
     offsets[:, 0] = 0
-    return Leaves(offsets[0], items[0], offsets[1], items[1], np.empty(size + 4))
+    return Leaves(offsets[0], items[0], offsets[1], items[1], np.empty(size + 68))
 
 
-def _wide(tree: Tree, node: Node) -> wide.Wide:
+def _wide(tree: Tree, node: Node) -> cover.Wide:
     edges, width = len(tree.rows.offsets) - 1, len(tree.costs)
     unhit, span = pack(np.ones(edges, bool)), words_for(width)
     trail = 3 * edges + width + 1  # An entry changes a bit: an edge's three times at most, a vertex's once.
-    marks, nexts, ends, changed = np.zeros((4, tree.height + 1), np.int64)
+    marks, settled, nexts, ends, changed = np.zeros((5, tree.height + 1), np.int64)
     branches = np.empty(tree.entries + 2 * width, np.int32)
     branches[: len(node.branches)], ends[len(node.chosen) + 1] = node.branches, len(node.branches)
-    return wide.Wide(
+    return cover.Wide(
         rows=tree.rows,
         columns=tree.columns,
         bits=np.concatenate([node.candidates, unhit, np.zeros_like(unhit)]),
         unhit=span,
-        once=span + len(unhit),
+        private=span + len(unhit),
         owner=np.empty(edges, np.int32),
         trail_places=np.empty(trail, np.int32),
         trail_words=np.empty(trail, np.uint64),
         marks=marks,
+        settled=settled,
+        watched=np.ones(tree.height, bool),
         branches=branches,
         next=nexts,
         ends=ends,
@@ -211,6 +214,6 @@ def _narrow(tree: Tree) -> Narrow:
     """The pool has room for every level to keep every edge. Levels shrink fast, so little of it is ever touched."""
     levels = min(tree.height, 66)
     pool = np.empty(levels * (len(tree.rows.offsets) + tree.height) + 2 * LANES, np.uint64)
-    ends, unhit_ends = np.zeros((2, levels + 2), np.int64)
+    ends, unhit_ends, depths = np.zeros((3, levels + 2), np.int64)
     candidates, branches = np.zeros((2, levels + 1), np.uint64)
-    return Narrow(pool, ends, unhit_ends, candidates, branches, np.zeros(64, np.int32), np.empty(64, np.int64))
+    return Narrow(pool, ends, unhit_ends, depths, candidates, branches, np.zeros(64, np.int32), np.empty(64, np.int64))

@@ -2,10 +2,11 @@
 
 The search is MMCS, from Murakami and Uno's program SHD. A node has chosen vertices, each with *private* edges that it
 alone hits, and *candidates* that may still be added. It branches on the unhit edge with the fewest candidates, and a
-branch bans the vertices of those before it, so each answer is reached once. Two rules go beyond MMCS:
+branch bans the vertices of those before it, so each answer is reached once. Three rules go beyond MMCS:
 
 - A vertex in every private edge of a chosen one would make that redundant, so it is banned at once.
 - A candidate in every unhit edge ends an answer. All such *tips* are reported together, and never branched on.
+- An edge's last candidate is a *unit*. That edge stays private to it, so units are taken together and not watched.
 """
 
 from typing import NamedTuple
@@ -14,8 +15,8 @@ import numpy as np
 
 from basketry.jit import mix, step, u
 
-DEPTH, LEVEL, TRAIL, WORK, BUDGET, LEAST_COST, ROOM, COLLECTS, RECORDS, WIDTH, COIN = range(11)
-"""The places in `Walk.registers`. An answer may cost `BUDGET`; if that is bounded, it may also hold `ROOM` vertices."""
+DEPTH, LEVEL, TRAIL, CHANGED, WORK, BUDGET, LEAST_COST, ROOM, COLLECTS, RECORDS, WIDTH, COIN = range(12)
+"""The places in `Walk.registers`. An answer may cost `BUDGET`, and hold `ROOM` vertices."""
 UNBOUNDED = 2**62
 
 
@@ -55,14 +56,19 @@ def must_pause(walk: Walk) -> bool:
 
 
 @step
+def take_unit(walk: Walk, depth: int, vertex: int) -> None:
+    walk.path[u(depth)], walk.weight[u(depth + 1)] = vertex, walk.weight[u(depth)]
+    walk.spent[u(depth + 1)] = walk.spent[u(depth)] + walk.costs[u(vertex)]
+
+
+@step
 def descend(walk: Walk, depth: int, vertex: int) -> bool:
     """Put a vertex on the path, unless it costs too much or a thinned walk drops it."""
     registers = walk.registers
     walk.path[u(depth)] = vertex
-    if registers[BUDGET] < UNBOUNDED:
-        walk.spent[depth + 1] = walk.spent[depth] + walk.costs[vertex]
-        if walk.spent[depth + 1] + registers[LEAST_COST] > registers[BUDGET] or depth + 2 > registers[ROOM]:
-            return False
+    walk.spent[u(depth + 1)] = spent = walk.spent[u(depth)] + walk.costs[u(vertex)]
+    if spent + registers[LEAST_COST] > registers[BUDGET] or depth + 2 > registers[ROOM]:
+        return False
     return registers[WIDTH] == 0 or _survives(walk, depth + 1)
 
 
@@ -95,6 +101,12 @@ def add_tip(walk: Walk, leaves: Leaves, depth: int, vertex: int, count: int) -> 
     leaves.tips[u(leaves.tip_offsets[u(walk.registers[RECORDS])] + count)] = vertex
     affordable = walk.spent[u(depth)] + walk.costs[u(vertex)] <= walk.registers[BUDGET]
     return count + (affordable & (depth < walk.registers[ROOM]))
+
+
+@step
+def report_path(walk: Walk, leaves: Leaves, depth: int) -> None:
+    """The path itself is an answer."""
+    report(walk, leaves, depth - 1, add_tip(walk, leaves, depth - 1, walk.path[u(depth - 1)], 0))
 
 
 @step

@@ -63,8 +63,8 @@ def sample(engine: Engine, graph: Hypergraph, wanted: int, run: Run, goal: Goal 
 def _draw(factor: Factor, pool: Pool, count: int, rng: np.random.Generator) -> Rows:
     """Rows of vertices, each with an independent answer for every one of a factor's components."""
     copies = len(factor.copies)
-    sets = pool.sets.take(rng.choice(pool.sets.size, count * copies, p=pool.chances()))
-    # The order within a set follows the search's path, which every engine and split shares.
+    ascending = pool.sets.recode(np.arange(factor.graph.width))  # The search's own order depends on how it was split.
+    sets = ascending.take(rng.choice(pool.sets.size, count * copies, p=pool.chances()))
     places = offsets_of(factor.twins)[sets.items]
     places = places + rng.integers(factor.twins[sets.items]) if factor.has_twins else places
     copy = np.repeat(np.tile(np.arange(copies), count), sets.lengths())

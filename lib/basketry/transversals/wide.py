@@ -1,14 +1,11 @@
-"""The search over any number of vertices. It changes bitsets in place and undoes that from a trail, so its memory
-is linear in the hypergraph at any depth. A node with at most 64 useful candidates is handed to the narrow search.
-"""
-
-from typing import Any, NamedTuple
+"""The search over any number of vertices. A node with at most 64 useful candidates goes to the narrow search."""
 
 import numpy as np
 
 from basketry.jit import bare, lowest_bit, popcount, step, u
 from basketry.transversals import narrow
-from basketry.transversals.bitsets import NONE, ONE, Bitsets, bit, word_at
+from basketry.transversals.bitsets import NONE, ONE, bit
+from basketry.transversals.cover import STEP_WORK, UNHIT, Wide, ban, choose, edges_of, intersect, propagate, rewind
 from basketry.transversals.lanes import shortest
 from basketry.transversals.narrow import Narrow
 from basketry.transversals.state import (
@@ -26,53 +23,22 @@ from basketry.transversals.state import (
     inspects_tips,
     must_pause,
     report,
+    report_path,
 )
 
-_STEP_WORK = 12
-"""A scalar step here takes about as long as this many edges in the narrow search."""
-_UNHIT = -1
-"""Stands for a vertex where the unhit edges are meant, and not that vertex's private ones."""
-
-
-class Wide(NamedTuple):
-    rows: Bitsets
-    columns: Bitsets
-    """The edges at each vertex, and last, at index -2 of its offsets, all edges."""
-    bits: np.ndarray
-    """Three bitsets, end to end: the candidates, the unhit edges, and the edges that are hit once."""
-    unhit: int
-    once: int
-    owner: np.ndarray
-    """The depth at which each edge was first hit."""
-    trail_places: np.ndarray
-    trail_words: np.ndarray
-    marks: np.ndarray
-    """The trail's length at each depth."""
-    branches: np.ndarray
-    """Depth `d` has yet to try `branches[next[d]:ends[d + 1]]`."""
-    next: np.ndarray
-    ends: np.ndarray
-    changed: np.ndarray
-    """The depths whose vertices have lost private edges. `flagged` marks the same."""
-    flagged: np.ndarray
-    places: np.ndarray
-    """With `words`, one bitset in the making."""
-    words: np.ndarray
-    reach: np.ndarray
-    """The candidates in unhit edges while a node is opened, and otherwise zero."""
-    slots: np.ndarray
-    """Each vertex's bit in the narrow search, or its slack in the bound."""
+_SURVEYED = 20_000
+"""The most words of edges in which the shortest is sought, while too many candidates remain to hand over."""
 
 
 @bare
 def search(state: Wide, below: Narrow, walk: Walk, leaves: Leaves, given: int) -> bool:
     """Go on until the walk must pause, and say whether it is over. A first call starts from `given` path vertices."""
     registers = walk.registers
-    opening = given >= 0 and _start(state, walk, leaves, given)
+    opening, cursor = given >= 0 and _start(state, walk, given), -1
     registers[WORK] = max(registers[WORK], 0)  # Take a branch before pausing, or a task could be passed on for ever.
     while True:
         if opening:
-            _open(state, below, walk, leaves, registers[DEPTH])
+            _open(state, below, walk, leaves, cursor)
         if registers[LEVEL] >= 0:
             narrow.search(below, walk, leaves)
         if must_pause(walk):
@@ -82,29 +48,16 @@ def search(state: Wide, below: Narrow, walk: Walk, leaves: Leaves, given: int) -
             depth -= 1
         if depth < 0:
             return True
-        opening = _branch(state, walk, depth)
-
-
-@bare
-def rewind(bits: np.ndarray, places: np.ndarray, words: np.ndarray, length: int, mark: int) -> None:
-    for k in range(length - 1, mark - 1, -1):
-        bits[u(places[u(k)])] = words[u(k)]
+        opening, cursor = _branch(state, walk, depth), state.settled[depth]
 
 
 @step
-def _start(state: Wide, walk: Walk, leaves: Leaves, given: int) -> bool:
-    """Choose the given vertices. Returns whether their node is to be opened: not if its branches were given too."""
+def _start(state: Wide, walk: Walk, given: int) -> bool:
+    """Choose the given vertices. Returns whether their node is to be opened: not if it was before it was given away."""
     for depth in range(given):
         walk.spent[depth + 1] = walk.spent[depth] + walk.costs[walk.path[depth]]
-        for k in range(_choose(state, walk, depth)):
-            state.flagged[state.changed[k]] = False
-    for depth in range(given):
-        if not _protect(state, walk, walk.path[depth]):
-            return False
-    state.marks[given] = walk.registers[TRAIL]
-    if given and _intersect(state, walk, _UNHIT) < 0:
-        report(walk, leaves, given - 1, add_tip(walk, leaves, given - 1, walk.path[given - 1], 0))
-        return False
+        choose(state, walk, depth, True)
+    state.marks[given], state.settled[given] = walk.registers[TRAIL], -1
     return state.ends[given + 1] == 0
 
 
@@ -115,114 +68,25 @@ def _branch(state: Wide, walk: Walk, depth: int) -> bool:
     walk.registers[TRAIL], walk.registers[DEPTH] = state.marks[depth], depth
     vertex = state.branches[state.next[depth]]
     state.next[depth] += 1
-    _ban(state, walk, vertex >> 6, bit(vertex))
+    ban(state, walk, vertex >> 6, bit(vertex))
     state.marks[depth] = walk.registers[TRAIL]
     if not descend(walk, depth, vertex):
         return False
-    for k in range(_choose(state, walk, depth)):
-        state.flagged[state.changed[k]] = False
-        _protect(state, walk, walk.path[state.changed[k]])
+    choose(state, walk, depth, True)
     walk.registers[DEPTH] = depth + 1
     return True
 
 
 @step
-def _set(state: Wide, walk: Walk, place: int, word: Any) -> None:
-    top = u(walk.registers[TRAIL])
-    state.trail_places[top], state.trail_words[top] = place, state.bits[u(place)]
-    walk.registers[TRAIL] += word != state.bits[u(place)]
-    state.bits[u(place)] = word
-
-
-@step
-def _ban(state: Wide, walk: Walk, place: int, vertices: Any) -> None:
-    _set(state, walk, place, state.bits[u(place)] & ~vertices)
-
-
-@bare
-def _choose(state: Wide, walk: Walk, depth: int) -> int:
-    """Hit the edges of the path's vertex at a depth. Returns how many depths are `changed`, this one among them."""
-    columns, vertex = state.columns, walk.path[depth]
-    state.changed[0], count, steps = depth, 1, 10
-    for p in range(columns.offsets[vertex], columns.offsets[vertex + 1]):
-        place, edges = columns.places[u(p)], columns.words[u(p)]
-        unhit, once = state.bits[u(state.unhit + place)], state.bits[u(state.once + place)]
-        gained, lost = unhit & edges, once & edges
-        steps += 1 + popcount(gained | lost)
-        if gained | lost == NONE:
-            continue
-        _set(state, walk, state.unhit + place, unhit ^ gained)
-        _set(state, walk, state.once + place, once ^ lost ^ gained)
-        while gained:
-            state.owner[u(64 * place + lowest_bit(gained))] = depth
-            gained &= gained - ONE
-        while lost:
-            owner = state.owner[u(64 * place + lowest_bit(lost))]
-            if not state.flagged[u(owner)]:
-                state.changed[u(count)], state.flagged[u(owner)] = owner, True
-                count += 1
-            lost &= lost - ONE
-    walk.registers[WORK] -= _STEP_WORK * steps
-    return count
-
-
-@step
-def _edges_of(state: Wide, vertex: int) -> tuple[int, int, int]:
-    """A vertex's words in `columns`, and the bitset that picks its private edges, or the unhit ones, from them."""
-    offsets = state.columns.offsets
-    if vertex == _UNHIT:
-        return offsets[-2], offsets[-1], state.unhit
-    return offsets[u(vertex)], offsets[u(vertex + 1)], state.once
-
-
-@bare
-def _intersect(state: Wide, walk: Walk, vertex: int) -> int:
-    """Put in `places` and `words` the candidates that lie in all of `_edges_of(vertex)`.
-
-    Returns the number of words, or -1 if there is no such edge.
-    """
-    rows, columns = state.rows, state.columns
-    start, stop, among = _edges_of(state, vertex)
-    count, steps = -1, 0
-    for p in range(start, stop):
-        edges = columns.words[u(p)] & state.bits[u(among + columns.places[u(p)])]
-        while edges != NONE and count != 0:
-            edge, left = 64 * columns.places[u(p)] + lowest_bit(edges), 0
-            edges &= edges - ONE
-            if count < 0:
-                for q in range(rows.offsets[u(edge)], rows.offsets[u(edge + 1)]):
-                    state.places[u(left)] = rows.places[u(q)]
-                    state.words[u(left)] = word = rows.words[u(q)] & state.bits[u(rows.places[u(q)])]
-                    left += word != NONE
-            for k in range(count):
-                state.places[u(left)] = place = state.places[u(k)]
-                state.words[u(left)] = word = state.words[u(k)] & word_at(rows, edge, place)
-                left += word != NONE
-            count, steps = left, steps + left + 1
-        steps += 1
-        if count == 0:
-            break
-    walk.registers[WORK] -= _STEP_WORK * steps
-    return count
-
-
-@step
-def _protect(state: Wide, walk: Walk, vertex: int) -> bool:
-    """Ban the candidates that would make a chosen vertex redundant. Returns False if it is redundant already."""
-    count = _intersect(state, walk, vertex)
-    for k in range(count):
-        _ban(state, walk, state.places[k], state.words[k])
-    return count >= 0
-
-
-@step
-def _open(state: Wide, below: Narrow, walk: Walk, leaves: Leaves, depth: int) -> None:
-    """Report a node's tips, and set out its branches, here or in the narrow search."""
+def _open(state: Wide, below: Narrow, walk: Walk, leaves: Leaves, cursor: int) -> None:
+    """Take a node's units, report its tips, and set out its branches, here or in the narrow search."""
+    alive = propagate(state, walk, cursor)
+    depth = walk.registers[DEPTH]
     state.next[depth] = state.ends[depth + 1] = state.ends[depth]
-    _report_tips(state, walk, leaves, depth)
-    state.marks[depth] = walk.registers[TRAIL]
-    if not _affordable(state, walk, depth):
+    state.settled[depth] = walk.registers[TRAIL]
+    if not (alive and _report_tips(state, walk, leaves, depth) and _affordable(state, walk, depth)):
         return
+    state.marks[depth] = walk.registers[TRAIL]
     edge, useful, words = _survey(state, walk)
     if edge >= 0 and useful <= 64:
         _hand_over(state, below, walk, depth, words)
@@ -233,16 +97,20 @@ def _open(state: Wide, below: Narrow, walk: Walk, leaves: Leaves, depth: int) ->
 
 
 @step
-def _report_tips(state: Wide, walk: Walk, leaves: Leaves, depth: int) -> None:
-    count = 0
-    for k in range(_intersect(state, walk, _UNHIT)):
+def _report_tips(state: Wide, walk: Walk, leaves: Leaves, depth: int) -> bool:
+    """Returns False if no edge is unhit, so that the path itself is the answer."""
+    count, words = 0, intersect(state, walk, UNHIT)
+    if words < 0:
+        report_path(walk, leaves, depth)
+    for k in range(words):
         place, tips = state.places[k], state.words[k]
-        _ban(state, walk, place, tips)
+        ban(state, walk, place, tips)
         while tips != NONE and inspects_tips(walk):
             count = add_tip(walk, leaves, depth, 64 * place + lowest_bit(tips), count)
             tips &= tips - ONE
         count += popcount(tips)
     report(walk, leaves, depth, count)
+    return words >= 0
 
 
 @step
@@ -264,7 +132,7 @@ def _survey(state: Wide, walk: Walk) -> tuple[int, int, int]:
     Returns the edge, the vertices in `reach`, and its words, whose `places` are listed.
     """
     rows, best, fewest, useful, words, steps = state.rows, -1, UNBOUNDED, 0, 0, 0
-    for place in range(state.once - state.unhit):
+    for place in range(state.private - state.unhit):
         edges = state.bits[u(state.unhit + place)]
         while edges:
             edge, size = 64 * place + lowest_bit(edges), 0
@@ -280,9 +148,9 @@ def _survey(state: Wide, walk: Walk) -> tuple[int, int, int]:
                     state.reach[at] |= word
             if size < fewest:
                 best, fewest = edge, size
-        if fewest == 0 or (fewest == 1 and useful > 64):
+        if fewest == 0 or (useful > 64 and (fewest <= 2 or steps > _SURVEYED)):
             break
-    walk.registers[WORK] -= _STEP_WORK * steps + state.once - state.unhit
+    walk.registers[WORK] -= STEP_WORK * steps + state.private - state.unhit
     return (best if fewest else -1), useful, words
 
 
@@ -296,7 +164,7 @@ def _affordable(state: Wide, walk: Walk, depth: int) -> bool:
         return False
     for vertex in range(len(given)):
         given[vertex] = 0
-    for place in range(state.once - state.unhit):
+    for place in range(state.private - state.unhit):
         edges = state.bits[state.unhit + place]
         while edges != NONE and left >= 0:
             stop, least = _list_candidates(state, 64 * place + lowest_bit(edges), start), UNBOUNDED
@@ -305,7 +173,7 @@ def _affordable(state: Wide, walk: Walk, depth: int) -> bool:
             for p in range(start, stop):
                 given[u(state.branches[u(p)])] += least
             left, edges = left - least, edges & (edges - ONE)
-            walk.registers[WORK] -= _STEP_WORK * (stop - start)
+            walk.registers[WORK] -= STEP_WORK * (stop - start)
     return left >= 0
 
 
@@ -320,21 +188,22 @@ def _hand_over(state: Wide, below: Narrow, walk: Walk, depth: int, words: int) -
             slot = lowest_bit(word) if words == 1 else count
             below.vertices[slot], state.slots[64 * place + lowest_bit(word)] = 64 * place + lowest_bit(word), slot
             candidates, count, word = candidates | bit(slot), count + 1, word & (word - ONE)
-    at = below.unhit_ends[0] = _compact(state, walk, _UNHIT, below.pool, 0, words == 1)
+    at = below.unhit_ends[0] = _compact(state, walk, UNHIT, below.pool, 0, words == 1)
     for k in range(depth):
-        end = _compact(state, walk, walk.path[k], below.pool, at + 1, words == 1)
-        below.pool[at] = end - at - 1
-        at = max(at, end)
-    below.ends[1], below.candidates[0] = at, candidates
+        if state.watched[k]:
+            end = _compact(state, walk, walk.path[k], below.pool, at + 1, words == 1)
+            below.pool[at] = end - at - 1
+            at = max(at, end)
+    below.ends[1], below.depths[0], below.candidates[0] = at, depth, candidates
     below.branches[0] = shortest(below.pool, 0, below.unhit_ends[0], candidates)
     walk.registers[LEVEL] = 0
 
 
 @bare
 def _compact(state: Wide, walk: Walk, vertex: int, pool: np.ndarray, at: int, same_bits: bool) -> int:
-    """Write `_edges_of(vertex)` as words from `pool[at]` on. Returns their end, or 0 if one has no candidate."""
+    """Write `edges_of(vertex)` as words from `pool[at]` on. Returns their end, or 0 if one has no candidate."""
     rows, columns = state.rows, state.columns
-    start, stop, among = _edges_of(state, vertex)
+    start, stop, among = edges_of(state, vertex)
     for p in range(start, stop):
         edges = columns.words[u(p)] & state.bits[u(among + columns.places[u(p)])]
         while edges:
@@ -348,7 +217,7 @@ def _compact(state: Wide, walk: Walk, vertex: int, pool: np.ndarray, at: int, sa
                 while word:
                     mask |= bit(state.slots[u(64 * place + lowest_bit(word))])
                     word &= word - ONE
-            walk.registers[WORK] -= _STEP_WORK * (1 + rows.offsets[u(edge + 1)] - rows.offsets[u(edge)])
+            walk.registers[WORK] -= STEP_WORK * (1 + rows.offsets[u(edge + 1)] - rows.offsets[u(edge)])
             if mask == NONE:
                 return 0
             pool[u(at)] = mask
