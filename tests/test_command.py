@@ -114,3 +114,10 @@ def test_a_closed_pipe_is_no_error(tmp_path):
         process.stdout.readline()
         process.stdout.close()
         assert b"rror" not in process.stderr.read()
+
+
+def test_a_program_ends_with_a_stream_unfinished():
+    script = (
+        "from basketry import read; next(s := read([range(25)], threads=2).itemsets(kind='all', min_count=1).batches())"
+    )
+    assert subprocess.run([sys.executable, "-c", script], timeout=120, check=False).returncode == 0

@@ -83,3 +83,13 @@ def test_kept_pieces_spill_and_give_their_memory_back():
     del kept
     gc.collect()
     assert engine.budget.take(10_000)
+
+
+def test_a_failure_after_a_task_frees_the_idle_threads():
+    def refuse(pieces):
+        for piece in pieces:
+            time.sleep(0.05)
+            raise InputError(piece)
+
+    with pytest.raises(InputError, match="bad row"):
+        LocalEngine(threads=3).run(lambda task, _split: iter([task, task]), ["bad row"], Run()).map(refuse).collect()

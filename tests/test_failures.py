@@ -106,6 +106,7 @@ def test_an_interrupt_leaves_the_old_result_and_no_draft(cli, tmp_path, name):
         process.send_signal(signal.SIGINT)
         assert (process.wait(30), b"Traceback" in process.stderr.read()) == (130, False)
     assert {path: path.read_bytes() for path in before} == before
+    assert set(out.glob("_delta_log/*.json")) <= set(before)
     assert [path.name for path in out.parent.iterdir()] == [name]
 
 

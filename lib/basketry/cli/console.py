@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,17 +24,20 @@ def say(line: str) -> None:
 @contextmanager
 def progress(run: Run, name: str, quiet: bool) -> Iterator[None]:
     """Show a bar once a run has taken a second; in a log, a line now and then."""
-    began = time.time()
+    began, lock = time.time(), threading.Lock()
     bar: Any = None
 
     def update(done: int, known: int) -> None:
         nonlocal bar
-        if bar is None and time.time() - began > _PROGRESS_AFTER:
-            from tqdm import tqdm
+        if time.time() - began < _PROGRESS_AFTER:
+            return
+        with lock:
+            if bar is None:
+                from tqdm import tqdm
 
-            pause = 0.2 if sys.stderr.isatty() else 10
-            bar = tqdm(desc=name, total=known, unit=" tasks", leave=False, delay=pause, mininterval=pause, miniters=0)
-        if bar is not None:
+                pause = 0.2 if sys.stderr.isatty() else 10
+                layout = "{desc}: {n_fmt} of {total_fmt} tasks {bar} {elapsed}"
+                bar = tqdm(desc=name, bar_format=layout, leave=False, delay=pause, mininterval=pause, miniters=0)
             bar.total = known
             bar.update(done - bar.n)
 

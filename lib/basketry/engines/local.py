@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from basketry.engines.base import Engine, Parts, Plan, Work, nested
@@ -28,13 +27,13 @@ U = TypeVar("U")
 class LocalParts(Parts[T]):
     """Pieces whose partitions are threads. `start` opens the source afresh, and returns what each thread runs."""
 
-    def __init__(self, engine: LocalEngine, threads: int, start: Callable[[Event], Lane[T]]) -> None:
+    def __init__(self, engine: LocalEngine, threads: int, start: Callable[[], Lane[T]]) -> None:
         self._engine, self._threads, self._start = engine, threads, start
         self.on_driver = threads == 1
 
     def map(self, function: Callable[[Iterator[T]], Iterable[U]]) -> Parts[U]:
-        def start(cancelled: Event) -> Lane[U]:
-            lane = self._start(cancelled)
+        def start() -> Lane[U]:
+            lane = self._start()
             return lambda: function(iter(lane()))
 
         return LocalParts(self._engine, self._threads, start)
@@ -52,8 +51,7 @@ class LocalParts(Parts[T]):
         return self._engine.stream(lambda: loaders, min(self._threads, len(loaders))).each(lambda load: load())
 
     def __iter__(self) -> Iterator[T]:
-        cancelled = Event()
-        return merge(self._start(cancelled), self._threads, cancelled)
+        return merge(self._start(), self._threads)
 
 
 class LocalEngine(Engine):
@@ -71,8 +69,8 @@ class LocalEngine(Engine):
     def stream(self, source: Callable[[], Iterable[T]], threads: int) -> Parts[T]:
         """The pieces of one iterator, dealt to threads as they come free."""
 
-        def start(cancelled: Event) -> Lane[T]:
-            shared = Shared(source(), cancelled)
+        def start() -> Lane[T]:
+            shared = Shared(source())
             return lambda: shared
 
         return LocalParts(self, max(1, threads), start)
@@ -81,7 +79,7 @@ class LocalEngine(Engine):
         return self.stream(lambda: pieces, min(self.workers, len(pieces)))
 
     def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Parts[Any]:
-        return LocalParts(self, self.workers, lambda cancelled: Backlog(work, tasks, run, cancelled).lane)
+        return LocalParts(self, self.workers, lambda: Backlog(work, tasks, run).lane)
 
     def concat(self, sources: Sequence[Callable[[], Parts[T]]]) -> Parts[T]:
         return self.stream(lambda: (piece for source in sources for piece in source()), threads=1)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from glob import escape
+from threading import Event
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -12,6 +14,7 @@ from basketry.data import sql
 from basketry.data.locations import Listing
 from basketry.data.scan import Scan
 from basketry.engines.base import Engine, Parts
+from basketry.engines.threads import cancelled_by
 from basketry.errors import BasketryError, first_line
 
 if TYPE_CHECKING:
@@ -57,30 +60,39 @@ def write_delta(batches: Parts[pa.RecordBatch], commit: Commit) -> None:
     first = commit.schema.field(0).with_metadata({delta.FORMAT_KEY: str(delta.FORMAT_VERSION)})
     schema = commit.schema.set(0, first)
     failures: list[BaseException] = []
+    interrupted = Event()
 
     def rows() -> Iterator[pa.RecordBatch]:
         try:
-            yield from (pa.RecordBatch.from_arrays(batch.columns, schema=schema) for batch in batches)
-        except BaseException as error:  # deltalake would hand it back as text.
+            for batch in cancelled_by(interrupted, batches):
+                yield pa.RecordBatch.from_arrays(batch.columns, schema=schema)
+        except Exception as error:  # deltalake would hand it back as text.
             failures.append(error)
             raise
 
     # If two writers create a table at once, deltalake retries the loser as an append, and every row is there twice.
     retries = None if delta.has_table(commit.location) else 0
-    try:
-        write_deltalake(
-            commit.location.uri,
-            pa.RecordBatchReader.from_batches(schema, rows()),
-            mode="overwrite",
-            schema_mode="merge" if commit.run_date else "overwrite",
-            partition_by=[delta.RUN_DATE] if commit.run_date else None,
-            predicate=commit.predicate,
-            storage_options=delta.storage_options(commit.location),
-            target_file_size=_FILE_BYTES,
-            commit_properties=CommitProperties({delta.NOTE_KEY: commit.note}, retries),
-        )
-    except Exception as error:  # Some of deltalake's errors have no narrower class.
-        raise next(iter(failures), BasketryError(f"cannot write {commit.location.uri}: {first_line(error)}")) from None
+    # deltalake does not return to Python for a Ctrl-C, so it works in another thread while this one waits.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            pool.submit(
+                write_deltalake,
+                commit.location.uri,
+                pa.RecordBatchReader.from_batches(schema, rows()),
+                mode="overwrite",
+                schema_mode="merge" if commit.run_date else "overwrite",
+                partition_by=[delta.RUN_DATE] if commit.run_date else None,
+                predicate=commit.predicate,
+                storage_options=delta.storage_options(commit.location),
+                target_file_size=_FILE_BYTES,
+                commit_properties=CommitProperties({delta.NOTE_KEY: commit.note}, retries),
+            ).result()
+        except KeyboardInterrupt:
+            interrupted.set()
+            raise
+        except Exception as error:  # Some of deltalake's errors have no narrower class.
+            cause = BasketryError(f"cannot write {commit.location.uri}: {first_line(error)}")
+            raise next(iter(failures), cause) from None
 
 
 def _context(scan: Scan) -> str:

@@ -1,10 +1,11 @@
 """Generators run by several threads at once."""
 
 import queue
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
@@ -16,56 +17,78 @@ Lane = Callable[[], Iterable[T]]
 """What each thread runs. The lanes of one execution draw on the same source."""
 
 _FINISHED = object()
-_ENCLOSING: ContextVar[threading.Event | None] = ContextVar("enclosing", default=None)
-"""What cancels the execution that this thread belongs to, and so any that one of its tasks starts."""
+_CANCELLERS: ContextVar[tuple[threading.Event, ...]] = ContextVar("cancellers", default=())
+"""What cancels this thread's work: its own execution, and those in whose tasks that was started."""
 
 
-def merge(lane: Lane[T], threads: int, cancelled: threading.Event) -> Iterator[T]:
+def check_cancelled() -> None:
+    """Cancelling is an exception, so that no reader takes what it got so far for the whole."""
+    for event in _CANCELLERS.get():
+        if event.is_set():
+            raise CancelledError
+
+
+def cancelled_by(event: threading.Event, pieces: Iterable[T]) -> Iterator[T]:
+    """The pieces, until the event is set. Whichever thread asks for the next one, their work then stops."""
+    source: Iterator[T] | None = None
+    while True:
+        before = _CANCELLERS.set((*_CANCELLERS.get(), event))
+        try:
+            check_cancelled()
+            source = source or iter(pieces)
+            piece = next(source)
+        except StopIteration:
+            return
+        finally:
+            _CANCELLERS.reset(before)
+        yield piece
+
+
+def merge(lane: Lane[T], threads: int) -> Iterator[T]:
     """Yield what `threads` lanes yield. A slow reader holds them back; one that leaves, or a failure, ends them."""
     if threads == 1:
         yield from lane()
         return
     results: queue.Queue[Any] = queue.Queue(2 * threads)
+    failures: list[BaseException] = []
+    cancelled = threading.Event()
+    cancellers = (*_CANCELLERS.get(), cancelled)
 
     def produce() -> None:
-        _ENCLOSING.set(cancelled)
+        _CANCELLERS.set(cancellers)
         try:
             for piece in lane():
                 results.put(piece)
-                if cancelled.is_set():
-                    break
-        except CancelledError:
-            pass
-        except BaseException:
+                check_cancelled()
+        except BaseException as error:
+            failures.append(error)
             cancelled.set()
-            raise
         finally:
             results.put(_FINISHED)
 
-    with ThreadPoolExecutor(threads, "basketry") as pool:
-        lanes = [pool.submit(produce) for _ in range(threads)]
-        running = threads
-        try:
-            while running:
-                piece = results.get()
-                if piece is _FINISHED:
-                    running -= 1
-                elif not cancelled.is_set():
-                    yield piece
-        finally:
-            cancelled.set()
-            while running:
-                running -= results.get() is _FINISHED
-    for finished in lanes:
-        finished.result()
+    # They are daemons because a reader may still hold an unfinished stream when the program ends.
+    for _ in range(threads):
+        threading.Thread(target=produce, name="basketry", daemon=True).start()
+    try:
+        while threads:
+            piece = results.get()
+            if piece is _FINISHED:
+                threads -= 1
+            elif not failures:
+                yield piece
+    finally:
+        cancelled.set()
+        while threads and not sys.is_finalizing():
+            threads -= results.get() is _FINISHED
+    if failures:
+        raise failures[0]
 
 
 class Shared(Generic[T]):
     """An iterator from which several threads take turns."""
 
-    def __init__(self, source: Iterable[T], cancelled: threading.Event) -> None:
+    def __init__(self, source: Iterable[T]) -> None:
         self._source = iter(source)
-        self._cancelled = cancelled
         self._lock = threading.Lock()
 
     def __iter__(self) -> Iterator[T]:
@@ -73,16 +96,15 @@ class Shared(Generic[T]):
 
     def __next__(self) -> T:
         with self._lock:
-            if self._cancelled.is_set():
-                raise StopIteration
+            check_cancelled()
             return next(self._source)
 
 
 class Backlog:
     """Tasks that several threads work through. A thread with none left asks the others to split theirs."""
 
-    def __init__(self, work: Work, tasks: Sequence[Any], run: Run, cancelled: threading.Event) -> None:
-        self._work, self._run, self._cancelled = work, run, cancelled
+    def __init__(self, work: Work, tasks: Sequence[Any], run: Run) -> None:
+        self._work, self._run = work, run
         self._waiting = deque(tasks)
         self._changed = threading.Condition()
         self._known, self._done, self._idle = len(tasks), 0, 0
@@ -104,7 +126,8 @@ class Backlog:
         while True:
             with self._changed:
                 self._idle += 1
-                self._changed.wait_for(lambda: self._waiting or self._done == self._known)
+                while not self._changed.wait_for(lambda: self._waiting or self._done == self._known, 0.1):
+                    check_cancelled()  # A thread whose reader failed never reports its task as done.
                 self._idle -= 1
                 if not self._waiting or self._must_stop():
                     return
@@ -117,13 +140,12 @@ class Backlog:
             self._known += len(added)
             self._done += done
             self._changed.notify_all()
-            if self._run.progress:
-                self._run.progress(self._done, self._known)
 
     def _should_split(self) -> bool:
         return self._idle > len(self._waiting)
 
     def _must_stop(self) -> bool:
-        if (enclosing := _ENCLOSING.get()) not in (None, self._cancelled) and enclosing and enclosing.is_set():
-            raise CancelledError
-        return self._cancelled.is_set() or self._run.out_of_time()
+        check_cancelled()
+        if self._run.progress:
+            self._run.progress(self._done, self._known)
+        return self._run.out_of_time()
