@@ -51,8 +51,9 @@ def _separator(files: tuple[File, ...], reading: Reading) -> str:
             raise InputError(f"--separator must be one ASCII character for a file of lines, not {given!r}")
         return unescaped(given)
     file = max(files, key=lambda file: file.size)
-    lines = [line for line in text.head(file, reading).splitlines()[:2000] if line.strip() and line[0] != "@"]
-    marks = Counter(mark for line in lines for mark in ",;\t|" if mark in re.sub(r'"[^"]*"', "", line))
+    lines = [line for line in text.head(file, reading, 1 << 14).splitlines() if line.strip() and line[0] != "@"]
+    unquoted = re.sub(r'"[^"\n]*"', "", "\n".join(lines)).split("\n")
+    marks = Counter(mark for mark in ",;\t|" for line in unquoted if mark in line)
     if reading.format == "csv":
         (mark, most), (rival, second) = [*marks.most_common(2), (",", 0), (",", 0)][:2]
         if second == most > 0:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import product
 
@@ -20,7 +20,13 @@ _MOST_CASTS = 6
 def connect(**config: str | int) -> duckdb.DuckDBPyConnection:
     """A private database that downloads nothing, writes nothing, and keeps time in UTC."""
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": "", **config})
-    return connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    return _set_up(connection)
+
+
+def _set_up(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    with suppress(duckdb.InvalidInputException):  # In Jupyter without its widgets, where the bar is off already.
+        connection.execute("SET enable_progress_bar = false")
+    return connection.execute("SET TimeZone = 'UTC'")
 
 
 @cache
@@ -30,7 +36,7 @@ def _database() -> duckdb.DuckDBPyConnection:
 
 def cursor() -> duckdb.DuckDBPyConnection:
     """A connection for one small query in the calling thread."""
-    return _database().cursor().execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    return _set_up(_database().cursor())
 
 
 def quote(name: str) -> str:

@@ -12,7 +12,6 @@ from basketry.data.locations import File
 from basketry.data.options import Reading
 from basketry.errors import InputError, first_line
 
-_HEAD = 1 << 18
 _SMALLEST_PIECE, _LARGEST_PIECE = 1 << 19, 1 << 24
 MAX_LINE = 1 << 27
 
@@ -54,10 +53,10 @@ def open_text(file: File, reading: Reading) -> io.BufferedReader:
     return stream
 
 
-def head(file: File, reading: Reading) -> str:
+def head(file: File, reading: Reading, size: int = 1 << 16) -> str:
     """The first lines of a file, whole."""
     with reading_errors(file), open_text(file, reading) as stream:
-        return (stream.read(_HEAD) + stream.readline(MAX_LINE)).decode()
+        return (stream.read(size) + stream.readline(MAX_LINE)).decode()
 
 
 def pieces(files: Sequence[File], reading: Reading, workers: int) -> list[Piece]:

@@ -1,7 +1,7 @@
 """Shards for baskets that do not fit in a worker.
 
 Each basket is sent to each of its items, with only that item's frequent partners left in it: no other item can be
-in a frequent set with it, or close one. Most baskets then equal others, and are merged before they travel.
+in a frequent set with it, or close one. In dense data most baskets then equal others, and are merged before they travel.
 """
 
 import math
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from basketry.data.lake import Lake
-from basketry.data.rows import Rows, slabs
+from basketry.data.rows import Rows, offsets_of, slabs
 from basketry.engines.base import Parts, Plan, Work, nested
 from basketry.errors import StoppedError
 from basketry.itemsets import prefixes
@@ -28,6 +28,7 @@ _BUFFER = 1 << 18
 _SLAB_BYTES = 1 << 26
 _SMALLEST_BUCKET = 1 << 16
 _NEVER_TOO_LARGE = 1 << 28
+_TRY_MERGING_EVERY = 12
 _KEPT, _NEEDED = 1, 2
 
 
@@ -51,13 +52,13 @@ def explore_shuffled(
     partners, together = prefixes.partners_of(matrix, counts)
     most = engine.memory // 4 if lister and not run.in_order else math.inf
     units, sizes = prefixes.divide(partners, together, counts, lake.tally["rows"] / max(lake.total, 1), most)
-    buckets = cut(sizes, max(2 * engine.workers, int(sizes.sum()) // max(engine.memory // 4, _SMALLEST_BUCKET)))
+    buckets = cut(sizes, max(2 * engine.workers, int(sizes.sum()) // max(engine.memory // 8, _SMALLEST_BUCKET)))
     layout = _Layout(partners, together, units, buckets, engine.memory)
     return lake.rows(codes).map(partial(_scatter, layout, run)).explore(partial(_shards, layout, miner, lister), run)
 
 
 def _scatter(layout: _Layout, run: Run, pieces: Iterator[Rows]) -> Iterator[tuple[int, Rows]]:
-    marks = np.zeros(layout.partners.size, np.uint8)
+    marks, skipped = np.zeros(layout.partners.size, np.uint8), 0
     for rows in slabs(pieces, min(layout.memory // 8, _SLAB_BYTES)):
         holders = rows.transpose(len(marks))
         room = min(_BUFFER, 4 * len(rows.items)) + int(rows.lengths().max(initial=0)) + 4
@@ -70,7 +71,9 @@ def _scatter(layout: _Layout, run: Run, pieces: Iterator[Rows]) -> Iterator[tupl
                 unit, done, size = _project(
                     rows, holders, layout.partners, layout.units, unit, bucket.stop, done, marks, out
                 )
-                merged.append(out.slice(0, size).merge_equal(copy=True))
+                part = out.slice(0, size)
+                merged.append(Rows(*map(np.copy, part)) if skipped else part.merge_equal(copy=True))
+                skipped = 0 if 4 * merged[-1].size <= 3 * size else (skipped + 1) % _TRY_MERGING_EVERY
             yield key, Rows.concat(merged)
 
 
@@ -136,32 +139,71 @@ def _project(
 
 def _shards(layout: _Layout, miner: Miner, lister: Lister | None, key: int, pieces: Iterator[Rows]) -> Plan:
     units, width = layout.units, layout.partners.size
-    rows = _merged(pieces, layout.memory)
-    members = Rows.grouping(rows.items[rows.offsets[1:] - 1] - width, len(units.items))
-    untagged = np.concatenate([np.arange(width, dtype=np.int32), np.full(len(units.items), -1, np.int32)])
-    rows = rows.take(members.items).recode(untagged)
+    bucket = layout.buckets[key]
+    rows, starts = _by_unit(_held(pieces, layout.memory), width + bucket.start, len(bucket))
 
     def plan(unit: int) -> Plan:
-        item, own = int(units.items[unit]), rows.slice(*members.offsets[unit : unit + 2])
+        item, own = int(units.items[unit]), rows.slice(*starts[unit - bucket.start :][:2])
         if lister is None or units.is_whole(unit):
             return miner(Shard(own, width, range(item, item + 1)))
         own = own if own.size else prefixes.alone(item, layout.partners, layout.together)
         work, tasks = lister.miner(Shard(own, width, range(item, item + 1)))
         return partial(_keeping, work, lambda found: lister.finish(units.owned(unit, found))), tasks
 
-    return nested(plan), layout.buckets[key]
+    return nested(plan), bucket
 
 
-def _merged(pieces: Iterator[Rows], memory: int) -> Rows:
-    rows = Rows.concat([])
-    for slab in slabs(pieces, memory // 4):
-        rows = (Rows.concat([rows, slab]) if rows.size else slab).merge_equal()
-        if rows.nbytes > max(memory, _NEVER_TOO_LARGE):
+def _held(pieces: Iterator[Rows], memory: int) -> list[Rows]:
+    """All of a bucket's pieces. They are merged with each other if they would not fit otherwise."""
+    held: list[Rows] = []
+    size, room = 0, memory // 3
+    for piece in pieces:
+        held.append(piece)
+        size += piece.nbytes
+        if size > room:
+            held = [Rows.concat(held)]
+            held = [held[0].merge_equal()]
+            size = held[0].nbytes
+            room = max(room, 3 * size // 2)
+        if size > max(memory, _NEVER_TOO_LARGE):
             raise StoppedError(
-                f"the baskets of one item take over {rows.nbytes >> 20:,} MB, and a task has {memory >> 20:,} MB: "
+                f"the baskets of one item take over {size >> 20:,} MB, and a task has {memory >> 20:,} MB: "
                 "raise --memory or the threshold, or --exclude the commonest items"
             )
-    return rows
+    return held
+
+
+def _by_unit(pieces: list[Rows], first_tag: int, count: int) -> tuple[Rows, np.ndarray]:
+    """The rows in order of their tags, without those, and where each unit's begin."""
+    sizes = np.zeros((2, count), np.int64)
+    for piece in pieces:
+        _measure(piece, first_tag, sizes)
+    starts, entries = offsets_of(sizes[0]), offsets_of(sizes[1])
+    out = Rows(np.zeros(starts[-1] + 1, np.int64), np.empty(entries[-1], np.int32), np.empty(starts[-1], np.int64))
+    next_row = starts.copy()
+    while pieces:
+        _place(pieces.pop(), first_tag, next_row, entries, out)
+    return out, starts
+
+
+@bare
+def _measure(rows: Rows, first_tag: int, sizes: np.ndarray) -> None:
+    for r in range(len(rows.weights)):
+        unit = rows.items[u(rows.offsets[r + 1] - 1)] - first_tag
+        sizes[0, unit] += 1
+        sizes[1, unit] += rows.offsets[r + 1] - rows.offsets[r] - 1
+
+
+@bare
+def _place(rows: Rows, first_tag: int, next_row: np.ndarray, next_entry: np.ndarray, out: Rows) -> None:
+    for r in range(len(rows.weights)):
+        start, last = rows.offsets[r], rows.offsets[r + 1] - 1
+        unit = u(rows.items[u(last)] - first_tag)
+        row, at = next_row[unit], next_entry[unit]
+        for k in range(last - start):
+            out.items[u(at + k)] = rows.items[u(start + k)]
+        next_row[unit], next_entry[unit] = row + 1, at + last - start
+        out.offsets[u(row + 1)], out.weights[u(row)] = at + last - start, rows.weights[r]
 
 
 def _keeping(work: Work, keep: Callable[[Found], Any], task: Any, should_split: Callable[[], bool]) -> Iterator[Any]:
