@@ -5,7 +5,7 @@ children that were not reached, and a weighted sample of all those makes the nex
 to an unbiased estimate, whose error comes from the top of the tree alone.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -48,17 +48,15 @@ def refuse_if_long(request: Request, lake: Lake, codes: np.ndarray, max_rows: in
     check(_estimator(request, lake, codes), request, max_rows)
 
 
-def check(estimator: Estimator, request: Request, max_rows: int, listed: int = 0) -> None:
+def check(estimator: Estimator, request: Request, max_rows: int) -> None:
     """Refuse to list more than `max_rows`. The nearer the estimate is to that, the more effort it gets."""
     for effort, margin in _EFFORTS:
         number, exact = estimator(effort)
-        if listed + number * (1 if exact else margin) <= max_rows:
+        if number * (1 if exact else margin) <= max_rows:
             return
         if exact or (number > 100 * max_rows and effort > _EFFORTS[0][0]):
             break
-    raise too_long(
-        Estimate(listed + number, exact and not listed and request.kind != "generators"), request.kind, max_rows
-    )
+    raise too_long(Estimate(number, exact and request.kind != "generators"), request.kind, max_rows)
 
 
 def too_long(size: Estimate, kind: str, max_rows: int) -> InputError:
@@ -81,17 +79,12 @@ def of_root(root: Root, request: Request, prefixes: range, effort: int) -> Estim
         number = _count(walker, Branch((), prefixes), budget)
         if not walker.pending():
             return Estimate(number, True)
-    return of_rest(root, request, prefixes, False, [Branch((), prefixes)], effort)
+    sample = _spaced(prefixes, _PREFIXES_PER_EFFORT * effort)
+    pool = [(Branch((), range(prefix, prefix + 1)), len(prefixes) / len(sample)) for prefix in sample]
+    return _in_rounds(Walker(root, counting, sample), pool, effort)
 
 
-def of_rest(
-    root: Root, request: Request, prefixes: range, in_order: bool, branches: list[Branch], effort: int
-) -> Estimate:
-    """The estimate for branches that a walker of these prefixes has not reached."""
-    counting = replace(request, count_only=True)
-    pool = [sampled for branch in branches for sampled in _spread(branch, _PREFIXES_PER_EFFORT * effort)]
-    roots = sorted({(*branch.path, *branch.children)[0] for branch, _ in pool})
-    walker = Walker(root, counting, roots, in_order)
+def _in_rounds(walker: Walker, pool: list[tuple[Branch, float]], effort: int) -> Estimate:
     number, exact, random = Fraction(0), all(weight == 1 for _, weight in pool), np.random.default_rng(0)
     for _ in range(_MOST_ROUNDS):
         left = []
@@ -112,12 +105,9 @@ def _count(walker: Walker, branch: Branch, budget: int) -> int:
     return walker.take_count()
 
 
-def _spread(branch: Branch, most: int) -> Iterator[tuple[Branch, float]]:
-    """At most so many evenly spaced children, each with the number that it stands for."""
-    stride = -(-len(branch.children) // most) or 1
-    sample = branch.children[stride // 2 :: stride]
-    for place in sample:
-        yield Branch(branch.path, range(place, place + 1)), len(branch.children) / len(sample)
+def _spaced(prefixes: range, most: int) -> range:
+    stride = -(-len(prefixes) // most) or 1
+    return prefixes[stride // 2 :: stride]
 
 
 def _thinned(left: list[tuple[Branch, float]], size: int, random: np.random.Generator) -> list[tuple[Branch, float]]:
@@ -152,8 +142,7 @@ def _estimator(request: Request, lake: Lake, codes: np.ndarray) -> Estimator:
         return lambda _effort: Estimate(0, True)
     if lake.nbytes(codes) <= room:
         return partial(of_root, Root.of(Shard(lake.gather(codes), len(codes), prefixes, whole=True)), request, prefixes)
-    stride = -(-len(prefixes) // (_PREFIXES_PER_EFFORT * EFFORT))
-    sample = prefixes[stride // 2 :: stride]
+    sample = _spaced(prefixes, _PREFIXES_PER_EFFORT * EFFORT)
     share = min(1, lake.items.counts[codes[sample]].sum(dtype=np.float64) / lake.total)
     thinning = int(lake.nbytes(codes) * share // room) + 1
     pieces = lake.rows(codes).each(partial(_holding, sample, len(codes), thinning))

@@ -14,7 +14,7 @@ from basketry.engines.base import Parts, Plan, Split
 from basketry.itemsets import estimate
 from basketry.itemsets.kernel import tree
 from basketry.itemsets.request import Found, Kind, Request
-from basketry.itemsets.shards import Shard, explore
+from basketry.itemsets.shards import Lister, Shard, explore
 from basketry.itemsets.walker import Branch, Root, Walker
 from basketry.run import Run
 
@@ -22,6 +22,7 @@ _QUANTUM = 1_000_000
 """The work between two chances to split. An idle thread waits that long."""
 _QUANTA_PER_PAUSE = 32
 _FIRST_CHECK = 1 << 20
+_NEAR = 32
 _SMALL = 5_000
 
 Harvest = Callable[[Walker], Iterator[Any]]
@@ -49,7 +50,8 @@ def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: in
     if search.max_rows:
         estimate.refuse_if_long(request, lake, codes, search.max_rows)
     if request.kind != "generators":
-        return explore(lake, codes, request.min_count, search.plan, run)
+        lister = Lister.of(request, lambda listing: replace(search, request=listing).plan)
+        return explore(lake, codes, request.min_count, search.plan, run, lister)
     from basketry.itemsets.generators import proved_in_lake
 
     listing = replace(search, request=replace(request, count_only=False))
@@ -75,9 +77,11 @@ class Search:
             listing = replace(self.request, count_only=False)
             self = replace(self, request=listing, harvest=proving(root, self.request))
         shares = 1 if len(shard.rows.items) < _SMALL else shard.workers
-        return partial(self._work, root, shard.workers), _dealt(Branch((), prefixes), shares)
+        return partial(self._work, root, prefixes, shard.workers), _dealt(Branch((), prefixes), shares)
 
-    def _work(self, root: Root, workers: int, branch: Branch, should_split: Callable[[], bool]) -> Iterator[Any]:
+    def _work(
+        self, root: Root, prefixes: range, workers: int, branch: Branch, should_split: Callable[[], bool]
+    ) -> Iterator[Any]:
         walker = Walker(root, self.request, branch.prefixes, self.in_order)
         walker.start(branch)
         harvest, check_at = self.harvest() if self.harvest else self._take_all, _FIRST_CHECK
@@ -89,8 +93,8 @@ class Search:
                 return
             if self.max_rows and walker.listed >= check_at:  # A sample of prefixes can miss a few dense ones.
                 check_at *= 4
-                rest = partial(estimate.of_rest, root, self.request, branch.prefixes, self.in_order, walker.pending())
-                estimate.check(rest, self.request, self.max_rows, walker.listed)
+                near = range(walker.prefix, min(walker.prefix + _NEAR, prefixes.stop))
+                estimate.check(partial(estimate.of_root, root, self.request, near), self.request, self.max_rows)
             if should_split() and (given := walker.give_away()):
                 yield Split(_dealt(given, max(workers, 2)))
 

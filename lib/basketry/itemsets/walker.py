@@ -9,13 +9,14 @@ import numpy as np
 
 from basketry.constraints.kernel import Constraints
 from basketry.data.rows import Rows
-from basketry.itemsets.kernel import columns, state, tree
+from basketry.itemsets.kernel import columns, masks, state, table, tree
+from basketry.itemsets.kernel.machine import LANES
 from basketry.itemsets.request import Found, Request
 from basketry.itemsets.shards import Shard
 
 _KINDS = {"closed": state.CLOSED, "maximal": state.MAXIMAL, "all": state.ALL, "generators": state.GENERATORS}
 _FIRST_BLOCKS, _FIRST_BLOCK_WORDS = 24, 1032
-_BY_RANK = "tally", "slots", "weights", "places", "keys", "sorted", "chosen", "trail", "groups"
+_BY_RANK = "tally", "slots", "weights", "places", "keys", "sorted", "words", "chosen", "trail", "groups"
 
 
 class Branch(NamedTuple):
@@ -53,7 +54,7 @@ class Root(NamedTuple):
 class Walker:
     """Owns the memory that the kernel's records point to. It can take any branch below the given prefixes."""
 
-    def __init__(self, root: Root, request: Request, prefixes: range | list[int], in_order: bool = False) -> None:
+    def __init__(self, root: Root, request: Request, prefixes: range, in_order: bool = False) -> None:
         self._root, self._request, width = root, request, len(root.counts)
         self._constraints = request.constraints or Constraints.none(width)
         self._walks, self._nodes = np.zeros(1, state.WALK), np.zeros(root.longest + 2, state.NODE)
@@ -79,6 +80,11 @@ class Walker:
         while (outcome := tree.advance(*arguments)) == tree.CRAMPED:
             self._enlarge(int(self._walk["depth"]) + 1)
         return outcome
+
+    @property
+    def prefix(self) -> int:
+        """The one that it is in, or has just left."""
+        return int(self._nodes[0]["next"] - self._nodes[0]["step"])
 
     def raise_floor(self, count: int) -> None:
         """From here on, leave out the sets with a lower count."""
@@ -129,34 +135,35 @@ class Walker:
         walk["coarseness"] = max(0, request.min_count.bit_length() - 16)
 
     def _allocate(self) -> None:
-        width, longest = len(self._ranks), self._root.longest
+        width, longest, cells = len(self._ranks), self._root.longest, 1 << table.MOST_ITEMS
         required = np.zeros(width, np.uint8)
         required[list(self._request.required)] = 1
         arrays = dict(zip(_BY_RANK, np.zeros((len(_BY_RANK), width + 80), np.int64), strict=True)) | {
             "required": required,
             "buckets": np.empty(256, np.int64),
-            "out_offsets": np.empty(tree.OUT_ROWS + 2, np.int64),
-            "out_counts": np.empty(tree.OUT_ROWS + 1, np.int64),
-            "out_items": np.empty(tree.OUT_ITEMS + longest, np.int32),
+            "out_offsets": np.empty(tree.OUT_ROWS + cells + 1, np.int64),
+            "out_counts": np.empty(tree.OUT_ROWS + cells, np.int64),
+            "out_items": np.empty(tree.OUT_ITEMS + longest * cells, np.int32),
         }
         arrays["out_offsets"][0] = 0
         for name, array in arrays.items():
             self._walk[name] = self._hold(name, array)
+        self._walk["cells"] = self._aligned("cells", max(2 * cells + 8, 1 << masks.HASH_BITS - 1))
         first = self._nodes[:_FIRST_BLOCKS]
         start = self._aligned("blocks", len(first) * _FIRST_BLOCK_WORDS)
         first["block"] = start + 8 * _FIRST_BLOCK_WORDS * np.arange(len(first))
         first["limit"] = first["block"] + 8 * _FIRST_BLOCK_WORDS
 
-    def _open_root(self, prefixes: range | list[int]) -> None:
+    def _open_root(self, prefixes: range) -> None:
         (rows, counts, weighted, *_), node, width = self._root, self._nodes[0], len(self._ranks)
-        arrays = {"names": np.arange(width), "handles": np.empty(width, np.int64), "counts": counts}
+        arrays = {"names": np.arange(width + LANES), "handles": np.empty(width + LANES, np.int64), "counts": counts}
         for name, array in (arrays | {"offsets": rows.offsets, "items": rows.items}).items():
             node[name] = self._hold(("root", name), array)
         node["weights"] = rows.weights.ctypes.data if weighted else 0
         node["height"], node["volume"], node["end"], node["tail"] = rows.size, len(rows.items), width, width
         node["missing"] = len(self._request.required)
         wanted = np.zeros(width, np.int64)
-        wanted[slice(prefixes.start, prefixes.stop, prefixes.step) if isinstance(prefixes, range) else prefixes] = 1
+        wanted[prefixes.start : prefixes.stop : prefixes.step] = 1
         while not tree.open_root(self._walks, self._nodes, wanted):
             self._enlarge(0)
 

@@ -1,12 +1,27 @@
 """Dense nodes: each entry is a bitset of baskets, and a count is the popcount of its meet with the node's cover.
 
 A child shares its parent's columns until its cover has thinned out enough to pay for packing them. A column is one
-word or whole vectors. Weights are further columns, one for each binary digit.
+word, kept in place of its address, or whole vectors. Weights are further columns, one for each binary digit.
 """
 
 from typing import Any, NamedTuple
 
-from basketry.itemsets.kernel.machine import LANES, equal, extract, int32s, int64s, load, popcounts, splat, store, total
+from basketry.itemsets.kernel.machine import (
+    LANES,
+    below,
+    choose,
+    compress,
+    counting_from,
+    equal,
+    extract,
+    int32s,
+    int64s,
+    load,
+    popcounts,
+    splat,
+    store,
+    total,
+)
 from basketry.itemsets.kernel.state import COLUMNS, Node, Walk, cramped, fill, reserve
 from basketry.jit import popcount, step, u
 
@@ -26,16 +41,23 @@ def suits(height: int, width: int, volume: int) -> bool:
     return height <= 64 or density * density * height > 0.5 + height / 3000
 
 
-def words_for(height: int) -> int:
+@step
+def _words_for(height: int) -> int:
     return 1 if height <= 64 else (height + 511) // 512 * LANES
 
 
-_suits, _words_for = step(suits), step(words_for)
+suits_step = step(suits)
 
 
 @step
 def _cover_of(node: Node) -> Cover:
     return Cover(int64s(node.cover), node.words, node.planes, node.plane_count)
+
+
+@step
+def column_of(node: Node, entry: int) -> int:
+    """The address of an entry's column."""
+    return node.handles + 8 * entry if node.words == 1 else int64s(node.handles)[entry]
 
 
 @step
@@ -86,9 +108,24 @@ def from_lists(walk: Walk, node: Node) -> None:
             word[items[at] * words] |= bit
         for digit in range(digits):
             word[(digit - digits) * words] |= bit * (weights[row] >> digit & 1)
-    for entry in range(node.end):
-        int64s(node.handles)[entry] = bits + 8 * entry * words
+    _point_at(node, bits)
     walk.work += node.volume
+
+
+@step
+def _point_at(node: Node, bits: int) -> None:
+    handles = int64s(node.handles + 8 * node.first)
+    for k in range(node.end - node.first):
+        handles[k] = int64s(bits)[k] if node.words == 1 else bits + 8 * k * node.words
+
+
+@step
+def from_words(walk: Walk, node: Node) -> None:
+    """Make columns of the words that a survey of lists has left."""
+    node.form, node.words, node.plane_count = COLUMNS, 1, 0
+    int64s(node.cover)[0] = ~u(0) >> u(64 - node.height)
+    for entry in range(node.end):
+        int64s(node.handles)[entry] = int64s(walk.words)[int64s(node.handles)[entry]]
 
 
 @step
@@ -111,19 +148,33 @@ def _lay_out(node: Node, words: int, plane_count: int) -> int:
 def survey(walk: Walk, parent: Node, child: Node, place: int) -> int:
     """Count the parent's later entries in the child. Returns how many are frequent; they go to `walk.places`."""
     child.form, child.words, child.planes, child.plane_count = COLUMNS, parent.words, parent.planes, parent.plane_count
-    handles, weights, places = int64s(parent.handles), int64s(walk.weights), int64s(walk.places)
+    weights, places = int64s(walk.weights), int64s(walk.places)
     cover, min_count, later = _cover_of(child), walk.min_count, 0
-    _meet(cover.bits, int64s(parent.cover), int64s(handles[place]), cover.words)
-    walk.work += (parent.end - parent.first) * (4 + cover.words * max(1, cover.plane_count) // 8) // 4
+    _meet(cover.bits, int64s(parent.cover), int64s(column_of(parent, place)), cover.words)
+    walk.work += (parent.end - parent.first) * (1 + cover.words * max(1, cover.plane_count) // 8) // 4
     if place == parent.tail:
         for entry in range(place + 1, parent.end):
-            _meet(cover.bits, cover.bits, int64s(handles[entry]), cover.words)
+            _meet(cover.bits, cover.bits, int64s(column_of(parent, entry)), cover.words)
         child.support = _weigh(cover, cover.bits)
+    elif cover.words == 1 and not cover.plane_count:
+        for at in range(place + 1, parent.end, LANES):
+            counts = store(weights, at, _eight_counts(parent, cover, at, parent.end))
+            frequent = below(splat(min_count - 1), counts)
+            store(places, later, compress(frequent, counting_from(at)))
+            later += popcount(frequent)
+        return later
     for entry in range(place + 1, parent.end):
-        count = child.support if place == parent.tail else _weigh(cover, int64s(handles[entry]))
+        count = child.support if place == parent.tail else _weigh(cover, int64s(column_of(parent, entry)))
         weights[entry], places[later] = count, entry
         later += count >= min_count
     return later
+
+
+@step
+def _eight_counts(parent: Node, cover: Cover, at: int, end: int) -> Any:
+    """Of unweighted one-word columns. Those from `end` on count 0."""
+    counts = popcounts(load(int64s(parent.handles), at) & splat(cover.bits[0]))
+    return choose(below(counting_from(at), splat(end)), counts, splat(0))
 
 
 @step
@@ -132,9 +183,20 @@ def sift(walk: Walk, parent: Node, child: Node, place: int, bar: int) -> bool:
     handles, names = int64s(parent.handles), int64s(parent.names)
     new_handles, new_names = int64s(child.handles), int64s(child.names)
     cover, min_count = _cover_of(child), walk.min_count
+    if cover.words == 1 and not cover.plane_count:
+        kept = barred = 0
+        for at in range(parent.first, place, LANES):
+            counts = _eight_counts(parent, cover, at, place)
+            frequent = below(splat(min_count - 1), counts)
+            store(new_handles, kept, compress(frequent, load(handles, at)))
+            store(new_names, kept, compress(frequent, load(names, at)))
+            kept += popcount(frequent)
+            barred |= below(splat(bar - 1), counts)
+        child.live = kept
+        return not barred
     first = child.live = place - parent.first
     for entry in range(place - 1, parent.first - 1, -1):  # The latest are the commonest, so likeliest to end it.
-        count = _weigh(cover, int64s(handles[entry]))
+        count = _weigh(cover, int64s(column_of(parent, entry)))
         if count >= bar:
             return False
         new_handles[first - 1], new_names[first - 1] = handles[entry], names[entry]
@@ -159,7 +221,7 @@ def pack(walk: Walk, node: Node) -> None:
     for digit in range(old.plane_count):
         sources[digit] = old.planes + 8 * digit * old.words
     for k in range(node.end - node.first):
-        sources[old.plane_count + k], handles[node.first + k] = handles[node.first + k], bits + 8 * k * words
+        sources[old.plane_count + k] = handles[node.first + k]
     filled = 0
     for at in range(old.words):
         mask, shift, out = old.bits[at], filled & 63, int64s(node.planes + 8 * (filled >> 6))
@@ -172,28 +234,29 @@ def pack(walk: Walk, node: Node) -> None:
         elif mask:
             for k in range(size):
                 out[k * words] |= extract(int64s(sources[k])[at], mask) << shift
+    _point_at(node, bits)
     walk.work += size * old.words
 
 
 @step
 def look_ahead(walk: Walk, node: Node) -> None:
     """Find the last candidates that are frequent all together. Of the sets among them, only their union is maximal."""
-    cover, handles = _cover_of(node), int64s(node.handles)
+    cover = _cover_of(node)
     common = Cover(int64s(reserve(node, cover.words)), cover.words, cover.planes, cover.plane_count)
     if cramped(node):
         return
     tail = node.end - 1
-    _meet(common.bits, cover.bits, int64s(handles[tail]), cover.words)
-    while tail > node.live and _weigh(common, int64s(handles[tail - 1])) >= walk.min_count:
+    _meet(common.bits, cover.bits, int64s(column_of(node, tail)), cover.words)
+    while tail > node.live and _weigh(common, int64s(column_of(node, tail - 1))) >= walk.min_count:
         tail -= 1
-        _meet(common.bits, common.bits, int64s(handles[tail]), cover.words)
+        _meet(common.bits, common.bits, int64s(column_of(node, tail)), cover.words)
     node.tail, node.stop = tail, min(node.stop, tail + 1)
 
 
 @step
 def word_of(node: Node, entry: int) -> int:
     """An entry's baskets, in a node whose columns are one word."""
-    return int64s(node.cover)[0] & int64s(int64s(node.handles)[entry])[0]
+    return int64s(node.cover)[0] & int64s(node.handles)[entry]
 
 
 @step

@@ -50,6 +50,15 @@ def _vector_at(builder: Any, words: Any, index: Any) -> Any:
     return builder.bitcast(builder.gep(words, [index]), _VECTOR.as_pointer())
 
 
+def _splat(builder: Any, word: Any) -> Any:
+    first = builder.insert_element(_VECTOR(None), word, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+
+
+def _as_flags(builder: Any, bits: Any) -> Any:
+    return builder.bitcast(builder.trunc(bits, ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
+
+
 def _as_bits(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _WORD)
 
@@ -92,8 +101,7 @@ def store(builder: Any, words: Any, index: Any, lanes: Any) -> Any:
 @_instruction(_lanes(_int))
 def splat(builder: Any, word: Any) -> Any:
     """The same word in every lane."""
-    first = builder.insert_element(_VECTOR(None), word, _INDEX(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+    return _splat(builder, word)
 
 
 @_instruction(_lanes(_lanes))
@@ -121,8 +129,19 @@ def equal(builder: Any, left: Any, right: Any) -> Any:
 @_instruction(_lanes(_int, _lanes, _lanes))
 def choose(builder: Any, bits: Any, chosen: Any, otherwise: Any) -> Any:
     """Lane `k` comes from `chosen` if bit `k` is set."""
-    flags = builder.bitcast(builder.trunc(bits, ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
-    return builder.select(flags, chosen, otherwise)
+    return builder.select(_as_flags(builder, bits), chosen, otherwise)
+
+
+@_instruction(_lanes(_int, _lanes))
+def compress(builder: Any, bits: Any, lanes: Any) -> Any:
+    """The lanes whose bits are set, moved to the front."""
+    return _call(builder, "llvm.experimental.vector.compress.v8i64", _VECTOR, lanes, _as_flags(builder, bits), lanes)
+
+
+@_instruction(_lanes(_int))
+def counting_from(builder: Any, first: Any) -> Any:
+    """Eight consecutive numbers."""
+    return builder.add(_splat(builder, first), _VECTOR(list(range(LANES))))
 
 
 def _extract_slowly(word: int, mask: int) -> int:

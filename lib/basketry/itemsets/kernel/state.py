@@ -9,6 +9,7 @@ from basketry.jit import step
 
 CLOSED, MAXIMAL, ALL, GENERATORS = range(4)
 LISTS, COLUMNS, MASKS = range(3)
+SPARE_IN_A_WORD = 32
 
 Walk = Any
 Node = Any
@@ -50,9 +51,8 @@ WALK = _record(
     "keys",
     "sorted",
     "buckets",
-    # Addresses of the scratch arrays of `masks` and `table`.
-    "cells",
-    "shared",
+    "words",
+    "cells",  # Address of the scratch memory of `masks` and `table`.
 )
 
 NODE = _record(
@@ -89,6 +89,7 @@ NODE = _record(
     "cover",
     "planes",
     "plane_count",
+    "common",  # The bits that all its masks have.
     # The block of memory that belongs to this depth.
     "block",
     "used",
@@ -116,7 +117,7 @@ def fill(words: Any, size: int, value: int) -> None:
 
 
 @step
-def emit(walk: Walk, items: Any, size: int, count: int) -> None:
+def _emit(walk: Walk, items: Any, size: int, count: int) -> None:
     offsets, row = int64s(walk.out_offsets), walk.emitted
     out = int32s(walk.out_items + 4 * offsets[row])
     for k in range(size):
@@ -124,3 +125,28 @@ def emit(walk: Walk, items: Any, size: int, count: int) -> None:
     offsets[row + 1] = offsets[row] + size
     int64s(walk.out_counts)[row] = count
     walk.emitted = row + 1
+
+
+@step
+def report(walk: Walk, node: Node, size: int, count: int) -> None:
+    """List the itemset `chosen[:size]`, or count those that it makes with the node's spare items.
+
+    A number that may not fit in a word goes out as a row, of the path's twin groups and the spare items.
+    """
+    if walk.kind == ALL and walk.counting and (node.has_twins or node.spare > SPARE_IN_A_WORD):
+        _emit(walk, int32s(walk.groups), size, node.spare)
+    elif walk.counting:
+        walk.counted += _subsets(node.spare, walk.min_size - size, walk.max_size - size)
+    elif size >= walk.min_size:
+        _emit(walk, int32s(walk.chosen), size, count)
+
+
+@step
+def _subsets(items: int, fewest: int, most: int) -> int:
+    if fewest <= 0 and most >= items:
+        return 1 << items
+    count, ways = 0, 1
+    for size in range(min(items, most) + 1):
+        count += ways * (size >= fewest)
+        ways = ways * (items - size) // (size + 1)
+    return count

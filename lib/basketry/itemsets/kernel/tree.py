@@ -6,27 +6,27 @@ generator never does, and for a count it doubles the node. A closed or maximal s
 perfect item that it may not add.
 """
 
-from typing import Any
-
 import numpy as np
 
 from basketry.constraints.kernel import Constraints, can_hold, can_satisfy, satisfies
-from basketry.itemsets.kernel import columns, lists
-from basketry.itemsets.kernel.machine import int32s, int64s, octets
+from basketry.itemsets.kernel import columns, lists, masks, table
+from basketry.itemsets.kernel.machine import LANES, int32s, int64s, octets
 from basketry.itemsets.kernel.sorting import sort_keys
 from basketry.itemsets.kernel.state import (
     ALL,
+    CLOSED,
     COLUMNS,
     GENERATORS,
     LISTS,
+    MASKS,
     MAXIMAL,
     Node,
     Walk,
     cramped,
-    emit,
+    report,
     reserve,
 )
-from basketry.jit import bare, mix, step, u
+from basketry.jit import bare, mix, popcount, step, u
 
 FINISHED, PAUSED, FULL, CRAMPED = range(4)
 OUT_ROWS, OUT_ITEMS = 1 << 16, 1 << 19
@@ -35,7 +35,7 @@ OUT_ROWS, OUT_ITEMS = 1 << 16, 1 << 19
 _BARRED, _REQUIRED, _BY_COUNT = range(3)
 _PLACE = (1 << 32) - 1
 _GROUPED_FROM = 192
-_SPARE_IN_A_WORD = 32
+_MASKS_FROM = 6
 
 
 @bare
@@ -67,7 +67,7 @@ def open_root(walks: np.ndarray, nodes: np.ndarray, prefixes: np.ndarray) -> boo
     """Prepare the lists in the first node for the children marked 1. False if its block is too small."""
     walk, root = walks[0], nodes[0]
     root.used = root.block
-    if columns._suits(root.height, root.end, root.volume):
+    if columns.suits_step(root.height, root.end, root.volume):
         columns.from_lists(walk, root)
     else:
         lists.index(walk, root, int64s(prefixes.ctypes.data))
@@ -86,8 +86,12 @@ def _visit(walk: Walk, parent: Node, child: Node, place: int, constraints: Const
     if walk.kind <= MAXIMAL or (place + 1 < parent.end and child.size < walk.max_size):
         if parent.form == LISTS:
             later, highest = lists.survey(walk, parent, child, place)
+        elif parent.form == MASKS:
+            later, highest = masks.survey(walk, parent, child, place)
         else:
             later = columns.survey(walk, parent, child, place)
+        if cramped(child) or (highest == child.support and walk.kind <= MAXIMAL):
+            return
     else:
         child.spare += int32s(walk.groups)[walk.depth] - 1
     candidates = _take_perfect(walk, parent, child, later)
@@ -99,7 +103,7 @@ def _visit(walk: Walk, parent: Node, child: Node, place: int, constraints: Const
     opens = allowed > 0 and child.size < walk.max_size and child.size + child.spare + allowed >= walk.min_size
     if walk.kind <= MAXIMAL:
         bar = walk.min_count if walk.kind == MAXIMAL and not candidates else child.support
-        if highest >= bar or not (opens or wanted and child.size >= walk.min_size):
+        if highest >= bar or not (opens or (wanted and child.size >= walk.min_size)):
             return
         if parent.form == COLUMNS and not columns.sift(walk, parent, child, place, bar):
             return
@@ -107,7 +111,7 @@ def _visit(walk: Walk, parent: Node, child: Node, place: int, constraints: Const
         _order(walk, parent, child, candidates, allowed)
         _descend(walk, parent, child, place)
     if wanted and not cramped(child):
-        _report(walk, child)
+        report(walk, child, child.size, child.support)
 
 
 @step
@@ -126,11 +130,11 @@ def _enter(walk: Walk, parent: Node, child: Node, place: int) -> bool:
     int32s(walk.chosen)[parent.size], int32s(walk.groups)[walk.depth] = name, twins
     child.size, child.spare, child.has_twins = parent.size + 1, parent.spare, parent.has_twins | (twins > 1)
     child.missing = parent.missing and parent.missing - octets(walk.required)[name]
-    entries = parent.end - parent.first
+    entries = parent.end - parent.first + LANES
     child.names, child.counts, child.handles = reserve(child, entries), reserve(child, entries), reserve(child, entries)
-    child.cover = reserve(child, parent.words)
+    child.cover = reserve(child, max(parent.words, 1))
     if walk.kind == GENERATORS and parent.form == COLUMNS:
-        int64s(walk.trail)[parent.size] = int64s(parent.handles)[place]
+        int64s(walk.trail)[parent.size] = columns.column_of(parent, place)
         return not cramped(child) and columns.is_generator(walk, parent.words, child.size)
     return not cramped(child)
 
@@ -197,28 +201,56 @@ def _order(walk: Walk, parent: Node, child: Node, candidates: int, allowed: int)
 
 @step
 def _descend(walk: Walk, parent: Node, child: Node, place: int) -> None:
-    """Put the child's baskets in the form that suits them."""
+    """Put the child's baskets in the form that suits them, and make what use of it there is."""
     child.grouped = 0
     if parent.form == LISTS:
-        lists.project(walk, parent, child, place)
-        if cramped(child):
-            return
-        if walk.kind != GENERATORS and not columns._suits(child.height, child.end, child.volume):
-            child.words = 0
-            wanted = int64s(walk.weights)
-            for entry in range(child.end):
-                wanted[entry] = child.next <= entry < child.stop
-            lists.index(walk, child, wanted)
-            return
-        columns.from_lists(walk, child)
+        _leave_lists(walk, parent, child, place)
     elif child.words > 1 and walk.kind != GENERATORS:
         columns.pack(walk, child)
+    if child.form == COLUMNS and not cramped(child):
+        if child.words == 1 and (parent.grouped or _has_many_twins(child)):
+            _group_twins(walk, child)
+        if walk.kind == MAXIMAL:
+            columns.look_ahead(walk, child)
+        elif _suits_masks(walk, child):
+            masks.from_columns(walk, child)
+    if child.form == MASKS and not cramped(child):
+        if child.end - child.live > table.capacity(child.height):
+            masks.merge(walk, child)
+        table.finish(walk, child, min(child.end - child.live, table.capacity(child.height)))
+
+
+@step
+def _leave_lists(walk: Walk, parent: Node, child: Node, place: int) -> None:
+    if lists.fits_a_word(parent, child):
+        columns.from_words(walk, child)
+        return
+    lists.project(walk, parent, child, place)
     if cramped(child):
         return
-    if child.words == 1 and (parent.grouped or child.end - child.live >= _GROUPED_FROM):
-        _group_twins(walk, child)
-    if walk.kind == MAXIMAL:
-        columns.look_ahead(walk, child)
+    if walk.kind == GENERATORS or columns.suits_step(child.height, child.end, child.volume):
+        columns.from_lists(walk, child)
+    else:
+        child.words, wanted = 0, int64s(walk.weights)
+        for entry in range(child.end):
+            wanted[entry] = child.next <= entry < child.stop
+        lists.index(walk, child, wanted)
+
+
+@step
+def _suits_masks(walk: Walk, node: Node) -> bool:
+    """Masks lead to tables, which pay when there are many subsets to try and no reason to pass any over."""
+    if node.end - node.live < _MASKS_FROM or node.end - node.first > 64 or walk.max_size - node.size < 4:
+        return False
+    plain = (walk.kind == CLOSED or walk.kind == ALL) and not (walk.in_order or walk.filtered or node.missing)
+    return plain and node.words > 1
+
+
+@step
+def _has_many_twins(node: Node) -> bool:
+    """Surely so if it has more candidates than its baskets have subsets."""
+    candidates = node.end - node.live
+    return candidates >= _GROUPED_FROM or candidates >= max(16, 1 << min(popcount(int64s(node.cover)[0]), 8))
 
 
 @step
@@ -242,28 +274,3 @@ def _group_twins(walk: Walk, node: Node) -> None:
             spare[k] = values[keys[k] & _PLACE]
         for k in range(size):
             values[node.live + k] = spare[k]
-
-
-@step
-def _report(walk: Walk, node: Node) -> None:
-    """List the node's itemset, or count those that it stands for.
-
-    A number that may not fit in a word goes out as a row, of the path's twin groups and the spare items.
-    """
-    if walk.kind == ALL and walk.counting and (node.has_twins or node.spare > _SPARE_IN_A_WORD):
-        emit(walk, int32s(walk.groups), node.size, node.spare)
-    elif walk.counting:
-        walk.counted += _subsets(node.spare, walk.min_size - node.size, walk.max_size - node.size)
-    elif node.size >= walk.min_size:
-        emit(walk, int32s(walk.chosen), node.size, node.support)
-
-
-@step
-def _subsets(items: int, fewest: int, most: int) -> Any:
-    if fewest <= 0 and most >= items:
-        return 1 << items
-    count, ways = 0, 1
-    for size in range(min(items, most) + 1):
-        count += ways * (size >= fewest)
-        ways = ways * (items - size) // (size + 1)
-    return count

@@ -1,0 +1,178 @@
+"""Itemsets against LCM, Borgelt's fpgrowth and MLlib. fpgrowth is handed parsed rows, which is in its favour."""
+
+import re
+import subprocess
+import sys
+import threading
+import time
+from functools import cache
+
+import basketry
+from tests.bench.harness import (
+    Timing,
+    command,
+    compare,
+    data,
+    lake,
+    mean_ratio,
+    measure,
+    program,
+    scratch,
+    spark,
+    verdict,
+)
+
+HARD = [("retail", 2), ("chess", 700), ("connect", 5000), ("T10I4D100K", 2), ("mushroom", 5), ("lake", 500)]
+ALL = [("retail", 10), ("chess", 1000), ("T10I4D100K", 5), ("lake", 500)]
+WRITTEN = [
+    ("retail", 10, "all"),
+    ("chess", 1500, "all"),
+    ("T10I4D100K", 5, "all"),
+    ("retail", 2, "closed"),
+    ("connect", 15000, "closed"),
+    ("mushroom", 5, "closed"),
+]
+LCM_MODES = {"closed": "C", "maximal": "M", "all": "F"}
+MLLIB_SECONDS = 90
+FPGROWTH = """
+import sys, time, fim
+rows = [list(map(int, line.split())) for line in open(sys.argv[1])]
+common = set(rows[0]).intersection(*rows)
+began = time.perf_counter()
+found = fim.fpgrowth(rows, target=sys.argv[2], supp=-int(sys.argv[3]), report="#")
+print(time.perf_counter() - began, int(sum(found.values())) + (sys.argv[2] == "c" and bool(common)))
+"""
+PEAK = """
+import resource, sys, basketry
+basketry.read(sys.argv[1]).itemsets(kind="all", min_count=int(sys.argv[2])).write(sys.argv[3], overwrite=True)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
+
+
+def source(name):
+    return lake(5_000_000) if name == "lake" else data(f"fimi/{name}.dat")
+
+
+@cache
+def as_text(name):
+    """The peers read neither Parquet nor a basket with repeats."""
+    if name != "lake":
+        return source(name)
+    import duckdb
+
+    path = scratch("lake_5000000.dat")
+    if not path.exists():
+        lines = f"SELECT array_to_string(list_distinct(items), ' ') FROM '{source(name)}/*/*.parquet'"
+        duckdb.sql(f"COPY ({lines}) TO '{path}' (FORMAT csv, HEADER false, QUOTE '')")
+    return path
+
+
+def ours(name, min_count, kind, **options):
+    return basketry.read(source(name), **options).itemsets(kind=kind, min_count=min_count)
+
+
+def lcm(name, min_count, kind, *output):
+    """It prints the total, and then the number of each size from the empty set on."""
+    timing = program("lcm53", LCM_MODES[kind] + "f" * len(output), as_text(name), min_count, *output)
+    if timing and timing.finished:
+        total, empty, *_ = map(int, re.findall(r"^\d+$", timing.answer, re.MULTILINE))
+        timing.answer = total - empty
+    return timing
+
+
+def fpgrowth(name, min_count, kind, timeout=120):
+    call = [sys.executable, "-c", FPGROWTH, as_text(name), {"all": "s"}.get(kind, kind[0]), str(min_count)]
+    try:
+        seconds, answer = subprocess.run(call, capture_output=True, timeout=timeout, check=True).stdout.split()
+    except subprocess.TimeoutExpired:
+        return Timing(timeout, finished=False)
+    return Timing(float(seconds), int(answer))
+
+
+def counted(name, min_count, kind, target):
+    return compare(
+        f"{name} at {min_count}, {kind}",
+        measure(lambda: ours(name, min_count, kind).count(), warm=True),
+        {"LCM": lcm(name, min_count, kind), "fpgrowth": fpgrowth(name, min_count, kind)},
+        target,
+        one_thread=measure(lambda: ours(name, min_count, kind, threads=1).count()),
+        whole=command("itemsets", source(name), "--kind", kind, "--min-count", min_count, "--count"),
+    )
+
+
+def bench_closed():
+    mean_ratio("closed", [counted(*case, "closed", 2) for case in HARD], 6)
+
+
+def bench_maximal():
+    mean_ratio("maximal", [counted(*case, "maximal", 2) for case in HARD], 6)
+
+
+def bench_all():
+    mean_ratio("all", [counted(*case, "all", None) for case in ALL], 3)
+
+
+def written(name, min_count, kind):
+    def write(**options):
+        result = ours(name, min_count, kind, **options)
+        result.write(scratch("itemsets.parquet"), overwrite=True)
+        return result.count()
+
+    peers = {"LCM": lcm(name, min_count, kind, scratch("itemsets.txt"))}
+    case = f"{name} at {min_count}, {kind}, to a file"
+    return compare(case, measure(write, warm=True), peers, one_thread=measure(lambda: write(threads=1)))
+
+
+def bench_writing():
+    mean_ratio("writing rows", [written(*case) for case in WRITTEN], 3)
+
+
+def bench_threads():
+    for case in (("connect", 1000, "closed"), ("chess", 100, "maximal"), ("lake", 500, "closed")):
+        two = measure(lambda case=case: ours(*case, threads=2).count())
+        one = measure(lambda case=case: ours(*case, threads=1).count())
+        verdict(
+            f"{case[0]} at {case[1]}, {case[2]}: {one.seconds:.2f} s on one thread; speed-up",
+            one.seconds / two.seconds,
+            at_least=1.8,
+        )
+
+
+def bench_memory():
+    def peak(min_count):
+        call = [sys.executable, "-c", PEAK, source("chess"), str(min_count), scratch("itemsets.parquet")]
+        return int(subprocess.run(call, capture_output=True, check=True).stdout) / 1024
+
+    few, many = peak(1500), peak(1000)
+    verdict(f"chess to Parquet: {few:.0f} MB for 2 million rows, {many:.0f} MB for 29; ratio", many / few, at_most=1.5)
+
+
+def mllib(session, name, min_count):
+    from pyspark.ml.fpm import FPGrowth
+    from pyspark.sql import functions as sf
+
+    began, alarm = time.perf_counter(), threading.Timer(MLLIB_SECONDS, session.sparkContext.cancelAllJobs)
+    alarm.start()
+    try:
+        if name == "lake":
+            frame = session.read.parquet(str(source(name))).select(sf.array_distinct("items").alias("items"))
+        else:
+            cells = sf.split(sf.trim("value"), " ").cast("array<int>")
+            frame = session.read.text(str(source(name))).select(cells.alias("items"))
+        miner = FPGrowth(minSupport=(min_count - 0.5) / frame.count(), numPartitions=8)
+        answer = miner.fit(frame).freqItemsets.count()
+        return Timing(time.perf_counter() - began, answer)
+    except Exception as error:
+        if "cancelled" not in str(error):
+            raise
+        return Timing(MLLIB_SECONDS, finished=False)
+    finally:
+        alarm.cancel()
+
+
+def bench_spark():
+    session = spark()
+    mllib(session, "chess", 2500)
+    for name, min_count, target in (("chess", 1500, 2), ("retail", 10, 10), ("lake", 500, 10)):
+        timing = measure(lambda case=(name, min_count): ours(*case, "all", engine="spark").count(), warm=True)
+        compare(f"{name} at {min_count}, all", timing, {"MLlib": mllib(session, name, min_count)}, target)
