@@ -28,7 +28,7 @@ def bench_local():
         ours = partial(patterns, table(rows, columns, 0.3), min_count)
         peers = {"SAT": measure(partial(ours, solver="cdcl"))}
         compare(f"{rows} rows by {columns} at {min_count}", measure(ours, warm=True), peers, target=10)
-    for noise, min_count in ((0.05, 250), (0.05, 50), (0.5, 50), (5, 25)):
+    for noise, min_count in ((0.05, 50), (5, 25), (0.5, 50)):
         path = table(5000, 15, noise)
         timing = measure(partial(patterns, path, min_count))
         compare(f"5,000 rows by 15, noise {noise}, at {min_count} ({timing.answer:,} patterns)", timing, {})

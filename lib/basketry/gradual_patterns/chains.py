@@ -6,16 +6,19 @@ its extensions, and how far a chain could go on from a row tells them how long i
 
 from __future__ import annotations
 
-from collections.abc import Generator
-from typing import NamedTuple
+from collections.abc import Callable, Generator
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from basketry.gradual_patterns.table import MISSING
-from basketry.jit import bare, step, u
+from basketry.jit import bare, lowest_bit, step, u
 
 _BLOCK = 64
-_WORK_PER_PAUSE = 1_000_000
+_WORK_PER_PAUSE = 4_000_000
 _VISITED, _KEPT = range(2)
 
 
@@ -38,8 +41,7 @@ class _Kept(NamedTuple):
     ranks: np.ndarray
     lengths: np.ndarray
     peaks: np.ndarray
-    """For each block of rows, the longest length in it, and the longest in it or before it."""
-    eligible: np.ndarray
+    """For each block of rows, the longest length in it or before it."""
     counters: np.ndarray
 
 
@@ -49,7 +51,7 @@ class Climber:
     def __init__(self, ranks: np.ndarray, min_count: int) -> None:
         self._ranks, self._min_count = ranks, min_count
         blocks = ranks.shape[1] // _BLOCK + 1
-        shapes = blocks * _BLOCK, (len(ranks) // 2, blocks * _BLOCK), blocks * _BLOCK, (blocks, 2), _BLOCK, 2
+        shapes = blocks * _BLOCK, (len(ranks) // 2, blocks * _BLOCK), blocks * _BLOCK, blocks, 2
         self._kept = _Kept(*(np.zeros(shape, np.int32) for shape in shapes))
 
     def climb(self, pattern: np.ndarray, trail: Trail) -> Generator[None, None, tuple[int, Trail]]:
@@ -78,9 +80,8 @@ def _climb(
         if needed > _longest(kept, size) or not _stage(ranks, pattern, rows[u(visited)], kept, size):
             continue
         before, block = max(needed - 1, 0), (size - 1) // _BLOCK
-        while block >= 0 and kept.peaks[u(block), 1] > before:
-            if kept.peaks[u(block), 0] > before:
-                before = max(before, _longest_below(kept, len(pattern), block * _BLOCK, size))
+        while block >= 0 and kept.peaks[u(block)] > before:
+            before = _improved(kept, len(pattern), block * _BLOCK, size, before)
             block -= 1
             work += 1
         if before >= needed:
@@ -92,7 +93,7 @@ def _climb(
 
 @step
 def _longest(kept: _Kept, size: int) -> int:
-    return kept.peaks[u((size - 1) // _BLOCK), 1] if size else 0
+    return kept.peaks[u((size - 1) // _BLOCK)] if size else 0
 
 
 @step
@@ -105,24 +106,37 @@ def _stage(ranks: np.ndarray, pattern: np.ndarray, row: int, kept: _Kept, size: 
     return whole
 
 
+@intrinsic
+def _lanes_below(context: Any, values: Any, start: Any, limit: Any) -> Any:
+    """Bit j says that `values[start + j] < limit`, for a block of int32. LLVM picks the CPU's vector instructions."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = ir.VectorType(ir.IntType(32), _BLOCK)
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        block = builder.load(builder.bitcast(builder.gep(data, [args[1]]), lanes.as_pointer()), align=4)
+        first = builder.insert_element(lanes(None), args[2], ir.IntType(32)(0))
+        limits = builder.shuffle_vector(first, first, lanes(None))
+        return builder.bitcast(builder.icmp_signed("<", block, limits), ir.IntType(_BLOCK))
+
+    return types.uint64(values, types.int64, types.int32), generate
+
+
+_below = cast(Callable[[np.ndarray, int, int], int], _lanes_below)
+
+
 @step
-def _longest_below(kept: _Kept, items: int, start: int, staged: int) -> int:
-    """The longest chain that ends at a row of one block which is below the staged row in every item."""
-    count, longest = min(staged - start, _BLOCK), np.int32(0)
-    for j in range(_BLOCK):
-        kept.eligible[j] = kept.lengths[u(start + j)] if j < count else np.int32(0)
+def _improved(kept: _Kept, items: int, start: int, staged: int, longest: int) -> int:
+    """`longest`, or a longer chain that ends in one block at a row which is below the staged row in every item."""
+    rows = ~_below(kept.lengths, start, longest + 1) & (~u(0) >> u(max(start + _BLOCK - staged, 0)))
     for k in range(items):
-        own = kept.ranks[k, u(staged)]
-        for j in range(_BLOCK):
-            kept.eligible[j] &= np.int32(kept.ranks[k, u(start + j)] - own) >> 31
-    for j in range(_BLOCK):
-        longest = max(longest, kept.eligible[j])
-    return int(longest)
+        rows &= _below(kept.ranks, k * kept.ranks.shape[1] + start, kept.ranks[k, u(staged)])
+    while rows:
+        longest = kept.lengths[u(start + lowest_bit(rows))]
+        rows &= ~_below(kept.lengths, start, longest + 1)
+    return longest
 
 
 @step
 def _keep(kept: _Kept, size: int, row: int, length: int) -> None:
-    block, overall = u(size // _BLOCK), max(_longest(kept, size), length)
     kept.rows[u(size)], kept.lengths[u(size)] = row, length
-    kept.peaks[block, 0] = max(kept.peaks[block, 0] if size % _BLOCK else 0, length)
-    kept.peaks[block, 1] = overall
+    kept.peaks[u(size // _BLOCK)] = max(_longest(kept, size), length)
