@@ -136,6 +136,7 @@ def test_a_lake_is_simplified_in_its_partitions(read):
     lake = core + [sorted({*rng.choice(core), *rng.sample(range(40), 4)}) for _ in range(3000)]
     baskets = read(lake, memory="8KB")
     assert sets_of(baskets.transversals()) == by_berge(core)
+    assert sets_of(baskets.transversals(exclude=[1, 2])) == {a for a in by_berge(core) if a.isdisjoint([1, 2])}
     local = {"sample": 5, "method": "local-search"}
     assert sets_of(baskets.transversals(**local)) == sets_of(basketry.read(lake).transversals(**local))
 

@@ -11,8 +11,8 @@ from basketry.transversals.factors import factors_of
 from basketry.transversals.hypergraph import Hypergraph
 from basketry.transversals.walks import STUDENT_95, Goal, Surveyor
 
-GOAL = Goal(count_error=0.01, work=2e11, whole_tree_work=5e8)
-_TRUSTED_ERROR = 0.15
+GOAL = Goal(count_error=0.01, work=2e11, whole_tree_work=2e9, overreach=100)
+_TRUSTED_ERROR = 0.1
 """Past this the walks' totals are too skewed for their spread to give an interval."""
 
 

@@ -11,7 +11,7 @@ from basketry.run import Run
 from basketry.transversals.hypergraph import Hypergraph
 from basketry.transversals.search import PAUSE, Search, Tree
 
-ITEMS_PER_ROW = 50
+ITEMS_PER_ROW = 20
 """For `--max-rows`, a longer set counts as several rows."""
 MAX_NODES = 10**13
 """A count that must visit more would take a core over a week."""
@@ -36,8 +36,8 @@ def check_listing(graph: Hypergraph, tree: Tree, max_rows: int, run: Run) -> Non
 
 
 def check_count(tree: Tree, run: Run) -> None:
-    hopeless = 2.0 ** min(len(tree.costs), 64) > MAX_NODES and run.deadline is None
-    if hopeless and _exceeds(tree, lambda search: search.walk.nodes.sum(), MAX_NODES):
+    in_doubt = len(tree.costs) > math.log2(MAX_NODES) and run.deadline is None
+    if in_doubt and _exceeds(tree, lambda search: search.walk.nodes.sum(), MAX_NODES):
         raise InputError(
             f"an exact count is estimated to need more than {MAX_NODES:.0e} steps: "
             "add --estimate, or --timeout for a lower bound"

@@ -15,6 +15,7 @@ from basketry.transversals.state import (
     BUDGET,
     LEAST_COST,
     LEVEL,
+    NODE_WORK,
     UNBOUNDED,
     WORK,
     Leaves,
@@ -27,8 +28,6 @@ from basketry.transversals.state import (
     report_path,
     take_unit,
 )
-
-_NODE_WORK = 100
 
 
 class Narrow(NamedTuple):
@@ -84,7 +83,7 @@ def search(state: Narrow, walk: Walk, leaves: Leaves) -> None:
 def _open(state: Narrow, walk: Walk, leaves: Leaves, level: int, depth: int, chosen: Any, watched: bool) -> Any:
     """Make the next level from a branch's vertex or from units, and report its tips. Returns its branches."""
     pool, start, stop, end = state.pool, state.ends[u(level)], state.unhit_ends[u(level)], state.ends[u(level + 1)]
-    walk.registers[WORK] -= end - start + _NODE_WORK
+    walk.registers[WORK] -= end - start + NODE_WORK
     unhit_end, common, reach, _ = sift(pool, start, stop, end, chosen, NONE, NONE)
     at, candidates = unhit_end, state.candidates[u(level)] & reach
     if watched:

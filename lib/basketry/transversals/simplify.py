@@ -5,9 +5,13 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
+from basketry.data.blocks import Block
+from basketry.data.dictionary import positions
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows, slabs
+from basketry.data.schemas import array
 from basketry.engines.base import Parts
 from basketry.errors import InputError, StoppedError
 from basketry.run import Run
@@ -32,13 +36,14 @@ def hypergraph_of(lake: Lake, run: Run, excluded: np.ndarray = NO_ITEMS, *, cano
     if lake.nbytes(codes) <= min(_GATHERED_AT_ONCE, lake.engine.shared_memory):
         return hypergraph.simplified(lake.gather(codes), codes, run, canonical=canonical)
     forced = np.zeros(len(codes), bool)
-    rows = lake.rows(codes)
-    for items in rows.map(_singletons).collect():
+    labels = lake.items.labels.take(array(codes))
+    for items in lake.blocks.map(partial(_singletons, labels)).collect():
         forced[items] = True
     slab = min(_SLAB, lake.engine.memory // 4)
-    rest = rows.each(partial(hypergraph.unhit, forced)).map(partial(_merged, slab)).keep()
+    rest = lake.blocks.each(partial(_unhit, labels, forced)).map(partial(_merged, slab)).keep()
     edges = _gather_minimal(rest, len(codes), lake.engine.shared_memory, slab, run)
-    return hypergraph.simplified(edges, codes, run, canonical=canonical)._replace(forced=np.sort(codes[forced]))
+    graph = hypergraph.simplified(edges, codes, run, canonical=canonical)
+    return graph._replace(forced=np.union1d(graph.forced, codes[forced]))
 
 
 def _some_basket_lies_within(lake: Lake, codes: np.ndarray) -> bool:
@@ -82,11 +87,18 @@ def _too_large(needed: int, room: int) -> str:
     )
 
 
-def _singletons(pieces: Iterable[Rows]) -> Iterator[np.ndarray]:
-    items = NO_ITEMS
-    for rows in pieces:
-        items = np.union1d(items, hypergraph.singletons(rows))
-    yield items
+def _singletons(labels: pa.Array, blocks: Iterable[Block]) -> Iterator[np.ndarray]:
+    """Which of the labels are alone in a basket."""
+    alone = np.zeros(len(labels) + 1, bool)
+    for block in blocks:
+        alone[positions(block.items.labels, labels)[hypergraph.singletons(block.rows)]] = True
+    yield np.flatnonzero(alone[:-1])
+
+
+def _unhit(labels: pa.Array, forced: np.ndarray, block: Block) -> Rows:
+    """The baskets with no forced item. They are few, so they are picked out before they are recoded."""
+    places = positions(block.items.labels, labels)
+    return hypergraph.unhit(np.append(forced, False)[places], block.rows).recode(places, min_length=1)
 
 
 def _merged(nbytes: int, pieces: Iterable[Rows]) -> Iterator[Rows]:

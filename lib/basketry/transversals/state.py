@@ -18,6 +18,8 @@ from basketry.jit import mix, step, u
 DEPTH, LEVEL, TRAIL, CHANGED, WORK, BUDGET, LEAST_COST, ROOM, COLLECTS, RECORDS, WIDTH, COIN = range(12)
 """The places in `Walk.registers`. An answer may cost `BUDGET`, and hold `ROOM` vertices."""
 UNBOUNDED = 2**62
+NODE_WORK = 100
+"""The least `WORK` that a node takes."""
 
 
 class Walk(NamedTuple):

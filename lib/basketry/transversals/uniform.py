@@ -15,9 +15,9 @@ from basketry.transversals.hypergraph import Hypergraph, empty_sets, side_by_sid
 from basketry.transversals.pools import Pool
 from basketry.transversals.walks import Goal, Surveyor
 
-QUICK = Goal(count_error=0.05, work=2e10, whole_tree_work=1e10)
+QUICK = Goal(count_error=0.05, work=6e10, whole_tree_work=1e10)
 """For `auto`, which has local search to fall back on."""
-PATIENT = QUICK._replace(work=3e11)
+PATIENT = QUICK._replace(work=6e11)
 
 _LISTED_UP_TO = 3
 """With no more answers than this many times those wanted, they are all listed and some are chosen."""

@@ -19,6 +19,7 @@ from basketry.run import Run
 from basketry.transversals.factors import Factor
 from basketry.transversals.pools import Pool, Reservoir
 from basketry.transversals.search import PAUSE, Node, Search, Tree
+from basketry.transversals.state import NODE_WORK
 from basketry.transversals.tasks import results
 
 REPLICATES = 16
@@ -26,6 +27,7 @@ STUDENT_95 = 2.131
 """The two-sided 95% point of Student's t with `REPLICATES - 1` degrees of freedom."""
 
 _PILOT_WIDTH = 4
+_FIRST_WIDTH = 32
 _LEAST_WIDTH = 256
 """Narrower walks can agree only because they all miss the same thing."""
 
@@ -38,6 +40,8 @@ class Goal(NamedTuple):
     work: float
     whole_tree_work: float
     """A tree estimated at this much work is searched whole."""
+    overreach: float = 4
+    """The walks give up early if the goal looks like taking this many times the work."""
     draws: int = 0
     """How many sets will be drawn."""
 
@@ -69,6 +73,7 @@ class _Walked(NamedTuple):
     pool: Pool
     nodes: np.ndarray
     visited: float
+    heaviest: float
     work: int
     done: bool
 
@@ -87,39 +92,41 @@ class Surveyor:
         return self._exact(reservoir.pool()) if search.done else None
 
     def survey(self, goal: Goal) -> Survey:
+        """Widen the walks until they meet the goal, the whole tree looks cheap, or the work is spent."""
         self._goal = goal
         best = Survey(0, math.inf, failure="the search tree is too large even for a narrow walk")
-        width, levels, pooled, spent = _PILOT_WIDTH, np.zeros(self._tree.height), 0, 0.0
-        while True:
-            walks = self._round(width, levels / width, (goal.work - spent) / REPLICATES if pooled else goal.work / 32)
-            if self._run.stopped_by or not all(walk.done and math.isfinite(walk.pool.total) for walk in walks):
-                return best
-            work, share = sum(walk.work for walk in walks), width * len(walks)
-            levels += (np.mean([walk.nodes for walk in walks], axis=0) - levels) * share / (pooled + share)
-            pooled, spent = pooled + share, spent + work
+        pilot = self._round(1, _PILOT_WIDTH, np.zeros(self._tree.height), goal.work / 64)
+        if not pilot:
+            return best
+        width, levels, pooled, left = _FIRST_WIDTH, pilot[0].nodes, _PILOT_WIDTH, goal.work
+        whole = math.inf
+        while walks := self._round(REPLICATES, width, levels / width, 4 * left / REPLICATES):
+            work, share = sum(walk.work for walk in walks), width * REPLICATES
+            levels = levels + (np.mean([walk.nodes for walk in walks], axis=0) - levels) * share / (pooled + share)
+            pooled, left = pooled + share, left - work
+            # Nodes near the root cost the most, and narrow walks see more of them: `whole` errs on the high side.
             whole = levels.sum() * work / max(sum(walk.visited for walk in walks), 1)
-            shortfall = math.inf
-            if len(walks) > 1 and whole > goal.whole_tree_work:
-                best, shortfall = self._judge(walks)
-                if shortfall <= 1 and width >= _LEAST_WIDTH:
-                    return best
-            growth = min(max(1.5 * shortfall, 2, _LEAST_WIDTH / width), 8)
-            coming = work * growth * REPLICATES / len(walks) if len(walks) > 1 else 0
-            if len(walks) > 1 and whole <= max(goal.whole_tree_work, min(coming, goal.work - spent)):
-                return self._whole_tree()
-            hopeless = width >= _LEAST_WIDTH and math.isfinite(shortfall) and work * shortfall > 4 * goal.work
-            if hopeless or spent + coming > goal.work:
-                return best._replace(failure=best.failure or "the walks could not be made wide enough to trust")
+            best, shortfall = self._judge(walks)
+            growth = min(max(1.5 * shortfall, 2, _LEAST_WIDTH / width), 8, left / max(work, 1))
+            if whole <= goal.whole_tree_work:
+                break
+            if shortfall <= 1 and width >= _LEAST_WIDTH:
+                return best
+            best = best._replace(failure=best.failure or "the walks could not be made wide enough to trust")
+            out_of_reach = work * shortfall > goal.overreach * goal.work and levels.sum() * NODE_WORK > goal.work
+            if growth < 1.5 or whole <= work * growth or (out_of_reach and width >= _LEAST_WIDTH):
+                break
             width = int(width * growth)
+        return self._whole_tree() if whole <= 2 * goal.work and not self._run.stopped_by else best
 
-    def _round(self, width: int, floors: np.ndarray, work: float) -> list[_Walked]:
-        """The first round is one walk, which only finds the sizes of the levels."""
-        pilot = width == _PILOT_WIDTH
+    def _round(self, replicates: int, width: int, floors: np.ndarray, work: float) -> list[_Walked]:
+        """Independent walks, or none if one of them needs more than so much work."""
         size = 2 * self._goal.pool_size // REPLICATES
-        tasks = [(n, int(self._rng.integers(2**62)), self._reservoir(size)) for n in range(1 if pilot else REPLICATES)]
-        small = pilot or width * (self._tree.entries + 100 * self._tree.height) < PAUSE // REPLICATES
+        tasks = [(n, int(self._rng.integers(2**62)), self._reservoir(size)) for n in range(replicates)]
+        small = replicates == 1 or width * (self._tree.entries + NODE_WORK * self._tree.height) < PAUSE // replicates
         walks = results(self._engine, partial(_walk, self._tree, width, floors, work), tasks, self._run, small=small)
-        return sorted(walks, key=lambda walk: walk.number)
+        sound = len(walks) == replicates and all(walk.done and math.isfinite(walk.pool.total) for walk in walks)
+        return sorted(walks, key=lambda walk: walk.number) if sound else []
 
     def _judge(self, walks: list[_Walked]) -> tuple[Survey, float]:
         """The walks' joint finding, and by what factor they must widen to meet the goal."""
@@ -128,6 +135,8 @@ class Surveyor:
             return Survey(0, math.inf, failure="no walk reached an answer"), math.inf
         totals, total = totals / totals.max(), float((totals / len(walks)).sum())
         error = float(totals.std(ddof=1) / totals.mean()) / math.sqrt(len(walks))
+        # Walks that all miss a rare, heavy branch agree too well, so allow for one more leaf of the greatest weight.
+        error = math.hypot(error, max(walk.heaviest for walk in walks) / len(walks) / total)
         pool = Pool.average([walk.pool for walk in walks])
         needs = {f"independent walks leave the count uncertain by {error:.0%}": (error / goal.count_error) ** 2}
         if goal.draws:
@@ -178,7 +187,15 @@ def _walk(
     number, seed, reservoir = task[0], task[1], task[2]()
     search = Search(tree, collects=True).thin(width, floors, seed)
     yield from _gather(search, reservoir, never, work)
-    yield _Walked(number, reservoir.pool(), search.walk.nodes, search.walk.kept.sum(), search.work, search.done)
+    yield _Walked(
+        number,
+        reservoir.pool(),
+        search.walk.nodes,
+        search.walk.kept.sum(),
+        search.walk.floor.max(),
+        search.work,
+        search.done,
+    )
 
 
 def _search(
