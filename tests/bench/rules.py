@@ -79,16 +79,18 @@ def bench_recommend_on_spark():
     from pyspark.sql import functions as sf
 
     session, path = spark(), str(scratch("recommend_baskets"))
-    rows = list(enumerate(peer_baskets("baskets/online_retail_by_day")))
+    rows = list(enumerate(map(str.split, data("fimi/T10I4D100K.dat").read_text().splitlines())))
     session.createDataFrame(rows, "id long, items array<string>").write.mode("overwrite").parquet(path)
-    model = FPGrowth(minSupport=58.5 / len(rows), minConfidence=0.5).fit(session.read.parquet(path))
+    model = FPGrowth(minSupport=69.5 / len(rows), minConfidence=0.5).fit(session.read.parquet(path))
     rules = model.associationRules.cache()
 
+    carts = session.read.parquet(path).where("id % 5 = 0")
+
     def theirs():
-        return model.transform(session.read.parquet(path)).agg(sf.sum(sf.size("prediction"))).first()[0]
+        return model.transform(carts).agg(sf.sum(sf.size("prediction"))).first()[0]
 
     def every_offer():
-        return basketry.read(session.read.parquet(path), basket="id").recommend(rules=rules, k=10_000).count()
+        return basketry.read(carts, basket="id").recommend(rules=rules, k=10_000).count()
 
-    case = f"{len(rows):,} baskets, {rules.count():,} rules"
+    case = f"{carts.count():,} baskets, {rules.count():,} rules"
     compare(case, measure(every_offer, warm=True), {"MLlib": measure(theirs)}, 10)

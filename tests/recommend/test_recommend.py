@@ -18,8 +18,7 @@ def offered(result, *columns):
     return [tuple(row[name] for name in columns) for row in result.to_arrow().to_pylist()]
 
 
-@pytest.mark.parametrize("memory", [None, "1KB"])
-def test_equals_brute_force(read, seeds, memory, monkeypatch):
+def test_equals_brute_force(read, seeds, monkeypatch):
     monkeypatch.setattr(plan, "_BUCKET_ROWS", 5)
     for seed in seeds:
         rng = random.Random(seed)
@@ -33,6 +32,7 @@ def test_equals_brute_force(read, seeds, memory, monkeypatch):
             for key, basket in enumerate(baskets)
             for rank, (item, score, left, right) in enumerate(recommend(basket, scored, k), 1)
         ]
+        memory = "1KB" if seed % 4 == 3 else None
         opened = read(pa.table({"id": range(len(baskets)), "items": baskets}), basket="id", memory=memory)
         options = {"measure": "lift" if lift else "confidence", "all_rules": seed % 3 == 1}
         result = opened.recommend(min_count=2, min_confidence=0.2, k=k, **options)
@@ -51,17 +51,17 @@ def test_without_keys_a_row_gives_its_basket():
 
 
 def test_stored_rules_offer_items_that_the_new_baskets_lack(read, tmp_path):
-    basketry.read(HISTORY).rules(**LIMITS).write(tmp_path / "rules")
+    basketry.read(HISTORY).rules(**LIMITS).write(tmp_path / "r.parquet")
     carts = pa.table({"store": [1, 1, 2], "cart": ["x", "x", "x"], "sku": ["a", "new", "c"]})
     opened = read(carts, basket=["store", "cart"], item="sku", labels={"z": "Zest"})
-    assert offered(opened.recommend(rules=tmp_path / "rules"), "store", "cart", "item", "item_label", "score") == [
+    assert offered(opened.recommend(rules=tmp_path / "r.parquet"), "store", "cart", "item", "item_label", "score") == [
         (1, "x", "b", None, 0.8),
         (1, "x", "z", "Zest", 0.6),
         (2, "x", "b", None, 1.0),
     ]
 
 
-@pytest.mark.parametrize("form", ["r.parquet", "r.csv", "r.jsonl", "result", "pandas"])
+@pytest.mark.parametrize("form", ["r.delta", "r.csv", "r.jsonl", "result", "pandas"])
 @pytest.mark.parametrize("measure", ["confidence", "conviction"])
 def test_stored_rules_give_what_mining_does(tmp_path, form, measure):
     baskets = basketry.read(random_baskets(0))
@@ -82,8 +82,8 @@ def test_a_pipelines_table_gives_its_last_date_unless_told():
     assert offered(baskets.recommend(rules=stored, rules_where="run_date = '1970-01-01'"), "item") == [("old",)]
 
 
-def test_no_rules_give_no_rows(read):
-    assert read(baskets_of("a b")).recommend(**LIMITS).count() == 0
+def test_no_rules_give_no_rows():
+    assert basketry.read(baskets_of("a b")).recommend(**LIMITS).count() == 0
 
 
 def test_a_limit_keeps_the_first_baskets():

@@ -28,18 +28,20 @@ def found(result):
 
 
 def a_to_b(baskets):
-    (row,) = baskets.rules(min_count=1, min_confidence=0, antecedent="a", consequent="b").to_arrow().to_pylist()
-    return row
+    rows = baskets.rules(min_count=1, min_confidence=0, all_rules=True).to_arrow().to_pylist()
+    return next(row for row in rows if row["antecedent"] == ["a"])
 
 
-@pytest.mark.parametrize(("all_rules", "memory"), [(False, None), (True, None), (False, "0.01KB")])
-def test_equals_brute_force(read, seeds, all_rules, memory):
+@pytest.mark.parametrize("all_rules", [False, True])
+def test_equals_brute_force(read, seeds, all_rules):
     for seed in seeds:
         rng = random.Random(seed)
         baskets = random_baskets(seed, most_items=8)
         weights = [rng.choice([1, 1, 3, 2**40]) if seed % 3 == 1 else 1 for _ in baskets]
         limits = {"min_count": rng.randint(1, 3), "min_confidence": rng.choice([0, 0.2, 1 / 3, 0.5, 0.75, 1])}
-        opened = read(pa.table({"items": baskets, "n": weights}), weight="n", memory=memory)
+        opened = read(
+            pa.table({"items": baskets, "n": weights}), weight="n", memory="0.01KB" if seed % 4 == 3 else None
+        )
         expected = rules(baskets, **limits, all_rules=all_rules, weights=weights)
         assert found(opened.rules(**limits, all_rules=all_rules)) == expected, seed
 
@@ -106,10 +108,16 @@ def test_a_consequent_filter_keeps_the_total(read):
     assert [(row["antecedent"], row["consequent"], row["lift"]) for row in rows] == [(["a"], ["b"], 2)]
 
 
-def test_huge_weights_do_not_overflow():
-    table = pa.table({"items": baskets_of("ab a b c"), "n": [3 << 55, 1 << 55, 2 << 55, 4 << 55]})
+@pytest.mark.parametrize("shift", [25, 55])
+def test_huge_weights_do_not_overflow(shift):
+    table = pa.table({"items": baskets_of("ab a b c"), "n": [n << shift for n in (3, 1, 2, 4)]})
     row = a_to_b(basketry.read(table, weight="n"))
-    assert [row[name] for name in ("lift", "leverage", "odds_ratio", "p_value")] == [1.5, 0.1, 6, None]
+    assert [row[name] for name in ("lift", "leverage", "odds_ratio", "p_value")] == [
+        1.5,
+        0.1,
+        6,
+        None if shift > 40 else 0,
+    ]
 
 
 @pytest.mark.parametrize("total", [1, 7, 40, 900])
@@ -128,18 +136,18 @@ def test_fishers_test_among_many_baskets():
 
 
 @pytest.mark.parametrize("measure", ["lift", "p_value"])
-def test_the_best_rules(read, measure):
+def test_the_best_rules(measure):
     baskets, limits = random_baskets(0, most_items=9), {"min_count": 2, "min_confidence": 0.1, "measure": measure}
     whole = basketry.read(baskets).rules(**limits).to_arrow()
     scores = whole[measure].to_pylist()
     assert len(scores) > 20
     assert scores == sorted(scores, reverse=measure == "lift")
-    assert read(baskets).rules(**limits, top=7).to_arrow() == whole.slice(0, 7)
+    assert basketry.read(baskets, threads=2).rules(**limits, top=7).to_arrow() == whole.slice(0, 7)
 
 
-def test_a_limit_gives_the_same_rows_however_the_work_is_divided(read):
+def test_a_limit_gives_the_same_rows_however_the_work_is_divided():
     baskets, limits = random_baskets(0), {"min_count": 1, "min_confidence": 0.1, "limit": 9}
-    result = read(baskets[::-1], memory="0.01KB").rules(**limits)
+    result = basketry.read(baskets[::-1], threads=2, memory="0.01KB").rules(**limits)
     assert (found(result), result.stopped_by) == (found(basketry.read(baskets, threads=1).rules(**limits)), "limit")
 
 

@@ -88,8 +88,8 @@ def test_the_planted_set():
     assert found(basketry.read(planted(0)).top(size=20)) == [(PLANTED, 1000)]
 
 
-def test_nothing_to_find(read):
-    result = read(baskets_of("ab c")).top(size=3)
+def test_nothing_to_find():
+    result = basketry.read(baskets_of("ab c")).top(size=3)
     assert (found(result), result.status) == ([], "complete")
 
 

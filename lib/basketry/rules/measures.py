@@ -23,8 +23,8 @@ SCHEMA = pa.schema(
 
 
 def measured(total: int, min_lift: float | None, found: Found) -> pa.RecordBatch:
-    # Products of two counts must not overflow, so past 2^31 baskets they are Python's integers.
-    both, left, right = (counts.astype(object) if total >> 31 else counts for counts in found[2:])
+    kind = object if total >> 31 else np.int64 if total >> 26 else np.float64  # It holds any product of two exactly.
+    both, left, right = (counts.astype(kind) for counts in found[2:])
     joint, independent, misses = both * total, left * right, left - both
     lift = _ratio(joint, independent)
     measures = (
