@@ -1,9 +1,8 @@
 """The `profile` question. Its answer is one row, in which lists of equal length make small tables."""
 
 from collections import Counter
-from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -13,17 +12,10 @@ from basketry.answer import Answer
 from basketry.data import schemas
 from basketry.data.blocks import Block
 from basketry.data.lake import Lake
-from basketry.data.rows import Rows
-from basketry.itemsets import estimate
-from basketry.itemsets.estimate import Estimate
-from basketry.itemsets.request import Kind, Request
-from basketry.itemsets.shards import Shard
-from basketry.itemsets.walker import Root
 from basketry.options import LARGEST_INTEGER
+from basketry.profile.amounts import KINDS, amounts
 from basketry.profile.options import Profile
 from basketry.run import Run
-
-KINDS: tuple[Kind, ...] = ("closed", "all")
 
 _COUNTS, _MARKS = pa.list_(pa.int64()), pa.list_(pa.bool_())
 SCHEMA = pa.schema(
@@ -77,44 +69,14 @@ def _sizes(block: Block) -> Counter[int]:
 
 
 def _threshold_facts(lake: Lake, thresholds: list[int], run: Run) -> dict[str, Any]:
-    found = list(_estimates(lake, thresholds, run))
-    reached = thresholds[: len(found)]
-    facts: dict[str, Any] = {"min_counts": reached}
-    facts["frequent_items"] = [int((lake.items.counts >= count).sum()) for count in reached]
+    """A timeout leaves out the lowest thresholds."""
+    rows = list(zip(takewhile(lambda _: not run.out_of_time(), thresholds), amounts(lake, thresholds), strict=False))
+    facts: dict[str, Any] = {"min_counts": [count for count, _ in rows]}
+    facts["frequent_items"] = [int((lake.items.counts >= count).sum()) for count, _ in rows]
     for place, kind in enumerate(KINDS):
-        sizes = [kinds[place] for kinds in found]
-        facts[f"{kind}_itemsets"] = list(map(_if_storable, accumulate(sizes, _plausible, initial=0)))[1:]
-        facts[f"{kind}_exact"] = [size.exact for size in sizes]
+        facts[f"{kind}_itemsets"] = [_if_storable(sizes[place].number) for _, sizes in rows]
+        facts[f"{kind}_exact"] = [sizes[place].exact for _, sizes in rows]
     return facts
-
-
-def _estimates(lake: Lake, thresholds: list[int], run: Run) -> Iterator[list[Estimate]]:
-    """For each threshold, the number of each kind. Where the baskets fit, one gathering serves all."""
-    widest = lake.items.frequent(min(thresholds, default=LARGEST_INTEGER))
-    rows = lake.gather(widest).merge_equal() if len(widest) and lake.fits(widest) else None
-    for min_count in thresholds:
-        if run.out_of_time():
-            return
-        codes = lake.items.frequent(min_count)
-        requests = [Request(kind, min_count, 1, len(codes)) for kind in KINDS]
-        if rows is None or not len(codes):
-            yield [estimate.estimate(request, lake, codes) for request in requests]
-        else:
-            root = _root(rows, len(widest), len(codes))
-            yield [estimate.of_root(root, request, range(len(codes)), estimate.EFFORT) for request in requests]
-
-
-def _root(rows: Rows, width: int, kept: int) -> Root:
-    """The baskets over the commonest items, which have the last ranks."""
-    narrowed = rows.recode(np.arange(width) - (width - kept), 1).merge_equal()
-    return Root.of(Shard(narrowed, kept, range(kept), whole=True))
-
-
-def _plausible(before: int, size: Estimate) -> int:
-    """An estimate keeps two digits, and is no lower than the figure before it: a lower threshold loses no set."""
-    if size.exact or size.number > LARGEST_INTEGER:
-        return size.number
-    return max(before, round(size.number, 2 - len(str(size.number))))
 
 
 def _if_storable(number: int) -> int | None:

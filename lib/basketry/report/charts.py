@@ -189,7 +189,8 @@ def _compare(figure: go.Figure, x: Sequence[float], y: Sequence[float | None]) -
 
 
 def rule_scatter(rules: Sequence[Row]) -> go.Figure:
-    """Point `k` is row `k` of the rule table, whose search dims the others."""
+    """A point for each row of the rule table, from the last: so those of high lift lie on top."""
+    rules = rules[::-1]
     support, confidence, lift = ([rule[name] for rule in rules] for name in ("support", "confidence", "lift"))
     notes = (
         f"{_listed(items_of(rule, 'antecedent'))}<br>leads to<br>{_listed(items_of(rule, 'consequent'))}<br>"

@@ -27,9 +27,9 @@ function ruleTable(section, chart) {
   const [search, side, status, body] = ["input", "select", "output", "tbody"].map((tag) => section.querySelector(tag));
   const [previous, next] = section.querySelectorAll("[data-step]");
   const headers = [...section.querySelectorAll("th")];
-  const rules = [...section.querySelector("template").content.children].map((row, point) => ({
+  const rules = [...section.querySelector("template").content.children].map((row, k, all) => ({
     row,
-    point,
+    point: all.length - 1 - k,
     values: [...row.cells].map(sortValue),
   }));
   let matching = rules;
@@ -61,7 +61,7 @@ function ruleTable(section, chart) {
     header.ariaSort = descending ? "descending" : "ascending";
     rules.sort((one, other) => {
       const [a, b] = [one.values[column], other.values[column]];
-      if (a === b) return one.point - other.point;
+      if (a === b) return other.point - one.point;
       return a === null ? 1 : b === null ? -1 : a < b === descending ? 1 : -1;
     });
     filter();
