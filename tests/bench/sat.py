@@ -79,9 +79,10 @@ def affordable(items, cents, most, batch):
 
 def bench_solvers():
     """Closed sets by every solver, over a range of thresholds."""
-    ranges = {"retail": (300, 100, 30, 10), "chess": (2500, 2000, 1500, 1000), "mushroom": (1000, 300, 50, 5)}
+    ranges = {"retail": (100, 30, 10), "chess": (2500, 2000, 1500, 1000), "mushroom": (1000, 300, 50, 5)}
     for name, thresholds in ranges.items():
         baskets, solvers = basketry.read(data(f"fimi/{name}.dat")), dict(SOLVERS)
+        baskets.itemsets(min_count=thresholds[0]).count()  # This reads the file.
         for min_count in thresholds:
             timings = {
                 label: measure(lambda: baskets.itemsets(min_count=min_count, **options).count())  # noqa: B023

@@ -1,35 +1,48 @@
 """The sets that might be worth a variable: closed itemsets, from the itemset miner."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 
 from basketry.baskets import read
 from basketry.data import schemas
 from basketry.data.rows import Rows
+from basketry.itemsets.search import find
+from basketry.run import Run
 
-_WINDOWS = 2**31, 32, 8, 4
-_MOST_SETS = 2_000_000
-_CHECKS_PER_ITEM = 100
+RUNGS = (2**31, 2), (2**31, 16), (8, 2), (4, 2)
+"""Ways to mine, by the width of a window and the least count. Each gives fewer sets than the one before."""
+
+_MOST_ITEMS = 20_000_000
+_CHECKS_PER_ITEM = 300
 
 
-def closed_sets(rows: Rows, shortest: int) -> tuple[Rows, np.ndarray]:
-    """Sets of two or more items with counts that they reach, and the rarest item of each. Short rows are passed over.
+class Candidates(NamedTuple):
+    sets: Rows
+    """Of two or more items, each weighted by a count that it reaches."""
+    rarest: np.ndarray
+    """The rarest item of each."""
+    rung: int
 
-    Long rows that overlap have too many closed sets to list. Then each is cut into windows of neighbouring items,
-    as wide as will do, and later rounds join what was found in different windows.
+
+def closed_sets(rows: Rows, rung: int) -> Candidates:
+    """Mine by the first way, from `rung` on, that gives few enough sets to try.
+
+    Long rows that overlap have too many at any count. They are cut into windows of neighbouring items, and later
+    rounds join what was found in different windows.
     """
-    rows = rows.take(np.flatnonzero(rows.lengths() >= shortest))
     counts = np.bincount(rows.items)
     allowance = len(rows.items) + 100_000
-    for window in _WINDOWS:
-        found = _mine(_cut(rows, counts, window), min(allowance, _MOST_SETS), window == _WINDOWS[-1])
-        if found is not None:
-            keys = counts[found.items] << 32 | found.items
-            rarest = np.minimum.reduceat(keys, found.offsets[:-1]) & 0xFFFFFFFF
-            if window <= 8 or counts[rarest].sum() <= _CHECKS_PER_ITEM * allowance:
-                break
-    assert found is not None
-    return found, rarest
+    while True:
+        window, min_count = RUNGS[rung]
+        sets, whole = _mine(_cut(rows, counts, window), min_count, min(4 * allowance, _MOST_ITEMS))
+        last = rung == len(RUNGS) - 1
+        if whole or last:
+            rarest = np.minimum.reduceat(counts[sets.items] << 32 | sets.items, sets.offsets[:-1]) & 0xFFFFFFFF
+            if last or counts[rarest].sum() <= _CHECKS_PER_ITEM * allowance:
+                return Candidates(sets, rarest, rung)
+        rung += 1
 
 
 def _cut(rows: Rows, counts: np.ndarray, window: int) -> pa.Array:
@@ -40,10 +53,13 @@ def _cut(rows: Rows, counts: np.ndarray, window: int) -> pa.Array:
     return schemas.lists(np.flatnonzero(starts), rows.items)
 
 
-def _mine(baskets: pa.Array, limit: int, keep_part: bool) -> Rows | None:
-    """With a limit the miner's rows come in a fixed order, so the same input is always compressed alike."""
-    result = read(pa.table([baskets], ["items"])).itemsets(kind="closed", min_count=2, min_size=2, limit=limit)
-    if result.stopped_by and not keep_part:
-        return None
-    pieces = (Rows.of(*schemas.flat(batch["items"]), schemas.numbers(batch["count"])) for batch in result.batches())
-    return Rows.concat(list(pieces))
+def _mine(baskets: pa.Array, min_count: int, most_items: int) -> tuple[Rows, bool]:
+    """The first sets, and whether they are all. They come in a fixed order, so an input is always compressed alike."""
+    lake = read(pa.table([baskets], ["items"]), threads=1).lake
+    pieces, size = [], 0
+    for piece in find(lake, "closed", min_count, Run(serial=True), min_size=2):
+        pieces.append(piece)
+        if (size := size + len(piece.items)) > most_items:
+            break
+    found = Rows.concat(pieces)
+    return Rows.of(found.offsets, schemas.numbers(lake.items.labels)[found.items], found.weights), size <= most_items

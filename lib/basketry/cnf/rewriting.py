@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.cnf.candidates import closed_sets
+from basketry.cnf.candidates import RUNGS, closed_sets
 from basketry.data.rows import Rows, offsets_of
 from basketry.jit import bare, step, u
 from basketry.sat.formula import Variables, each, join
 
 _ROUNDS = 16
-_WORTH_A_ROUND = 0.002
+_WORTH_A_ROUND = 0.01
 _BAR = 0.8
 _CHECKS_PER_PAUSE = 2_000_000
 
@@ -76,19 +76,24 @@ def _grouped(pairs: np.ndarray) -> _Sheet:
 
 
 def _shrink(sheet: _Sheet, binary: bool, variables: Variables) -> _Sheet:
+    rung = 0
     for _ in range(_ROUNDS):
-        before = len(sheet.rows.items)
-        sheet = _round(sheet, binary, variables)
-        if before - len(sheet.rows.items) <= _WORTH_A_ROUND * before:
+        before, long = len(sheet.rows.items), np.flatnonzero(sheet.rows.lengths() >= 3 - binary)
+        if not len(long):
+            break
+        sets, rarest, rung = closed_sets(sheet.rows.take(long), rung)
+        sheet = _round(sheet, sets, rarest, binary, variables)
+        if before - len(sheet.rows.items) > _WORTH_A_ROUND * before:
+            rung = max(rung - 1, 0)
+        elif RUNGS[rung][1] > 2:  # Rarer sets were passed over.
+            rung += 1
+        else:
             break
     return sheet
 
 
-def _round(sheet: _Sheet, binary: bool, variables: Variables) -> _Sheet:
+def _round(sheet: _Sheet, sets: Rows, rarest: np.ndarray, binary: bool, variables: Variables) -> _Sheet:
     rows, width = sheet.rows, len(sheet.literals)
-    if not (rows.lengths() >= 3 - binary).any():
-        return sheet
-    sets, rarest = closed_sets(rows, shortest=3 - binary)
     # n items in k rows become k + n entries, and in a clause the head costs a literal too.
     overhead = 1 if binary else 2
     savings = (sets.lengths() - 1) * (sets.weights - 1) - overhead
