@@ -16,7 +16,7 @@ from deltalake import write_deltalake
 from pyarrow import parquet
 
 import basketry
-from basketry.data import lines
+from basketry.data import tokenizer
 from tests.support import PUBLIC_OPTIONS
 
 SHOP = [["egg", "milk"], ["egg", "milk", "thé vert"], ["thé vert"]]
@@ -90,6 +90,7 @@ FILES = {
         "1,2,3\negg,milk\nmilk,thé vert,egg\nthé vert\n",
         {"lines": True, "skip_rows": 1},
     ),
+    "lines under a separator line": ("a.csv", "sep=;\negg;milk\nmilk;thé vert;egg\nthé vert\n", {"lines": True}),
     "bzip2 lines": ("a.txt.bz2", bz2.compress("egg|milk\nmilk|thé vert|egg\nthé vert\n".encode()), {"separator": "|"}),
     "json objects": ("a.jsonl", "".join(json.dumps({"id": 1, "items": b}) + "\n\n" for b in SHOP), {}),
     "json lists": ("a.jsonl", "".join(json.dumps(basket) + "\r\n" for basket in SHOP), {}),
@@ -238,6 +239,20 @@ def test_text_columns_compare_as_numbers_only_with_numbers(tmp_path):
         assert contents(basketry.read(path, where=where, **BY_ROW)) == bag(items)
 
 
+def test_dates_as_people_spell_them(tmp_path):
+    def second_of_january(first, second, **options):
+        path = saved(tmp_path, "a.csv", f'receipt,sku,day\n1,a,"{first}"\n2,b,"{second}"\n3,c,\n')
+        return contents(basketry.read(path, date_column="day", date="2026-01-02", **BY_ROW, **options))
+
+    clear = [("2026-02-01", "2026-01-02T08:30:00"), ("01.02.2026", "2.1.2026 8:30"), ("1 Feb 2026", "January 2, 2026")]
+    for first, second in clear:
+        assert second_of_january(first, second) == bag("b")
+    for unclear in ("01/02/2026", "01/02/26", "26-01-02"):
+        with pytest.raises(basketry.InputError, match=f"{unclear} is unclear.*--date-format"):
+            second_of_january(unclear, unclear)
+    assert second_of_january("01/02/2026", "02/01/2026 10:00", date_format="%d/%m/%Y") == bag("b")
+
+
 def test_globs_and_folders_leave_out_markers_and_other_files(tmp_path):
     for name in ("x/a.dat", "y[1]/b.dat", "x/.a.dat", "_tmp/c.dat", "README.md", "x/_SUCCESS"):
         saved(tmp_path, name, f"{name[0]} z\n")
@@ -258,7 +273,7 @@ def test_the_line_parser_agrees_with_plain_splitting():
     for _ in range(1500):
         text = "".join(rng.choices(["a", "b", "é", "12345678", " ", "\t", ",", "\n", "\r\n"], k=rng.randint(0, 25)))
         for separator in (" ", ","):
-            raw = lines.parse(text.encode(), separator)
+            raw = tokenizer.parse(text.encode(), separator)
             cells = raw.items.to_pylist()
             split = [line.split(None if separator == " " else ",") for line in text.splitlines()]
             expected = [row for row in ([cell.strip() for cell in row if cell.strip()] for row in split) if row]
@@ -286,6 +301,9 @@ BAD = {
     "encoding of lines": ("a.dat", "thé a".encode("latin-1"), {"separator": " "}, "--encoding"),
     "short row": ("a.csv", LONG + "4\n", BY_ROW, "Expected 2 columns"),
     "open quote": ("a.csv", 'a,"b\nc\n', {"lines": True}, "quote is not closed"),
+    "title above lines": ("a.csv", "May report,\n,\n" + "a,b\n" * 12, {"lines": True}, "--skip-rows 1,"),
+    "header above lines": ("a.csv", "Item(s),Item 1,Item 2\n" + "2,a,b\n" * 12, {"lines": True}, "--skip-rows 1,"),
+    "comments above lines": ("a.dat", "# made in May\n# by hand\n1 2\n", {}, "--skip-rows 2,"),
     "no basket": ("a.csv", LONG + ",jam\n", BY_ROW, "'jam' has no 'receipt'"),
     "negative weight": ("a.csv", "receipt,sku,n\n1,a,-1\n", BY_ROW | {"weight": "n"}, "not -1"),
     "fractional weight": ("a.csv", "receipt,sku,n\n1,a,1.5\n", BY_ROW | {"weight": "n"}, "whole number"),

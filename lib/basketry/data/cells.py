@@ -1,5 +1,6 @@
 """Baskets from tables that have one in each row."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,8 @@ from basketry.data.rows import offsets_of
 from basketry.data.schemas import array, numbers
 from basketry.errors import InputError
 
-_YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x"}
-_NO = {"0", "0.0", "0,0", "false", "f", "no", "n", "?"}
+_YES = re.compile(r"1([.,]0*)?(e\+?0+)?|true|t|yes|y|x", re.IGNORECASE)
+_NO = re.compile(r"0([.,]0*)?(e\+?0+)?|false|f|no|n|\?|nan|n/?a|null|none", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -90,12 +91,12 @@ def _flags(name: str, cells: pa.Array) -> np.ndarray:
     codes, values = codes_of(cells)
     words = values.cast(pa.string()).to_pylist()
     for word in words:
-        if word.lower() not in _YES | _NO:
+        if not (_YES.fullmatch(word) or _NO.fullmatch(word)):
             raise InputError(
                 f"--one-hot: the column {name!r} holds {word!r}, not 0/1 or true/false; "
                 f"if it names the baskets, add --basket {name!r}"
             )
-    return np.array([word.lower() in _YES for word in words] + [False])[codes]
+    return np.array([bool(_YES.fullmatch(word)) for word in words] + [False])[codes]
 
 
 def _without_blank_rows(batch: pa.RecordBatch, roles: Roles) -> pa.RecordBatch:

@@ -4,32 +4,33 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from basketry.data import text
 from basketry.data.blocks import Raw
 from basketry.data.locations import File, Listing
 from basketry.data.options import Reading, unescaped
-from basketry.data.schemas import array
+from basketry.data.tokenizer import parse
 from basketry.engines.base import Engine, Parts
 from basketry.errors import InputError
-from basketry.jit import bare, mix, step, u
 
-_TEXT, _SPACE, _SEPARATOR, _NEWLINE = range(4)
-_QUOTE = ord('"')
-_DONE, _FULL, _OPEN_QUOTE = range(3)
 _SPMF_HEADER = re.compile(
     rb"\A(?:\s*@(?:CONVERTED_FROM_\w+|ITEM=|ATTRIBUTE|RELATION|DATA\b|FILETYPE|SOURCE)[^\n]*\n?)+"
 )
+_SEPARATOR_LINE = re.compile(rb"\Asep=(.)[\r\n]")
+"""Excel's way to name a CSV's delimiter."""
+_ENOUGH_LINES = 10
 _SPMF_NAME = re.compile(r"^@ITEM=(\S+?)=(.*?)\r?$", re.MULTILINE)
 
 
 def read(engine: Engine, listing: Listing, reading: Reading) -> Parts[Raw]:
-    separator = _separator(listing.files, reading)
+    file = max(listing.files, key=lambda file: file.size)
+    sample = text.head(file, reading, 1 << 14)
+    separator = _separator(file, sample, reading)
+    if reading.skip_rows is None and (heading := _heading(sample.splitlines()[:200], separator)):
+        raise InputError(
+            f"{file.name} begins with {sample.strip().splitlines()[0][:50]!r}, which looks like a title or header: "
+            f"add --skip-rows {heading}, or --skip-rows 0 if it is a basket"
+        )
     pieces = text.pieces(listing.files, reading, engine.workers)
     return engine.spread(pieces).map(partial(_parse_pieces, reading, separator))
 
@@ -43,15 +44,16 @@ def item_names(file: File, reading: Reading) -> dict[str, str]:
         return dict(_SPMF_NAME.findall(b"".join(header).decode()))
 
 
-def _separator(files: tuple[File, ...], reading: Reading) -> str:
+def _separator(file: File, sample: str, reading: Reading) -> str:
     """What stands between items: what was given, or in a CSV the mark that the most lines have."""
     given = reading.separator or reading.delimiter or ("," if reading.format == "excel" else None)
     if given:
         if len(unescaped(given).encode()) != 1:
             raise InputError(f"--separator must be one ASCII character for a file of lines, not {given!r}")
         return unescaped(given)
-    file = max(files, key=lambda file: file.size)
-    lines = [line for line in text.head(file, reading, 1 << 14).splitlines() if line.strip() and line[0] != "@"]
+    if named := _SEPARATOR_LINE.match(sample.encode()):
+        return named[1].decode()
+    lines = [line for line in sample.splitlines() if line.strip() and line[0] != "@"]
     unquoted = re.sub(r'"[^"\n]*"', "", "\n".join(lines)).split("\n")
     marks = Counter(mark for mark in ",;\t|" for line in unquoted if mark in line)
     if reading.format == "csv":
@@ -68,121 +70,28 @@ def _separator(files: tuple[File, ...], reading: Reading) -> str:
     return " "
 
 
+def _heading(lines: list[str], separator: str) -> int:
+    """How many lines at the top look like comments, a title set apart by a blank line, or numbered columns."""
+    rows = [[cell for cell in (cell.strip(' \t"') for cell in line.split(separator)) if cell] for line in lines]
+    comments = next((place for place, line in enumerate(lines) if not line.startswith("# ")), 0)
+    if comments or len(rows) < _ENOUGH_LINES:
+        return comments
+    blank = [place for place, row in enumerate(rows[:-2]) if not row]
+    if len(blank) == 1 and 0 < blank[0] <= 3 and all(len(row) == 1 and " " in row[0] for row in rows[: blank[0]]):
+        size = blank[0]
+    else:
+        stems = {
+            re.sub(rf"[ _]?({place}|{place + 1})$", "#", cell.lower()) for place, cell in enumerate(rows[0][1:], 1)
+        }
+        size = len(rows[0]) > 2 and len(stems) == 1 and stems <= {"item#", "product#", "column#", "v#", "x#"}
+    later = {cell for row in rows[size:] for cell in row}
+    return 0 if later & {cell for row in rows[:size] for cell in row} else int(size)
+
+
 def _parse_pieces(reading: Reading, separator: str, pieces: Iterator[text.Piece]) -> Iterator[Raw]:
     for piece in pieces:
         with text.reading_errors(piece.file):
             for chunk in text.chunks(piece, reading):
-                yield parse(_SPMF_HEADER.sub(b"", chunk) if reading.format == "dat" else chunk, separator)
-
-
-def parse(chunk: bytes, separator: str) -> Raw:
-    """The baskets in whole lines. The separator " " is any white space; with another, cells may be quoted."""
-    classes = np.zeros(256, np.uint8)
-    classes[list(b" \t\v\f\0\x1a")] = _SEPARATOR if separator == " " else _SPACE
-    classes[ord(separator)] = _SEPARATOR
-    classes[list(b"\r\n")] = _NEWLINE
-    data = np.frombuffer(b"".join((chunk, b"\n" * 9)), np.uint8)
-    words = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-    offsets, cells = np.empty(len(data) // 2, np.int64), np.empty(len(data) // 2, np.int32)
-    slots = 1 << 12
-    while True:
-        table, ends, names = np.zeros((slots, 2), np.uint64), np.zeros(slots // 2 + 1, np.int32), np.empty_like(data)
-        outcome, rows, kinds = _tokenize(data, words, classes, separator != " ", offsets, cells, table, ends, names)
-        if outcome != _FULL:
-            break
-        slots *= 16
-    if outcome == _OPEN_QUOTE:
-        line = chunk[rows:].splitlines()[0][:60].decode(errors="replace")
-        raise pa.ArrowInvalid(f"a quote is not closed on its line, at {line!r}")
-    labels = pa.Array.from_buffers(pa.string(), kinds, [None, pa.py_buffer(ends), pa.py_buffer(names)])
-    labels.validate(full=True)
-    if separator != " " and _QUOTE in chunk:
-        unquoted = pc.replace_substring(pc.replace_substring_regex(labels, '^"(.*)"$', r"\1"), '""', '"')
-        labels = pc.if_else(pc.match_substring_regex(labels, '^".*"$'), unquoted, labels)
-    return Raw(offsets[: rows + 1], pa.DictionaryArray.from_arrays(array(cells[: offsets[rows]]), labels, safe=False))
-
-
-@bare
-def _tokenize(
-    data: np.ndarray,
-    words: np.ndarray,
-    classes: np.ndarray,
-    quoting: bool,
-    offsets: np.ndarray,
-    cells: np.ndarray,
-    table: np.ndarray,
-    ends: np.ndarray,
-    names: np.ndarray,
-) -> tuple[int, int, int]:
-    """Cut the text into cells and number the distinct ones. `words[p]` is the 8 bytes at `data[p]`."""
-    at = rows = count = kinds = 0
-    offsets[0] = 0
-    while at < len(data) - 8:
-        start = at
-        if classes[data[u(at)]] != _TEXT:
-            if classes[data[u(at)]] == _NEWLINE and count > offsets[rows]:
-                rows += 1
-                offsets[rows] = count
-            at += 1
-            continue
-        if quoting:
-            while data[u(at)] == _QUOTE:
-                at += 1
-                while data[u(at)] != _QUOTE:
-                    if classes[data[u(at)]] == _NEWLINE:
-                        return _OPEN_QUOTE, start, 0
-                    at += 1
-                at += 1
-        while classes[data[u(at)]] < _SEPARATOR:
-            at += 1
-        stop = at
-        while quoting and classes[data[u(stop - 1)]] == _SPACE:
-            stop -= 1
-        if quoting and stop == start + 2 and data[u(start)] == _QUOTE:
-            continue
-        kind = _number(data, words, start, stop - start, table, ends, names, kinds)
-        if kind == kinds:
-            kinds += 1
-            if 2 * kinds >= len(table):
-                return _FULL, 0, 0
-        cells[u(count)] = kind
-        count += 1
-        at += classes[data[u(at)]] == _SEPARATOR
-    return _DONE, rows, kinds
-
-
-@step
-def _number(
-    data: np.ndarray,
-    words: np.ndarray,
-    start: int,
-    length: int,
-    table: np.ndarray,
-    ends: np.ndarray,
-    names: np.ndarray,
-    kinds: int,
-) -> int:
-    """A cell's number in the hash table, or `kinds` if it is new. A cell of up to 7 bytes is its own key."""
-    key: Any = np.uint64(0)
-    for at in range(start, start + length - 7, 8):
-        key = mix(key ^ words[u(at)])
-    tail = words[u(start + (length & -8))] & ((np.uint64(1) << np.uint64(8 * (length & 7))) - np.uint64(1))
-    key = ((key ^ tail) << np.uint64(8)) | np.uint64(min(length, 8))
-    slot = np.int64(mix(key) & np.uint64(len(table) - 1))
-    while table[u(slot), 0]:
-        if table[u(slot), 0] == key:
-            kind = int(np.int64(table[u(slot), 1]))
-            if length < 8:
-                return kind
-            if ends[kind + 1] - ends[kind] == length:
-                differences = 0
-                for k in range(length):
-                    differences |= names[u(ends[kind] + k)] ^ data[u(start + k)]
-                if differences == 0:
-                    return kind
-        slot = (slot + 1) & (len(table) - 1)
-    table[slot, 0], table[slot, 1] = key, kinds
-    for k in range(length):
-        names[ends[kinds] + k] = data[start + k]
-    ends[kinds + 1] = ends[kinds] + length
-    return kinds
+                yield parse(
+                    (_SPMF_HEADER if reading.format == "dat" else _SEPARATOR_LINE).sub(b"", chunk, 1), separator
+                )

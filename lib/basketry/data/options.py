@@ -28,17 +28,18 @@ class Reading(Options, frozen=True, kw_only=True):
     date_column: Annotated[str | None, about("Keep the rows of a window of days, by this column.", "COLUMN")] = None
     window_days: Annotated[int | None, about("The window's length.  [default: 1]", "N", ge=1, le=36_500)] = None
     date: Annotated[Date | None, about("The window's last day.  [default: today, UTC]", "YYYY-MM-DD")] = None
+    date_format: Annotated[str | None, about("How a text file spells its dates, such as %d/%m/%Y.", "FORMAT")] = None
     format: Annotated[Format | None, about("The files' format, if their names do not tell.")] = None
     delimiter: Annotated[str | None, about("What stands between a CSV's cells.  [default: found]", "CHAR")] = None
     encoding: Annotated[str, about("The encoding of text files.", "NAME")] = "utf-8"
-    skip_rows: Annotated[int, about("Lines to pass over at the top of each text file.", "N", ge=0)] = 0
+    skip_rows: Annotated[int | None, about("Lines to pass over at the top of each text file.", "N", ge=0)] = None
     sheet: Annotated[str | None, about("The sheet of an Excel workbook.", "NAME")] = None
 
     def check(self) -> None:
         shapes = [flag_of(name) for name in ("items", "item", "lines", "one_hot", "categorical") if getattr(self, name)]
         if len(shapes) > 1:
             raise InputError(f"{shapes[0]} and {shapes[1]} name different shapes: give one")
-        for option, needed in (("item", "basket"), ("probability", "item")):
+        for option, needed in (("item", "basket"), ("probability", "item"), ("date_format", "date_column")):
             if getattr(self, option) and not getattr(self, needed):
                 raise InputError(f"{flag_of(option)} needs {flag_of(needed)}")
         if self.separator == "":

@@ -8,6 +8,7 @@ from typing import Any
 
 from basketry.data.locations import Listing
 from basketry.data.options import Reading
+from basketry.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -17,11 +18,17 @@ class Window:
     column: str
     first: date
     last: date
+    in_text_file: bool = False
+    format: str | None = None
 
     @staticmethod
     def of(reading: Reading, column: str) -> Window:
         last = reading.date or today()
-        return Window(column, last - timedelta(min(last.toordinal(), reading.window_days or 1) - 1), last)
+        first = last - timedelta(min(last.toordinal(), reading.window_days or 1) - 1)
+        in_text_file = reading.format in ("csv", "excel", "jsonl")
+        if reading.date_format and not in_text_file:
+            raise InputError("--date-format is for text files: in a typed table, the column must be a date")
+        return Window(column, first, last, in_text_file, reading.date_format)
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,21 @@ from itertools import product
 import duckdb
 import pyarrow as pa
 
-from basketry.data.scan import Filter
+from basketry.data.scan import Filter, Window
 from basketry.errors import InputError, first_line
 
 _PROBES = {"VARCHAR": "'x'", "DOUBLE": "1", "TIMESTAMP": "'2000-01-01'", "BOOLEAN": "true"}
+_CLEAR_DATES = (
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y%m%d",
+    "%d.%m.%Y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%d-%b-%Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+)
 _MOST_CASTS = 6
 
 
@@ -61,10 +72,20 @@ def conditions(rows: Filter) -> list[str]:
     """The filter, as conditions that must all hold."""
     found = [rows.where] if rows.where else []
     if rows.window:
-        found.append(
-            f"CAST({quote(rows.window.column)} AS DATE) BETWEEN '{rows.window.first}' AND '{rows.window.last}'"
-        )
+        found.append(f"{_day(rows.window)} BETWEEN '{rows.window.first}' AND '{rows.window.last}'")
     return found
+
+
+def _day(window: Window) -> str:
+    """A row's day. Without a format, text is read only if it can mean just one day."""
+    if not window.in_text_file:
+        return f"CAST({quote(window.column)} AS DATE)"
+    cell = f"NULLIF(trim({quote(window.column)}::VARCHAR), '')"
+    dated = rf"regexp_replace({cell}, '[ T]+\d+:\d.*', '')"
+    formats = ", ".join(map(literal, [window.format] if window.format else _CLEAR_DATES))
+    parsed = f"coalesce(try_strptime({dated}, [{formats}]), try_strptime({cell}, [{formats}]))::DATE"
+    refusal = f"error('the date ' || {cell} || ' is unclear: say how it is spelt with --date-format, such as %d/%m/%Y')"
+    return f"CASE WHEN {cell} IS NULL OR year({parsed}) >= 1000 THEN {parsed} ELSE {refusal} END"
 
 
 def filtered(relation: duckdb.DuckDBPyRelation, rows: Filter) -> duckdb.DuckDBPyRelation:
@@ -75,7 +96,7 @@ def filtered(relation: duckdb.DuckDBPyRelation, rows: Filter) -> duckdb.DuckDBPy
 
 def mentioned(rows: Filter, columns: Sequence[str]) -> list[str]:
     """The columns that the filter may need."""
-    text = " ".join(conditions(rows)).lower()
+    text = f"{rows.where or ''} {quote(rows.window.column) if rows.window else ''}".lower()
     return [
         name for name in columns if name and re.search(rf"(?<!\w){re.escape(quote(name.lower())[1:-1])}(?!\w)", text)
     ]

@@ -47,7 +47,7 @@ def open_text(file: File, reading: Reading) -> io.BufferedReader:
     stream = io.BufferedReader(raw)
     if stream.peek(3).startswith(codecs.BOM_UTF8):
         stream.read(3)
-    for _ in range(reading.skip_rows):
+    for _ in range(reading.skip_rows or 0):
         if not stream.readline(MAX_LINE):
             break
     return stream

@@ -1,7 +1,7 @@
 """Shards for baskets that do not fit in a worker.
 
 Each basket is sent to each of its items, with only that item's frequent partners left in it: no other item can be
-in a frequent set with it, or close one. In dense data most baskets then equal others, and are merged before they travel.
+in a frequent set with it, or close one. In dense data most baskets then equal others, and are merged.
 """
 
 import math
