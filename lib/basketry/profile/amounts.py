@@ -18,16 +18,13 @@ from basketry.itemsets import estimate
 from basketry.itemsets.estimate import Estimate
 from basketry.itemsets.request import Kind, Request
 from basketry.itemsets.shards import Shard
-from basketry.itemsets.walker import Branch, Root
+from basketry.itemsets.walker import Root
 from basketry.options import LARGEST_INTEGER
 
 KINDS: tuple[Kind, ...] = ("closed", "all")
 
 _ENOUGH_ENTRIES = 3_000_000
 _LEAST_THINNED_COUNT = 30
-_GLANCE, _COUNT, _MOST_SAMPLING, _LEAST_SAMPLING = 24, 128, 256, 16
-"""The estimator's effort at each stage."""
-_SAMPLED_ENTRIES = 1 << 28
 _COUNTABLE = 2_500_000
 
 
@@ -104,13 +101,7 @@ def _thinned(sample: _Sample, min_count: int, wanted: float) -> tuple[Rows, int]
 
 
 def _how_many(root: Root, request: Request) -> Estimate:
-    """A glance settles small inputs. Else sample the search, and try to finish it if that shows few enough sets."""
-    prefixes = range(len(root.counts))
-    if (glance := estimate.of_root(root, request, prefixes, _GLANCE)).exact:
-        return glance
-    effort = max(_LEAST_SAMPLING, min(_MOST_SAMPLING, _SAMPLED_ENTRIES // len(root.rows.items)))
-    sampled = estimate.of_rest(root, request, prefixes, False, [Branch((), prefixes)], effort)
-    if sampled.exact or sampled.number > _COUNTABLE:
-        return sampled
-    counted = estimate.of_root(root, request, prefixes, _COUNT)
-    return counted if counted.exact or effort < _COUNT else sampled
+    """If the usual effort shows few enough sets, a greater one will probably count them all."""
+    at_effort = partial(estimate.of_root, root, request, range(len(root.counts)))
+    size = at_effort(estimate.EFFORT)
+    return size if size.exact or size.number > _COUNTABLE else at_effort(2 * estimate.EFFORT)
