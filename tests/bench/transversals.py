@@ -4,12 +4,11 @@
 are factored out. *Writing* builds the rows too, ours as Parquet and SHD's as text. *Counting* is `--count`.
 """
 
-import math
 import random
 import re
 import subprocess
 import sys
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -22,8 +21,9 @@ from basketry.transversals.factors import factors_of
 from basketry.transversals.simplify import hypergraph_of
 from tests.bench.harness import Timing, command, compare, data, lake, mean_ratio, measure, program, scratch, verdict
 from tests.support import known_answers
+from tests.transversals import cases
 
-PEER_TIMEOUT = 60
+PEER_TIMEOUT = 20
 ALLOWANCE = 0.02
 GRAPHILLION = """
 import sys, time
@@ -65,11 +65,6 @@ def complements(name, min_count):
     return (every.difference(items) for items in sets)
 
 
-def random_edges(vertices, edges, size):
-    rng = random.Random(0)
-    return (rng.sample(range(vertices), size) for _ in range(edges))
-
-
 def random_graph(vertices, density):
     rng = random.Random(0)
     return (pair for pair in combinations(range(vertices), 2) if rng.random() < density)
@@ -83,15 +78,15 @@ def self_dual_threshold(n):
 
 
 FAMILIES = {
-    "dense_random": lambda: random_edges(200, 1500, 180),
+    "dense_random": partial(cases.random_edges, 0, 200, 1500, 180),
     "dense_retail": lambda: complements("fimi/retail.dat", 60),
     "dense_mushroom": lambda: complements("fimi/mushroom.dat", 20),
     "sparse_threshold": lambda: ([i, j] for j in range(2, 1201, 2) for i in range(1, j)),
     "sparse_self_dual": lambda: self_dual_threshold(800),
-    "sparse_triples": lambda: random_edges(44, 400, 3),
+    "sparse_triples": partial(cases.random_edges, 0, 44, 400, 3),
     "long_graph": lambda: random_graph(300, 0.55),
-    "long_path": lambda: ([i, i + 1] for i in range(59)),
-    "long_pairs": lambda: ([2 * i, 2 * i + 1] for i in range(25)),
+    "long_path": partial(cases.path, 60),
+    "long_pairs": partial(cases.pairs, 25),
 }
 
 
@@ -100,7 +95,7 @@ def shd(path, *output):
     """The better of SHD's two modes. The second gets no longer than the first took."""
     best = None
     for mode in ("D", "0"):
-        timing = program("shd", mode, path, *output, timeout=best.seconds + 1 if best else PEER_TIMEOUT)
+        timing = program("shd", mode, path, *output, timeout=best.seconds + 0.2 if best else PEER_TIMEOUT)
         if timing and timing.finished:
             timing.answer = int(timing.answer.split()[0])
         best = timing if timing and (not best or timing.seconds < best.seconds) else best
@@ -110,7 +105,7 @@ def shd(path, *output):
 def visit(path, **options):
     lake, run = basketry.read(path, **options).lake, Run()
     whole = factors_of(hypergraph_of(lake, run, canonical=False), twins=False, split=False)
-    return math.prod(sizes.total() for sizes in counting.enumerated(lake.engine, whole, run))
+    return counting.product(lake.engine, whole, run)
 
 
 def against_shd(paths, mean_target=None):
@@ -141,7 +136,7 @@ def bench_writing():
         result.write(scratch("transversals.parquet"), overwrite=True)
         return result.count()
 
-    for path in files("lose3200", "lose6400", "p8_1000", "SDFP37", "matching"):
+    for path in files("lose3200", "p8_1000", "matching"):
         ours, peer = measure(lambda: write(path), warm=True), shd(path, scratch("transversals.txt"))  # noqa: B023
         whole = command("transversals", path, "--out", scratch("transversals.parquet"), "--overwrite")
         compare(path.stem, ours, {"SHD": peer}, whole=whole)
@@ -170,7 +165,7 @@ def bench_counting():
     ratios = []
     for path in files():
         ours = measure(lambda: basketry.read(path).transversals(count=True).count(), warm=True)  # noqa: B023
-        first = htcbdd(path, PEER_TIMEOUT // 3)
+        first = htcbdd(path, PEER_TIMEOUT // 2)
         peers = {"HTC-BDD": first, "Graphillion": graphillion(path, first.seconds + 0.5 if first else PEER_TIMEOUT)}
         ratios.append(compare(path.stem, ours, peers))
     mean_ratio("counting", ratios, 2)
@@ -203,7 +198,8 @@ def bench_uniform():
 
 def bench_estimates():
     """`--estimate` counts a cheap tree exactly. Here that is left to trees that the walks would cover anyway."""
-    for path, truth in files("lose3200", "lose6400", "p8_32000", "SDFP37").items():
+    chain = {written("long_path", FAMILIES["long_path"]): cases.path_answers(60)}
+    for path, truth in (files("p8_32000", "SDFP37") | chain).items():
         lake, errors, covered = basketry.read(path).lake, [], 0
         graph = hypergraph_of(lake, Run(), canonical=True)
         for run in (runs := [Run(seed) for seed in range(100)]):
@@ -219,15 +215,14 @@ def bench_estimates():
 def bench_local_search():
     for name, path in {"retail": data("fimi/retail.dat"), "lake of 5 million": lake(5_000_000)}.items():
         baskets = basketry.read(path)
-        entries = len(hypergraph_of(baskets.lake, Run(), canonical=True).edges.items)
+        graph = hypergraph_of(baskets.lake, Run(), canonical=True)
+        entries = len(graph.edges.items)
         few, many = (
             measure(lambda: baskets.transversals(sample=wanted, method="local-search").count(), warm=True)  # noqa: B023
             for wanted in (1000, 2000)
         )
-        each = (many.seconds - few.seconds) / 1000 / entries * 1e9
-        print(
-            f"{name}: {few.answer} samples in {few.seconds:.2f} s; {entries:,} incidences, {each:.1f} ns each for a sample"
-        )
+        each = (many.seconds - few.seconds) / 1000 / (entries + len(graph.forced)) * 1e9
+        print(f"{name}: {few.answer} samples in {few.seconds:.2f} s; {each:.1f} ns a sample and incidence")
 
 
 def papers_sample(graph, rng):
@@ -244,8 +239,9 @@ def papers_sample(graph, rng):
                 continue
             seeds[key], frequency = True, cover.inside.astype(int)
             for _ in range(3):
-                rarest, shuffled = np.argsort(frequency, kind="stable"), rng.permutation(order)
-                neighbours.neighbour(cover, rarest.astype(np.int32), shuffled, np.empty_like(order))
+                shuffled = rng.permutation(order)
+                rarest = shuffled[np.argsort(frequency[shuffled], kind="stable")]
+                neighbours.neighbour(cover, rarest, shuffled, np.empty_like(order))
                 found.add(cover.inside.tobytes())
                 frequency += cover.inside
     return seeds.keys(), found | seeds.keys()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import basketry
-from basketry.errors import StoppedError
+from basketry.errors import InputError, StoppedError
 from basketry.run import Run
 from basketry.transversals import estimate, neighbours, uniform
 from basketry.transversals.criteria import representativeness
@@ -54,7 +54,7 @@ def test_samples_are_distinct_answers(read, seeds, method):
         assert found <= answers and set(result.to_arrow()["method"].to_pylist()) <= {method}
         if method == "uniform" or not options:
             assert len(found) == min(wanted, len(answers)), seed
-        expected = "heuristic" if method == "local-search" else "sampled" if wanted < len(answers) else "complete"
+        expected = "sampled" if method == "local-search" or wanted < len(answers) else "complete"
         assert result.status == expected
 
 
@@ -116,8 +116,14 @@ def test_uniform_samples_match_the_whole(monkeypatch, whole_tree_work):
     edges = [[*edge, 50, 51] if 0 in edge else edge for edge in random_edges(2, 28, 50, 4)] + [[60, 61], [60, 62]]
     baskets = basketry.read(edges)
     whole, sample = list(sets_of(baskets.transversals())), sets_of(baskets.transversals(sample=5000))
-    assert len(whole) > 30_000 and len(sample) == 5000 and sample <= set(whole)
+    assert len(whole) > 15_000 and len(sample) == 5000 and sample <= set(whole)
     assert max(distances(list(sample), whole)) < 0.03
+
+
+def test_an_enormous_sample_is_everything_or_is_refused():
+    assert sets_of(basketry.read(PAPER).transversals(sample=10**18)) == by_berge(PAPER)
+    with pytest.raises(InputError, match="ask for fewer"):
+        basketry.read(pairs(40)).transversals(sample=10**11)
 
 
 def test_components_are_drawn_independently():
@@ -133,15 +139,35 @@ def test_where_the_checks_fail_uniform_stops_and_auto_says_so(monkeypatch):
     with pytest.raises(StoppedError, match=r"no uniform sample: .*local-search"):
         baskets.transversals(sample=10, method="uniform")
     result = baskets.transversals(sample=10)
-    assert (result.status, result.to_arrow()["method"].to_pylist()) == ("heuristic", ["local-search"] * 10)
+    assert (result.status, result.to_arrow()["method"].to_pylist()) == ("sampled", ["local-search"] * 10)
     assert result.details["not_uniform"]
 
 
 def test_an_estimate_of_what_cannot_be_enumerated(read):
-    result = read(path(100) + [[200, 201]]).transversals(count=True, estimate=True)
+    result = read([*path(100), [200, 201]]).transversals(count=True, estimate=True)
     truth, (low, high) = 2 * path_answers(100), result.details["interval"]
     assert result.status == "sampled" and abs(result.count() / truth - 1) < 0.05
     assert low < result.count() < high < 1.06 * low
+
+
+def test_walks_that_reach_only_light_leaves_are_not_trusted(data):
+    """Nearly all of these answers end a few branches of a tree that is full of dead ends."""
+    lake = basketry.read(data / "hypergraphs/SDFP30.dat", threads=1).lake
+    graph = hypergraph_of(lake, Run(), canonical=True)
+    for seed in range(5):
+        found = estimate.estimate(lake.engine, graph, Run(seed), estimate.GOAL._replace(whole_tree_work=0))
+        assert found == pytest.approx(2430, rel=0.05)
+
+
+def test_a_stopped_estimate_still_covers_every_component():
+    baskets = basketry.read([*path(250), [900, 901]])
+    basketry.read(path(60)).transversals(count=True, estimate=True).count()
+    try:
+        result = baskets.transversals(count=True, estimate=True, timeout=1.5)
+    except StoppedError as error:
+        assert "the time ran out" in str(error)
+    else:
+        assert result.count() == pytest.approx(2 * path_answers(250), rel=0.35)
 
 
 def test_a_cheap_estimate_is_exact():

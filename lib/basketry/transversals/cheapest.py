@@ -14,7 +14,7 @@ from basketry.transversals.search import PAUSE, Found, Search, Tree
 from basketry.transversals.state import UNBOUNDED
 
 _SPARSE = 0.1
-"""MaxSAT takes over a long search if edges hold at most this share of the vertices: its bounds are far tighter there."""
+"""MaxSAT takes over a long search if edges hold at most this share of the vertices: its bounds are tighter."""
 _BEFORE_MAXSAT = 10 * PAUSE
 
 
@@ -32,7 +32,7 @@ class Ranked(NamedTuple):
 
 
 def cheapest(graph: Hypergraph, prices: np.ndarray, wanted: int, run: Run) -> Ranked:
-    """The `wanted` cheapest answers, as codes, which index `prices`. A stopped run has the cheapest that it met."""
+    """The `wanted` cheapest answers, as vertices. Codes index `prices`. A stopped run has the cheapest it met."""
     if graph.impossible:
         return Ranked.best(empty_sets(0), prices, wanted)
     # Where cost is size, a bound on size only cuts the end off the list, and so need not tie the components together.
@@ -51,7 +51,7 @@ def cheapest(graph: Hypergraph, prices: np.ndarray, wanted: int, run: Run) -> Ra
     )
     if graph.room is not None:
         sets = sets.take(np.flatnonzero(sets.lengths() <= graph.room))
-    return Ranked.best(graph.coded(sets), prices, wanted)
+    return Ranked.best(sets, own, wanted)
 
 
 def _of_component(graph: Hypergraph, prices: np.ndarray, wanted: int, run: Run) -> Ranked:

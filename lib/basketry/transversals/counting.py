@@ -27,10 +27,15 @@ def count(engine: Engine, graph: Hypergraph, run: Run) -> int:
     if graph.impossible:
         return 0
     factors = factors_of(graph)
-    sizes = enumerated(engine, factors, run)
     if graph.room is None:
-        return math.prod(own.total() ** len(factor.copies) for factor, own in zip(factors, sizes, strict=True))
-    return _within(graph.room, sizes, [len(factor.copies) for factor in factors])
+        return product(engine, factors, run)
+    return _within(graph.room, enumerated(engine, factors, run), [len(factor.copies) for factor in factors])
+
+
+def product(engine: Engine, factors: list[Factor], run: Run) -> int:
+    """The ways to pick an answer of every component."""
+    sizes = enumerated(engine, factors, run)
+    return math.prod(own.total() ** len(factor.copies) for factor, own in zip(factors, sizes, strict=True))
 
 
 def enumerated(engine: Engine, factors: list[Factor], run: Run) -> list[Sizes]:
@@ -38,6 +43,8 @@ def enumerated(engine: Engine, factors: list[Factor], run: Run) -> list[Sizes]:
     sizes = [Sizes() for _ in factors]
     trees, tasks = {}, []
     for number, factor in enumerate(factors):
+        if run.out_of_time():
+            break
         tree, twins = Tree.of(factor.graph), factor.twins if factor.has_twins else None
         search = Search(tree, collects=factor.has_twins)
         for _ in _tally(search, twins, sizes[number], never, PAUSE // 16):

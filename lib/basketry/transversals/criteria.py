@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -46,23 +48,23 @@ def compared(lake: Lake, graph: Hypergraph, sets: Rows, caller: Run, most_items:
     run = Run(caller.seed + 1, deadline=caller.deadline)  # Another seed, so that a sample is not compared with itself.
     wanted = max(min(_WHOLE, _WHOLE_CELLS // (int(sets.lengths().max(initial=0)) + 1)), 1)
     try:
-        whole = uniform.sample(lake.engine, graph, wanted, run, uniform.QUICK)
+        whole = graph.coded(uniform.sample(lake.engine, graph, wanted, run, uniform.QUICK))
         reference = {"complete": "exact", "sampled": "estimated"}.get(run.outcome)
     except uniform.NotUniformError:
         whole, reference = sets, None
-    free, both = np.sort(graph.codes), (sets, whole if reference else None)
-    items = _compare(*(rows and (rows.items, rows.size) for rows in both), largest=True)
+    sides = [sets, whole] if reference else [sets]
+    items = _compare(sides, lambda rows: rows.items, largest=True)
     shown = np.sort(np.argsort(np.negative(items["whole"] or items["sample"]), kind="stable")[:most_items])
     items |= {key: [items[key][k] for k in shown] for key in ("values", "sample", "whole") if items[key]}
     return {
         "reference": reference,
-        "size": _compare(*(rows and (rows.lengths(), rows.size) for rows in both)),
+        "size": _compare(sides, Rows.lengths),
         "item": items | {"values": [lake.items.label(code) for code in items["values"]]},
-        "rank": _compare(*(rows and (_rank_bins(rows, free, len(lake.items)), rows.size) for rows in both)),
+        "rank": _compare(sides, partial(_rank_bins, np.sort(graph.codes), len(lake.items))),
     }
 
 
-def _rank_bins(sets: Rows, vertices: np.ndarray, width: int) -> np.ndarray:
+def _rank_bins(vertices: np.ndarray, width: int, sets: Rows) -> np.ndarray:
     """Read each set as a binary fraction over the vertices, and say in which of as many equal intervals it lies."""
     digits = np.zeros(width)
     digits[vertices] = np.ldexp(1.0, -1 - np.arange(len(vertices)))
@@ -70,12 +72,14 @@ def _rank_bins(sets: Rows, vertices: np.ndarray, width: int) -> np.ndarray:
     return np.minimum(ranks * len(vertices), max(len(vertices) - 1, 0)).astype(np.int64)
 
 
-def _compare(sample: Any, whole: Any, largest: bool = False) -> dict[str, Any]:
-    """Each side is its observed values and its number of sets. The whole may be unknown."""
-    sides = [side for side in (sample, whole) if side]
+def _compare(tables: list[Rows], observe: Callable[[Rows], np.ndarray], largest: bool = False) -> dict[str, Any]:
+    """The shares of what is observed in the sample and, if there is a second table, in the whole."""
+    sides = [(observe(rows), rows.size) for rows in tables]
     values = np.unique(np.concatenate([seen for seen, _ in sides]))
     shares = [np.bincount(np.searchsorted(values, seen), minlength=len(values)) / max(n, 1) for seen, n in sides]
     gaps = np.abs(shares[0] - shares[-1])
     distance = float(gaps.max(initial=0) if largest else gaps.sum() / 2)
     known = {"whole": shares[-1].tolist(), "distance": distance}
-    return {"values": values.tolist(), "sample": shares[0].tolist()} | (known if whole else dict.fromkeys(known))
+    return {"values": values.tolist(), "sample": shares[0].tolist()} | (
+        known if len(tables) > 1 else dict.fromkeys(known)
+    )

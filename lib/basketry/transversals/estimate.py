@@ -20,23 +20,20 @@ def estimate(engine: Engine, graph: Hypergraph, run: Run, goal: Goal = GOAL) -> 
     """Sets `details["interval"]`. Components that are cheap are counted exactly."""
     factors = [] if graph.impossible else factors_of(graph, split=graph.room is None)
     surveyors = [Surveyor(engine, factor, goal, run, number) for number, factor in enumerate(factors)]
-    hard = [number for number, surveyor in enumerate(surveyors) if surveyor.glance() is None]
-    total, variance, easy = Fraction(not graph.impossible), 0.0, dict(enumerate(factors))
-    for number in hard:
+    hard = {number for number, surveyor in enumerate(surveyors) if surveyor.glance() is None}
+    easy = [factor for number, factor in enumerate(factors) if number not in hard]
+    total, variance = Fraction(0 if graph.impossible else counting.product(engine, easy, Run())), 0.0
+    for number in sorted(hard):
         copies = len(factors[number].copies)
         survey = surveyors[number].survey(goal._replace(count_error=goal.count_error / copies / math.sqrt(len(hard))))
-        if survey.error > _TRUSTED_ERROR:
+        if survey.exact:
+            total *= counting.product(engine, [factors[number]], run)
+        if survey.error > _TRUSTED_ERROR or (survey.exact and run.stopped_by):
             cause = "the time ran out" if run.stopped_by else survey.failure
             raise StoppedError(f"no estimate could be trusted: {cause}")
         if not survey.exact:
             total, variance = total * Fraction(survey.total) ** copies, variance + (copies * survey.error) ** 2
             run.status = "sampled"
-            del easy[number]
-    stopped = run.stopped_by
-    for factor, sizes in zip(easy.values(), counting.enumerated(engine, list(easy.values()), run), strict=True):
-        total *= sizes.total() ** len(factor.copies)
-    if run.stopped_by and (not stopped or any(number in easy for number in hard)):
-        raise StoppedError("no estimate could be trusted: the time ran out")
     spread = Fraction(math.exp(STUDENT_95 * math.sqrt(variance)))
     run.details["interval"] = [math.floor(total / spread), math.ceil(total * spread)]
     return round(total)

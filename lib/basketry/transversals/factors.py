@@ -100,7 +100,7 @@ def _join(edges: Rows, parents: np.ndarray) -> None:
 
 @step
 def _root(parents: np.ndarray, vertex: int) -> int:
-    at = np.int64(vertex)
+    at = int(vertex)
     while parents[u(at)] != at:
         parents[u(at)] = parents[u(parents[u(at)])]
         at = parents[u(at)]

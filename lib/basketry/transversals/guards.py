@@ -35,6 +35,18 @@ def check_listing(graph: Hypergraph, tree: Tree, max_rows: int, run: Run) -> Non
         )
 
 
+def check_chosen(graph: Hypergraph, wanted: int, max_rows: int) -> None:
+    """Asking for more samples or cheapest sets than a listing may have is allowed only if there are few in all."""
+    longest = len(graph.forced) + min(graph.width, graph.edges.size)
+    if graph.width and wanted * max(longest / ITEMS_PER_ROW, 1) > max_rows:
+        try:
+            check_listing(graph, Tree.of(graph), max_rows, Run())
+        except InputError:
+            raise InputError(
+                f"{wanted:,} sets would pass --max-rows {max_rows:,}: ask for fewer, or raise it"
+            ) from None
+
+
 def check_count(tree: Tree, run: Run) -> None:
     in_doubt = len(tree.costs) > math.log2(MAX_NODES) and run.deadline is None
     if in_doubt and _exceeds(tree, lambda search: search.walk.nodes.sum(), MAX_NODES):

@@ -35,12 +35,23 @@ def answers(engine: Engine, graph: Hypergraph, run: Run, max_rows: int | None = 
     return engine.search(partial(_list, graph._replace(edges=empty_sets(0)), tree), [tree.root], run)
 
 
+def stream(engine: Engine, graph: Hypergraph, sets: Rows) -> Parts[Rows]:
+    """Sets of vertices as rows of codes, in order. The forced items, which may be most, are added a piece at a time."""
+    size = _rows_per_piece(graph, sets)
+    pieces = (sets.slice(start, min(start + size, sets.size)) for start in range(0, sets.size, size))
+    return engine.of(pieces).each(graph.coded)
+
+
+def _rows_per_piece(graph: Hypergraph, sets: Rows) -> int:
+    return max(_PIECE_CELLS // (int(sets.lengths().max(initial=0)) + len(graph.forced) + 1), 1)
+
+
 def expand(graph: Hypergraph, found: Found) -> Iterator[Rows]:
     """The answers as rows of codes, in pieces of bounded size."""
     if not found.stems.size:
         return
     records = np.repeat(np.arange(found.stems.size), found.tips.lengths())
-    size = max(_PIECE_CELLS // (int(found.stems.lengths().max()) + len(graph.forced) + 1), 1)
+    size = _rows_per_piece(graph, found.stems)
     for start in range(0, len(records), size):
         own = records[start : start + size]
         stems = graph.coded(found.stems.slice(own[0], own[-1] + 1))

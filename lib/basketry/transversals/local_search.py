@@ -44,7 +44,7 @@ def sample(engine: Engine, graph: Hypergraph, wanted: int, neighbours: int, run:
         covered = not unseen.any() or len(graph.required) or graph.room is not None
         if found.size >= wanted and (covered or _brings_a_vertex(found, graph.width).sum() >= wanted):
             break
-    run.details["seeds"] = tried
+    run.details.update(seeds=tried, ran_dry=fruitless >= _DRY_AFTER)
     return found.take(np.argsort(~_brings_a_vertex(found, graph.width), kind="stable")[:wanted])
 
 

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -15,17 +15,25 @@ from basketry.data.rows import Rows, offsets_of
 from basketry.run import Run
 from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph
 
+_ADAPTED_UP_TO = 5_000
+"""RC2's hunt for cliques takes time quadratic in the vertices."""
+
+
+class _OutOfTimeError(Exception):
+    pass
+
 
 def cheapest_first(graph: Hypergraph, prices: np.ndarray, wanted: int, run: Run) -> Rows:
     """Up to `wanted` minimal transversals. Each is blocked with its supersets, so the next is the next cheapest."""
     stars, found = graph.edges.transpose(graph.width), list[np.ndarray]()
-    formula, tuning = _formula(graph, stars, prices), {"adapt": True, "exhaust": True, "minz": True}
+    formula, tuning = (
+        _formula(graph, stars, prices),
+        {"adapt": graph.width <= _ADAPTED_UP_TO, "exhaust": True, "minz": True},
+    )
     several = len(np.unique(prices[prices > 0])) > 1
-    with (
-        RC2Stratified(formula, nohard=True, **tuning) if several else RC2(formula, **tuning) as solver,
-        _alarm(solver, run),
-    ):
-        while len(found) < wanted and not run.out_of_time():
+    solver = RC2Stratified(formula, nohard=True, **tuning) if several else RC2(formula, **tuning)
+    with solver, suppress(_OutOfTimeError), _deadline(solver, run):
+        while len(found) < wanted:
             model = solver.compute(expect_interrupt=run.deadline is not None)
             if run.out_of_time() or model is None:
                 break
@@ -65,8 +73,16 @@ def _minimal(graph: Hypergraph, stars: Rows, chosen: np.ndarray) -> np.ndarray:
 
 
 @contextmanager
-def _alarm(solver: Any, run: Run) -> Iterator[None]:
-    """Interrupt the solver at the run's deadline."""
+def _deadline(solver: Any, run: Run) -> Iterator[None]:
+    """Interrupt the solver at the run's deadline, and leave before it goes on with a stale core."""
+    get_core = solver.get_core
+
+    def core_in_time() -> None:
+        if run.out_of_time():
+            raise _OutOfTimeError
+        get_core()
+
+    solver.get_core = core_in_time
     timer = threading.Timer(min((run.deadline or np.inf) - time.time() + 0.01, threading.TIMEOUT_MAX), solver.interrupt)
     timer.start()
     try:

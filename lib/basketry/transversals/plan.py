@@ -14,6 +14,7 @@ from basketry.engines.base import Engine, Parts
 from basketry.errors import StoppedError
 from basketry.run import Run
 from basketry.transversals import listing
+from basketry.transversals.guards import check_chosen
 from basketry.transversals.hypergraph import Hypergraph, row_sums
 from basketry.transversals.options import PAPER_NEIGHBOURS, Transversals
 from basketry.transversals.simplify import hypergraph_of, refuse_empty
@@ -31,21 +32,22 @@ def answer(options: Transversals, lake: Lake, run: Run) -> Answer:
     order_shows = run.in_order or options.sample or options.cheapest or options.estimate or options.explain
     whole, graph = hypergraphs(options, lake, run, canonical=bool(order_shows))
     run.details.update(forced=len(whole.forced), edges=whole.edges.size, vertices=whole.width)
+    check_chosen(graph, options.sample or options.cheapest or 0, options.max_rows)
     columns: dict[pa.Field, Column] = {schemas.items(): _items, schemas.SIZE: Rows.lengths}
     sets: Callable[[], Parts[Rows]] = partial(listing.answers, engine, graph, run, options.max_rows)
     if options.sample:
         drawn, method = _sample(options, options.sample, engine, graph, run)
-        sets, columns[METHOD] = partial(engine.of, [drawn]), partial(_repeated, method)
+        sets, columns[METHOD] = partial(listing.stream, engine, graph, drawn), partial(_repeated, method)
         if options.compare:
             from basketry.transversals.criteria import compared
 
-            run.details["representativeness"] = compared(lake, graph, drawn, run, _COMPARED_ITEMS)
+            run.details["representativeness"] = compared(lake, graph, graph.coded(drawn), run, _COMPARED_ITEMS)
     elif options.cheapest:
         from basketry.transversals.cheapest import cheapest
         from basketry.transversals.costs import read_costs
 
         costs = read_costs(options.costs, lake.items, lake.items.frequent(exclude=excluded))
-        sets = partial(engine.of, [cheapest(graph, costs.units, options.cheapest, run).sets])
+        sets = partial(listing.stream, engine, graph, cheapest(graph, costs.units, options.cheapest, run).sets)
         columns[COST] = lambda rows: costs.amounts(row_sums(rows, costs.units))
     checker = Checker.of(whole, len(lake.items)).with_excluded(lake, excluded) if options.explain else None
     if checker:
@@ -83,9 +85,9 @@ def _sample(options: Transversals, wanted: int, engine: Engine, graph: Hypergrap
             if options.method == "uniform":
                 raise StoppedError(f"no uniform sample: {error}. --method local-search gives a biased one") from error
             run.details["not_uniform"] = str(error)
-    run.status, run.details["method"] = "heuristic", "local-search"
+    run.status, run.details["method"] = "sampled", "local-search"
     neighbours = PAPER_NEIGHBOURS if options.neighbours is None else options.neighbours
-    return graph.coded(local_search.sample(engine, graph, wanted, neighbours, run)), "local-search"
+    return local_search.sample(engine, graph, wanted, neighbours, run), "local-search"
 
 
 def _batches(

@@ -98,7 +98,7 @@ class Reservoir:
 def _prioritise(
     found: Found, twins: np.ndarray, keys: np.ndarray, floor: float, places: np.ndarray, numbers: np.ndarray
 ) -> tuple[int, float]:
-    """Note the record and tip, and the twins and priority, of each answer above the floor. Returns their number, and all the mass."""
+    """Note the record, tip, twins and priority of each answer above the floor. Returns how many, and all the mass."""
     stems, tips, count, total = found.stems, found.tips, 0, 0.0
     for r in range(len(found.weights)):
         key, spelt = np.uint64(0), 1.0

@@ -113,7 +113,7 @@ class Search:
         self.work, self._given = self.work + work - int(registers[WORK]), -1
 
     def pauses(self, should_split: Callable[[], bool] = never, work: float = math.inf) -> Iterator[Split | None]:
-        """Search to the end, or for so much work. Yields None after each advance, and any subtrees that it gives away."""
+        """Search to the end, or for so much work. Yields None after each advance, and subtrees that it gives away."""
         while not self.done and self.work < work:
             self.advance(min(_FIRST_PAUSE + self.work, PAUSE))
             yield None
@@ -147,7 +147,7 @@ class Search:
             cover.rewind(bits, state.trail_places, state.trail_words, registers[TRAIL], state.marks[depth])
             branches = state.branches[state.next[depth] : state.ends[depth + 1]].copy()
             state.next[depth] = state.ends[depth + 1]
-            yield depth, self._flags(members(bits[: state.unhit])), branches
+            yield int(depth), self._flags(members(bits[: state.unhit])), branches
         for level in np.flatnonzero(below.branches[: registers[LEVEL] + 1]):
             candidates, branches = (
                 below.vertices[members(a[level : level + 1])] for a in (below.candidates, below.branches)

@@ -64,7 +64,7 @@ def _gather_minimal(rest: Parts[Rows], width: int, room: int, slab: int, run: Ru
             return Rows.concat([core, *rest.collect()])
         lengths = sorted(sizes)
         fitting = np.searchsorted(np.cumsum([sizes[n] for n in lengths]), room - core.nbytes, side="right")
-        longest = lengths[max(fitting - 1, 0)]
+        longest = lengths[max(int(fitting) - 1, 0)]
         short = hypergraph.empty_sets(0)
         for piece in slabs(rest.each(partial(_of_length, 0, longest)), max(room // 4, 1)):
             short = Rows.concat([short, piece]).merge_equal()

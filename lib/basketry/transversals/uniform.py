@@ -11,7 +11,7 @@ from basketry.errors import StoppedError
 from basketry.run import Run
 from basketry.transversals import listing
 from basketry.transversals.factors import Factor, factors_of
-from basketry.transversals.hypergraph import Hypergraph, empty_sets, side_by_side
+from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, empty_sets, side_by_side
 from basketry.transversals.pools import Pool
 from basketry.transversals.walks import Goal, Surveyor
 
@@ -30,7 +30,7 @@ class NotUniformError(StoppedError):
 
 
 def sample(engine: Engine, graph: Hypergraph, wanted: int, run: Run, goal: Goal = PATIENT) -> Rows:
-    """`wanted` distinct answers, as codes, or all of them. The status says which; a stopped run has none."""
+    """`wanted` distinct answers, as vertices, or all of them. The status says which; a stopped run has none."""
     factors = [] if graph.impossible else factors_of(graph, split=graph.room is None)
     goal = goal._replace(draws=wanted, work=goal.work * max(wanted / _DRAWS_PER_WORK, 1))
     pools, exact = [], True
@@ -47,13 +47,14 @@ def sample(engine: Engine, graph: Hypergraph, wanted: int, run: Run, goal: Goal 
         exact &= survey.exact
     run.details["uniformity"] = "exact" if exact else "checked"
     rng = np.random.default_rng(run.seed)
+    vertices = np.arange(graph.width, dtype=np.int32)
     if sum(len(factor.copies) * math.log(pool.total) for factor, pool in pools) <= math.log(_LISTED_UP_TO * wanted):
-        return _choose(engine, graph, wanted, run, rng)
+        return _choose(engine, graph._replace(codes=vertices, forced=NO_ITEMS), wanted, run, rng)
     run.status = "sampled"
     found = empty_sets(0)
     for _ in range(_ROUNDS):
         count = (wanted - found.size) * 3 // 2 + 1 if found.size else wanted
-        drawn = graph.coded(side_by_side([_draw(factor, pool, count, rng) for factor, pool in pools]))
+        drawn = side_by_side([_draw(factor, pool, count, rng) for factor, pool in pools]).recode(vertices)
         found = Rows.concat([found, drawn]).merge_equal()
         if found.size >= wanted:
             return found.slice(0, wanted)
