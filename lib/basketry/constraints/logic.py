@@ -93,7 +93,7 @@ def _options(node: Atom | Gate, sizes: np.ndarray, known: Facts) -> tuple[bool, 
     if isinstance(node, Atom):
         slack = node.bound - _least(node.coefficients, sizes, known)
         return slack >= 0, np.maximum(node.coefficients, 0) <= slack, np.maximum(-node.coefficients, 0) <= slack
-    combine = np.logical_and if node.every else np.logical_or
+    combine: Any = np.logical_and if node.every else np.logical_or
     result: Any = node.every, np.full(len(sizes), node.every), np.full(len(sizes), node.every)
     for part in node.parts:
         result = tuple(map(combine, result, _options(part, sizes, known)))

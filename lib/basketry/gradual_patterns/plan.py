@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, cast
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -36,7 +37,8 @@ SCHEMA = pa.schema([schemas.items("up"), schemas.items("down"), schemas.SIZE, sc
 _EVENTS_PER_BATCH = 512
 
 
-class Origin(NamedTuple):
+@dataclass
+class _Input:
     """What a result needs to know of its input."""
 
     engine: Engine
@@ -75,7 +77,7 @@ def ask(table: Any, question: Gradual, reading: Reading, setup: Setup, run: Run)
         patterns = partial(encoding.patterns, request)
     work = partial(_work, patterns, question.min_size, rows)
     answer = Answer(SCHEMA, lambda: engine.search(work, tasks, run), order=(("count", "descending"),))
-    return Result(question.name, answer, run, Decoder(SCHEMA, pa.array(names)), cast(Any, Origin(engine, listing)))
+    return Result(question.name, answer, run, Decoder(SCHEMA, pa.array(names)), _Input(engine, listing))
 
 
 def _work(patterns: Work, min_size: int, total: int, task: Task, should_split: Callable[[], bool]) -> Iterator[Any]:
