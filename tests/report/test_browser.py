@@ -76,7 +76,7 @@ def test_hostile_names_are_text(cli, tmp_path, browser, labelled):
     page.choose("#group", HOSTILE[0])
     view = ".view:not([hidden])"
     ticks = page.each(f"{view} [data-chart=pairs] .ytick text")
-    assert sorted(ticks) == sorted(name if len(name) <= 24 else name[:23] + "…" for name in HOSTILE)
+    assert sorted(ticks) == sorted(name if len(name) <= 24 else f"{name[:11]}…{name[-12:]}" for name in HOSTILE)
     assert set(page.each(f"{view} [data-chart=commonest] .textpoint")) == set(HOSTILE)
     assert set(page.each(f"{view} .item", "e.firstChild.data.trim()")) == set(HOSTILE)
     page.point_at(f"{view} [data-chart=top] .point")

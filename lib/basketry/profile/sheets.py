@@ -22,7 +22,7 @@ def sheets(rows: pa.Table) -> list[Sheet]:
         return [("", rows.select([*rows.schema.names[:grouped], *_TOTALS, named]))]
     (row,) = rows.to_pylist()
     totals = {name.replace("_", " "): [None if row[name] is None else number(row[name])] for name in _TOTALS}
-    parts = {
+    parts: dict[str, dict[str, Any]] = {
         "Totals": totals,
         "Basket sizes": _sizes(row),
         "The commonest items": _commonest(row),

@@ -6,6 +6,7 @@ goes through `_text`, axes are numbered with names as tick text, and no name ent
 
 import html
 import math
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations, groupby
 from typing import Any
@@ -48,6 +49,18 @@ def _text(value: Any, most: int = 60) -> str:
     return html.escape(shortened(str(value), most), quote=False)
 
 
+def _tick(item: Item, most: int) -> str:
+    """A name cut in the middle, since the names in a range of products differ at their ends."""
+    name, half = item.name, most // 2
+    return _text(name if len(name) <= most else f"{name[: half - 1]}…{name[-half:]}")
+
+
+def _caption(items: Sequence[Item]) -> list[str]:
+    """A set's names on up to three lines."""
+    text = " + ".join(item.name for item in items[:100])
+    return [_text(line, 99) for line in textwrap.wrap(text, 72, max_lines=3, placeholder=" …")]
+
+
 def _listed(items: Sequence[Item]) -> str:
     more = [f"and {len(items) - _HOVERED_ITEMS:,} more"] if items[_HOVERED_ITEMS:] else []
     return "<br>".join([*(f"<b>{_text(item)}</b>" for item in items[:_HOVERED_ITEMS]), *more])
@@ -83,7 +96,7 @@ def heat_map(pairs: Pairs) -> go.Figure:
     order = _clustered(np.nan_to_num(lifts))
     lifts, counts, notes = (values[np.ix_(order, order)].tolist() for values in (lifts, counts, notes))
     reach = math.ceil(max(1, np.nanmax(np.abs(lifts))))
-    marks = range(-reach, reach + 1, math.ceil(reach / 4))
+    marks = [mark for mark in range(-reach, reach + 1) if mark % math.ceil(reach / 4) == 0]
     by_lift = {"z": lifts, "colorscale": _DIVERGING, "zmin": -reach, "zmax": reach}
     by_lift["colorbar"] = _bar("lift", tickvals=list(marks), ticktext=[number(2.0**mark) for mark in marks])
     by_count = {"z": counts, "colorscale": _SHADES, "zmin": 0, "zmax": np.nanmax(counts), "colorbar": _bar("baskets")}
@@ -91,11 +104,12 @@ def heat_map(pairs: Pairs) -> go.Figure:
         {"label": label, "method": "restyle", "args": [{key: [value] for key, value in style.items()}]}
         for label, style in (("Lift", by_lift), ("Baskets", by_count))
     ]
-    axis = _ticks([_text(pairs.items[k].name, 24) for k in order]) | {"constrain": "domain", "tickfont": {"size": 11}}
+    longest = min(24, max(len(item.name) for item in pairs.items))
+    axis = _ticks([_tick(pairs.items[k], 24) for k in order]) | {"constrain": "domain", "tickfont": {"size": 11}}
     return _figure(
-        max(360, 150 + 16 * width),
+        max(360, 100 + 16 * width + 7 * longest),
         go.Heatmap(**by_lift, **_hover(notes), xgap=1, ygap=1, hoverongaps=False),
-        xaxis=axis | {"tickangle": -50},
+        xaxis=axis | {"tickangle": -50 if longest < 16 else -90},
         yaxis=axis | {"autorange": "reversed"},
         updatemenus=[
             {"type": "buttons", "direction": "right", "buttons": buttons, "pad": {"b": 6}, "bordercolor": _GRID}
@@ -119,10 +133,11 @@ def _clustered(likeness: np.ndarray) -> list[int]:
 def ranked_sets(sets: Sequence[Sequence[Item]], counts: Sequence[float], measure: str = "baskets") -> go.Figure:
     """A bar for each set. Its names are written over the bar, where there is room for long ones."""
     places = list(range(len(sets)))
-    names = [_text(" + ".join(shortened(item.name, 40) for item in items[:40]), 96) for items in sets]
+    captions = list(map(_caption, sets))
+    names = list(map("<br>".join, captions))
     notes = (f"{_listed(items)}<br>{number(count)} {measure}" for items, count in zip(sets, counts, strict=True))
     return _figure(
-        70 + 27 * len(sets),
+        70 + (9 + 18 * max(map(len, captions))) * len(sets),
         go.Bar(x=list(counts), y=places, orientation="h", marker_color=_PALE, **_hover(notes)),
         go.Scatter(
             x=[max(counts) / 100] * len(sets), y=places, text=names, mode="text", textposition="middle right"
@@ -170,7 +185,7 @@ def frequencies(shares: Mapping[Item, float], whole: Mapping[Any, float] | None 
     places = list(range(len(shares)))
     notes = (f"{_listed([item])}<br>in {percent(share)} of the sets" for item, share in shares.items())
     named = places[:: math.ceil(len(places) / _MOST_TICKS)]
-    names = [_text(item.name, 18) for item in shares]
+    names = [_tick(item, 18) for item in shares]
     figure = _figure(
         320,
         go.Bar(x=places, y=list(shares.values()), marker_color=_TEAL, **_hover(notes)),
@@ -197,8 +212,11 @@ def rule_scatter(rules: Sequence[Row]) -> go.Figure:
         f"{rule['count']:,} baskets, confidence {percent(rule['confidence'])}, lift {rule['lift']:.2f}"
         for rule in rules
     )
-    marker = {"color": lift, "colorscale": [[0, "#e9b44c"], [0.45, "#3c9aa0"], [1, "#12304d"]], "opacity": 0.8}
-    marker |= {"size": 7 if len(rules) > 200 else 10, "colorbar": _bar("lift", len=0.9)}
+    shades = list(map(math.log, lift))
+    ticks = np.linspace(min(shades), max(shades), 5).tolist()
+    marks = {"tickvals": ticks, "ticktext": [f"{math.exp(tick):,.1f}" for tick in ticks]}
+    marker = {"color": shades, "colorscale": [[0, "#e9b44c"], [0.45, "#3c9aa0"], [1, "#12304d"]], "opacity": 0.8}
+    marker |= {"size": 7 if len(rules) > 200 else 10, "colorbar": _bar("lift", len=0.9, **marks)}
     scale = {"type": "log", "dtick": "D2"} if max(support) > 10 * min(support) else {}
     return _figure(
         340,
