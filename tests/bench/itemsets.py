@@ -33,7 +33,8 @@ WRITTEN = [
     ("mushroom", 5, "closed"),
 ]
 LCM_MODES = {"closed": "C", "maximal": "M", "all": "F"}
-MLLIB_SECONDS = 90
+PEER_SECONDS = 100
+MLLIB_SECONDS = 120
 FPGROWTH = """
 import sys, time, fim
 rows = [list(map(int, line.split())) for line in open(sys.argv[1])]
@@ -80,12 +81,13 @@ def lcm(name, min_count, kind, *output):
     return timing
 
 
-def fpgrowth(name, min_count, kind, timeout=120):
+def fpgrowth(name, min_count, kind, timeout=PEER_SECONDS):
     call = [sys.executable, "-c", FPGROWTH, as_text(name), {"all": "s"}.get(kind, kind[0]), str(min_count)]
     try:
         seconds, answer = subprocess.run(call, capture_output=True, timeout=timeout, check=True).stdout.split()
     except subprocess.TimeoutExpired:
-        return Timing(timeout, finished=False)
+        print(f"  (fpgrowth had not finished after {timeout} s, with parsing, so it is left out)")
+        return None
     return Timing(float(seconds), int(answer))
 
 
@@ -128,7 +130,7 @@ def bench_writing():
 
 
 def bench_threads():
-    for case in (("connect", 1000, "closed"), ("chess", 100, "maximal"), ("lake", 500, "closed")):
+    for case in (("connect", 1000, "closed"), ("chess", 1, "closed"), ("lake", 500, "closed")):
         two = measure(lambda case=case: ours(*case, threads=2).count())
         one = measure(lambda case=case: ours(*case, threads=1).count())
         verdict(

@@ -145,3 +145,10 @@ def test_a_lake_can_be_mined_in_code_space():
     lake = basketry.read([[0, 1], [0, 1, 2], [2]]).lake
     (sets,) = search.find(lake, "closed", 2, Run()).collect()
     assert {tuple(sets.row(k)): count for k, count in enumerate(sets.weights)} == {(0, 1): 2, (2,): 2}
+
+
+def test_equal_long_baskets_among_many_short_ones():
+    short = shop(3, 700, 300, 3)
+    sets = closed_sets(short, 1)
+    expected = {own: count + 3 for own, count in sets.items()} | {tuple(range(2000)): 3}
+    assert found(basketry.read(short + [list(range(2000))] * 3).itemsets(min_count=3)) == expected

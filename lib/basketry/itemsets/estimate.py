@@ -24,7 +24,7 @@ from basketry.itemsets.walker import Branch, Root, Walker
 EFFORT = 64
 _EFFORTS = ((6, 16), (32, 2), (192, 1))
 """Each effort, and by what factor its estimate must be under a limit to settle the question."""
-_MOMENT = 60_000
+_MOMENT, _PAUSE = 60_000, 30_000_000
 _PREFIXES_PER_EFFORT = 8
 _MOST_ROUNDS = 100
 _LEAST_SAMPLE_BYTES = 1 << 25
@@ -54,7 +54,7 @@ def check(estimator: Estimator, request: Request, max_rows: int) -> None:
         number, exact = estimator(effort)
         if number * (1 if exact else margin) <= max_rows:
             return
-        if exact or (number > 100 * max_rows and effort > _EFFORTS[0][0]):
+        if exact or (number > 4 * max_rows and effort > _EFFORTS[0][0]):
             break
     raise too_long(Estimate(number, exact and request.kind != "generators"), request.kind, max_rows)
 
@@ -101,8 +101,11 @@ def _in_rounds(walker: Walker, pool: list[tuple[Branch, float]], effort: int) ->
 
 def _count(walker: Walker, branch: Branch, budget: int) -> int:
     walker.start(branch)
-    walker.advance(budget)
-    return walker.take_count()
+    number = 0
+    for spent in range(0, budget, _PAUSE):
+        walker.advance(min(budget - spent, _PAUSE))
+        number += walker.take_count()
+    return number
 
 
 def _spaced(prefixes: range, most: int) -> range:

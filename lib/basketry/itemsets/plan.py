@@ -35,9 +35,15 @@ class Asked:
         if options.constraint:
             from basketry.constraints import compile_constraints
 
-            named = {"require": self._required, "exclude": self._excluded}
-            sizes = {"min_size": options.min_size, "max_size": options.max_size}
-            self._compiled = compile_constraints(options.constraint, options.attributes, lake.items, **named, **sizes)
+            self._compiled = compile_constraints(
+                options.constraint,
+                options.attributes,
+                lake.items,
+                require=self._required,
+                exclude=self._excluded,
+                min_size=options.min_size,
+                max_size=options.max_size,
+            )
 
     def at(self, min_count: int) -> tuple[Request, np.ndarray]:
         """The request at a threshold, and the code of each rank. There are no ranks if nothing can qualify."""

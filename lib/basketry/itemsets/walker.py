@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -138,12 +138,12 @@ class Walker:
         width, longest, cells = len(self._ranks), self._root.longest, 1 << table.MOST_ITEMS
         required = np.zeros(width, np.uint8)
         required[list(self._request.required)] = 1
-        arrays = dict(zip(_BY_RANK, np.zeros((len(_BY_RANK), width + 80), np.int64), strict=True)) | {
+        arrays: dict[str, Any] = dict(zip(_BY_RANK, np.zeros((len(_BY_RANK), width + 80), np.int64), strict=True)) | {
             "required": required,
             "buckets": np.empty(256, np.int64),
             "out_offsets": np.empty(tree.OUT_ROWS + cells + 1, np.int64),
             "out_counts": np.empty(tree.OUT_ROWS + cells, np.int64),
-            "out_items": np.empty(tree.OUT_ITEMS + longest * cells, np.int32),
+            "out_items": np.empty(tree.OUT_ITEMS + longest + min(longest, tree.LONGEST_FROM_TABLE) * cells, np.int32),
         }
         arrays["out_offsets"][0] = 0
         for name, array in arrays.items():

@@ -260,6 +260,14 @@ def word_of(node: Node, entry: int) -> int:
 
 
 @step
+def are_twins(node: Node, one: int, other: int) -> bool:
+    left, right, at = int64s(column_of(node, one)), int64s(column_of(node, other)), 0
+    while at < node.words and not (left[at] ^ right[at]) & int64s(node.cover)[at]:
+        at += 1
+    return at == node.words
+
+
+@step
 def is_generator(walk: Walk, words: int, size: int) -> bool:
     """Whether for each item on the trail some basket lacks that one alone. The trail's columns must not be packed."""
     trail, unproved, first = int64s(walk.trail), int64s(walk.places), walk.witnessed_from

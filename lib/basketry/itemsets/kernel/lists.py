@@ -65,6 +65,17 @@ def fits_a_word(parent: Node, child: Node) -> bool:
 
 
 @step
+def are_twins(node: Node, one: int, other: int) -> bool:
+    """Whether an entry has the holders of another, which must be among those that are listed."""
+    starts, holders = int64s(node.starts), int32s(node.holders)
+    size, same = starts[other + 1] - starts[other], 0
+    if starts[one + 1] - starts[one] == size:
+        while same < size and holders[starts[one] + same] == holders[starts[other] + same]:
+            same += 1
+    return same == size
+
+
+@step
 def _copy(source: int, target: int, size: int) -> None:
     """Copy items from one address to another, in whole strides and one at least."""
     for at in range(0, size // 2 + 1, _STRIDE // 2):

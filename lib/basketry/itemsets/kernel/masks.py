@@ -39,7 +39,7 @@ def from_columns(walk: Walk, node: Node) -> None:
     for digit in range(node.plane_count):
         planes[digit] = node.planes + 8 * digit * node.words
     for at in range(8 * node.words):
-        covered = np.int64(octets(node.cover)[at])
+        covered: Any = np.int64(octets(node.cover)[at])
         if covered:
             store(eight, 0, _across(handles, size, at))
             store(eight, LANES, _across(planes, node.plane_count, at) if node.plane_count else splat(1))

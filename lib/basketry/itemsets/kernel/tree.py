@@ -30,11 +30,14 @@ from basketry.jit import bare, mix, popcount, step, u
 
 FINISHED, PAUSED, FULL, CRAMPED = range(4)
 OUT_ROWS, OUT_ITEMS = 1 << 16, 1 << 19
+LONGEST_FROM_TABLE = 1024
+"""A table reports all its sets in one visit, so the output needs that much room to spare."""
 
 # A candidate's key is its turn above its place in the parent. Turns go by count, after these two.
 _BARRED, _REQUIRED, _BY_COUNT = range(3)
 _PLACE = (1 << 32) - 1
 _GROUPED_FROM = 192
+_TWIN_REACH = 4
 _MASKS_FROM = 6
 
 
@@ -127,6 +130,8 @@ def _enter(walk: Walk, parent: Node, child: Node, place: int) -> bool:
             return False
         while place + twins < parent.end and columns.word_of(parent, place + twins) == word:
             twins += 1
+    elif walk.kind <= MAXIMAL and parent.end - parent.live >= _GROUPED_FROM and _follows_twin(parent, place):
+        return False
     int32s(walk.chosen)[parent.size], int32s(walk.groups)[walk.depth] = name, twins
     child.size, child.spare, child.has_twins = parent.size + 1, parent.spare, parent.has_twins | (twins > 1)
     child.missing = parent.missing and parent.missing - octets(walk.required)[name]
@@ -137,6 +142,18 @@ def _enter(walk: Walk, parent: Node, child: Node, place: int) -> bool:
         int64s(walk.trail)[parent.size] = columns.column_of(parent, place)
         return not cramped(child) and columns.is_generator(walk, parent.words, child.size)
     return not cramped(child)
+
+
+@step
+def _follows_twin(node: Node, place: int) -> bool:
+    """Whether one of the candidates just before is in the same baskets, which takes far less than a survey to see."""
+    counts = int64s(node.counts)
+    for other in range(max(node.live, place - _TWIN_REACH), place):
+        if counts[other] == counts[place] and (
+            lists.are_twins(node, other, place) if node.form == LISTS else columns.are_twins(node, other, place)
+        ):
+            return True
+    return False
 
 
 @step
@@ -243,7 +260,7 @@ def _suits_masks(walk: Walk, node: Node) -> bool:
     if node.end - node.live < _MASKS_FROM or node.end - node.first > 64 or walk.max_size - node.size < 4:
         return False
     plain = (walk.kind == CLOSED or walk.kind == ALL) and not (walk.in_order or walk.filtered or node.missing)
-    return plain and node.words > 1
+    return plain and node.words > 1 and node.size + 64 <= LONGEST_FROM_TABLE
 
 
 @step
