@@ -39,7 +39,7 @@ def product(engine: Engine, factors: list[Factor], run: Run) -> int:
 
 
 def enumerated(engine: Engine, factors: list[Factor], run: Run) -> list[Sizes]:
-    """Each factor's answers, counted by visiting them. The driver begins each search, since most end at once."""
+    """Each factor's answers, counted by visiting them. The driver tries each search briefly: most end at once."""
     sizes = [Sizes() for _ in factors]
     trees, tasks = {}, []
     for number, factor in enumerate(factors):
@@ -52,7 +52,8 @@ def enumerated(engine: Engine, factors: list[Factor], run: Run) -> list[Sizes]:
         if not search.done:
             guards.check_count(tree, run)
             trees[number] = tree, twins
-            tasks += [(number, node) for node in search.give_away(math.inf)]
+            tasks.append((number, tree.root))
+            sizes[number].clear()
     for number, part in results(engine, partial(_count, trees), tasks, run):
         sizes[number] += part
     return sizes
