@@ -74,6 +74,7 @@ class Baskets:
     recommend = _method("recommend")
     verify = _method("verify")
     counts = _method("counts")
+    symmetries = _method("symmetries")
 
     @cached_property
     def lake(self) -> Lake:

@@ -7,9 +7,10 @@ from basketry.pairs.options import Pairs
 from basketry.profile.options import Profile
 from basketry.recommend.options import Recommend
 from basketry.rules.options import Rules
+from basketry.symmetry.options import Symmetries
 from basketry.top.options import Top
 from basketry.transversals.options import Transversals, Verify
 
 MAIN: tuple[type[Question], ...] = (Profile, Pairs, Itemsets, Top, Rules, Recommend, Transversals)
-MORE: tuple[type[Question], ...] = (Verify, Counts)
+MORE: tuple[type[Question], ...] = (Verify, Counts, Symmetries)
 QUESTIONS = {question.name: question for question in MAIN + MORE}

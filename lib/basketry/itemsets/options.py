@@ -1,9 +1,11 @@
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from basketry.errors import InputError
 from basketry.options import Threshold, about
+from basketry.symmetry.options import need_igraph
 
 if TYPE_CHECKING:
     from basketry.answer import Answer
@@ -17,6 +19,7 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
     """Find the sets of items that are frequent, under your constraints."""
 
     name: ClassVar[str] = "itemsets"
+    takes_probabilities: ClassVar[bool] = True
 
     kind: Annotated[Literal["closed", "maximal", "all", "generators", "rare"], about("Which sets.")] = "closed"
     count: Annotated[bool, about("Print the number of sets, without building them.")] = False
@@ -31,6 +34,8 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
     solver: Annotated[Literal["auto", "search", "dpll", "cdcl"], about("Direct search, or a SAT solver.")] = "auto"
     branching: Annotated[Literal["jw", "vsids", "random"] | None, about("How dpll picks a variable.")] = None
     dimacs: Annotated[str | None, about("Write each shard's formula and variable map here.", "FOLDER")] = None
+    break_symmetry: Annotated[bool, about("List one set of each orbit under the input's symmetries.")] = False
+    expand: Annotated[Any, about("List the orbits of the sets that --break-symmetry gave.", "TABLE")] = None
 
     @property
     def counts_only(self) -> bool:
@@ -38,7 +43,11 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
 
     @property
     def refuses_groups(self) -> str | None:
-        return "--dimacs" if self.dimacs is not None else None
+        return "--dimacs" if self.dimacs is not None else "--expand" if self.expand is not None else None
+
+    @property
+    def uses_symmetry(self) -> bool:
+        return self.break_symmetry or self.expand is not None
 
     @property
     def uses_sat(self) -> bool:
@@ -59,14 +68,37 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
             raise InputError("--dimacs writes the SAT encoding, which --solver search does not use")
         if self.attributes is not None and not self.constraint:
             raise InputError("--attributes is for --constraint, and there is none")
+        if self.uses_symmetry and (self.top is not None or self.uses_sat):
+            raise InputError("--break-symmetry and --expand do not go with --top or a SAT solver")
+
+    def row_bound(self, run: Run) -> int | None:
+        """The most rows that may be listed, unless the run has a limit of its own."""
+        limited = run.deadline is not None or (run.limit is not None and run.limit <= self.max_rows)
+        return None if limited else self.max_rows
 
     def prepare(self) -> None:
         if self.constraint:
             from basketry.constraints import check_syntax
 
             check_syntax(self.constraint)
+        if self.uses_symmetry:
+            need_igraph()
 
     def answer(self, lake: Lake, run: Run) -> Answer:
-        from basketry.itemsets.plan import answer
+        if lake.uncertain:
+            self._check_uncertain()
+        package = "uncertain" if lake.uncertain else "symmetry" if self.uses_symmetry else "itemsets"
+        return import_module(f"basketry.{package}.plan").answer(self, lake, run)
 
-        return answer(self, lake, run)
+    def _check_uncertain(self) -> None:
+        if self.kind in ("generators", "rare"):
+            raise InputError(f"--probability finds closed, maximal or all sets, not --kind {self.kind}")
+        if self.top is not None or self.uses_sat or self.uses_symmetry:
+            raise InputError("--probability does not go with --top, a SAT solver, --break-symmetry or --expand")
+
+
+def too_many_rows(max_rows: int) -> InputError:
+    return InputError(
+        f"this would list more than {max_rows:,} itemsets: raise --min-count or --min-support, "
+        "or give --max-size, --count or --limit; a larger --max-rows allows it"
+    )

@@ -1,0 +1,50 @@
+"""The `itemsets` question, for baskets with probabilities."""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.answer import Answer
+from basketry.data import schemas
+from basketry.data.lake import Lake
+from basketry.engines.base import Parts
+from basketry.itemsets.options import Itemsets, too_many_rows
+from basketry.itemsets.plan import Asked
+from basketry.itemsets.request import Found
+from basketry.itemsets.search import coded
+from basketry.options import exact
+from basketry.run import Run
+from basketry.uncertain.baskets import Scale, with_expected_counts
+from basketry.uncertain.search import Search
+from basketry.uncertain.shards import explore
+
+SCHEMA = pa.schema([schemas.items(), schemas.SIZE, pa.field("expected_count", pa.float64()), schemas.SUPPORT])
+
+
+def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
+    threshold = Fraction(options.min_count or exact(options.min_support or 0) * lake.total)
+    run.details["min_expected_count"] = float(threshold)
+    scale = Scale.of(lake.total)
+    request, codes = Asked(options, with_expected_counts(lake, scale)).at(scale.floor(threshold))
+
+    def count(enough: float = np.inf) -> int:
+        search = Search(replace(request, count_only=True), scale, len(codes), enough)
+        return sum(explore(search, lake, codes, run).map(lambda counts: [sum(counts)]).collect())
+
+    def rows() -> Parts[pa.RecordBatch]:
+        most = options.row_bound(run)
+        if most and len(codes) >= most.bit_length() and count(most) > most:
+            raise too_many_rows(most)
+        found = explore(Search(request, scale, len(codes)), lake, codes, run)
+        return found.each(partial(_measured, codes, scale, lake.total))
+
+    return Answer(SCHEMA, rows, count, (("expected_count", "descending"),))
+
+
+def _measured(codes: np.ndarray, scale: Scale, total: int, found: Found) -> pa.RecordBatch:
+    sets = coded(codes, found)
+    counts = scale.counts(sets.weights)
+    return schemas.batch(SCHEMA, schemas.lists(sets.offsets, sets.items), sets.lengths(), counts, counts / total)
