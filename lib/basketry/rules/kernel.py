@@ -120,10 +120,10 @@ def _try_consequent(
     for k in range(depth):
         code += np.uint64(index.keys[u(sets.items[u(start + walk.places[u(k)])])])
     whole = np.uint64(hash_of(index, sets.items, start, sets.offsets[u(number + 1)]))
-    out.other.weights[u(row)] = left = count_by_hash(index, np.int64(whole - code))
+    out.other.weights[u(row)] = left = count_by_hash(index, int(np.int64(whole - code)))
     if left > problem.ceilings[u(number)]:
         return False, False
-    out.growing.weights[u(row)] = count_by_hash(index, np.int64(code))
+    out.growing.weights[u(row)] = count_by_hash(index, int(np.int64(code)))
     return True, _write(problem, walk, number, depth, out, row)
 
 
