@@ -202,6 +202,14 @@ def test_a_basket_may_be_scattered_over_the_input(read, tmp_path):
     assert contents(read(tmp_path, basket="store,receipt", item="sku", memory="100KB")) == bag(baskets.values())
 
 
+def test_a_file_that_changed_is_read_afresh(read, tmp_path):
+    opened = []
+    for basket in ([1, 2], [3, 4]):
+        parquet.write_table(pa.table({"items": [basket]}), tmp_path / "a.parquet")
+        opened.append(read(tmp_path / "a.parquet"))
+        assert contents(opened[-1]) == bag([basket])
+
+
 def write_days(kind, path):
     table = pa.table(
         {

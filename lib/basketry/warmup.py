@@ -14,6 +14,8 @@ _QUESTIONS: list[tuple[str, dict[str, Any]]] = [
     ("itemsets", {"min_count": 3, "constraint": "not has('1')"}),
     ("top", {"size": 3}),
     ("top", {"size": 3, "sampler": "anneal"}),
+    ("rules", {"min_count": 3, "min_confidence": 0.5}),
+    ("recommend", {"min_count": 3, "min_confidence": 0.5}),
     ("transversals", {}),
     *(("transversals", {"sample": 5, "method": method}) for method in ("uniform", "local-search")),
 ]

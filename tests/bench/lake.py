@@ -3,12 +3,11 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from datetime import date, timedelta
 
 import basketry
 from basketry.cli.main import execute
+from tests.bench._memory import peak_memory
 from tests.bench.harness import ROOT, lake, measure, scratch, verdict
 from tests.clusters import submit
 from tests.pipelines import rows_of, tables_of, write_conf
@@ -34,13 +33,7 @@ def pipeline(name, source, **reading):
 def run_locally(name, source, **reading):
     """The whole command's time under --memory 2GB; the answer is its peak memory in GB."""
 
-    def run():
-        command = [sys.executable, "-m", "basketry", "run", pipeline(name, source, **reading), *DAY, "--memory", "2GB"]
-        _, status, usage = os.wait4(subprocess.Popen([*command, "--quiet"]).pid, 0)
-        assert status == 0
-        return usage.ru_maxrss / 2**20
-
-    timing = measure(run)
+    timing = measure(lambda: peak_memory("run", pipeline(name, source, **reading), *DAY, "--memory", "2GB"))
     parts = {row["section"]: round(row["seconds"], 1) for row in rows_of(scratch(f"gold_{name}/runs"))}
     print(f"{name}: {timing.seconds:.1f} s, peak {timing.answer:.2f} GB, {json.dumps(parts)}", flush=True)
     return timing

@@ -6,7 +6,6 @@ are factored out. *Writing* builds the rows too, ours as Parquet and SHD's as te
 
 import random
 import re
-import subprocess
 import sys
 from functools import cache, partial
 from itertools import combinations
@@ -19,6 +18,7 @@ from basketry.transversals import counting, estimate, neighbours
 from basketry.transversals.criteria import representativeness
 from basketry.transversals.factors import factors_of
 from basketry.transversals.simplify import hypergraph_of
+from tests.bench._memory import peak_memory
 from tests.bench.harness import Timing, command, compare, data, lake, mean_ratio, measure, program, scratch, verdict
 from tests.support import known_answers
 from tests.transversals import cases
@@ -32,11 +32,6 @@ began = time.perf_counter()
 edges = [set(map(int, line.split())) for line in open(sys.argv[1])]
 setset.set_universe(sorted(set().union(*edges)))
 print(setset(edges).hitting().minimal().len(), time.perf_counter() - began)
-"""
-PEAK_MEMORY = """
-import resource, subprocess, sys
-subprocess.run([sys.executable, "-m", "basketry", *sys.argv[1:]], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
 """
 
 
@@ -140,9 +135,8 @@ def bench_writing():
         ours, peer = measure(lambda: write(path), warm=True), shd(path, scratch("transversals.txt"))  # noqa: B023
         whole = command("transversals", path, "--out", scratch("transversals.parquet"), "--overwrite")
         compare(path.stem, ours, {"SHD": peer}, whole=whole)
-    call = ["transversals", *files("p8_32000"), "--out", scratch("transversals.parquet"), "--overwrite", "--quiet"]
-    peak = subprocess.run([sys.executable, "-c", PEAK_MEMORY, *call], capture_output=True, text=True, check=True)
-    verdict("16 million sets to Parquet, peak GB", int(peak.stdout) / 2**30, at_most=1)
+    call = ["transversals", *files("p8_32000"), "--out", scratch("transversals.parquet"), "--overwrite"]
+    verdict("16 million sets to Parquet, peak GB", peak_memory(*call), at_most=1)
 
 
 def htcbdd(path, timeout):

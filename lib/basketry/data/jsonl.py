@@ -1,14 +1,19 @@
 """JSON Lines: an object on each line, or a bare list of items."""
 
+import math
 import re
+import sys
 from collections.abc import Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import json
 
 from basketry.data import text
 from basketry.data.locations import File
 from basketry.data.options import Reading
+
+_LARGEST = sys.float_info.max
 
 
 def schema(file: File, reading: Reading) -> pa.Schema:
@@ -28,12 +33,19 @@ def batches(piece: text.Piece, reading: Reading, columns: pa.Schema) -> Iterator
 def _parse(chunk: bytes, options: json.ParseOptions | None) -> pa.Table:
     if chunk.lstrip().startswith(b"["):
         chunk = re.sub(rb"(?m)^\s*(\[.*\])\s*?$", rb'{"items":\1}', chunk)
-    if b"1e999" in chunk:  # Our own spelling of infinity, which Arrow takes only as a word.
-        chunk = re.sub(rb'("(?:[^"\\]|\\.)*")|(?<=:)1e999', lambda found: found[1] or b"Inf", chunk)
     chunk.decode()  # Arrow's JSON reader does not check the encoding.
-    return json.read_json(
+    infinite = b":1e999" in chunk  # Our own spelling of infinity. Arrow refuses it, so the largest float stands in.
+    if infinite:
+        chunk = re.sub(rb'("(?:[^"\\]|\\.)*")|:1e999', lambda found: found[1] or b":%r" % _LARGEST, chunk)
+    table = json.read_json(
         pa.BufferReader(chunk), json.ReadOptions(use_threads=False, block_size=len(chunk) + 1), options
     )
+    for place, column in enumerate(table.columns if infinite else ()):
+        if pa.types.is_floating(column.type):
+            table = table.set_column(
+                place, table.field(place), pc.if_else(pc.equal(column, _LARGEST), math.inf, column)
+            )
+    return table
 
 
 def _as_written(kind: pa.DataType) -> pa.DataType:

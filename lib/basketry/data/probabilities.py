@@ -11,7 +11,10 @@ from basketry.errors import InputError
 def of_distinct_items(raw: Raw, codes: np.ndarray, labels: pa.Array) -> np.ndarray:
     """The probability of each item's first cell in each basket. `codes` has each cell's label, or -1."""
     try:
-        values = clean(raw.probabilities).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        cells = clean(raw.probabilities)
+        if cells.type == pa.float32():  # Widened as it is, 0.7 would be 0.69999999.
+            cells = cells.cast(pa.string())
+        values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise InputError(f"--probability must be a number from 0 to 1: {error}") from error
     baskets = np.repeat(np.arange(len(raw.offsets) - 1), np.diff(raw.offsets))

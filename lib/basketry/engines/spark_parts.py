@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -36,6 +37,8 @@ class Cached:
     """A DataFrame that stays persisted while this object lives."""
 
     def __init__(self, frame: DataFrame, repeatable: bool = True) -> None:
+        # Spark shares a cache between equal plans, even if their files have changed since. This makes the plan unique.
+        frame = frame.where(sf.lit(uuid.uuid4().hex).isNotNull())
         # What Spark could not compute the same way twice must fail when it is lost, not come back different.
         level = StorageLevel.MEMORY_AND_DISK
         self.frame = frame.persist(level) if repeatable else frame.localCheckpoint(eager=False, storageLevel=level)
