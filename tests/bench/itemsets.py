@@ -44,9 +44,9 @@ found = fim.fpgrowth(rows, target=sys.argv[2], supp=-int(sys.argv[3]), report="#
 print(time.perf_counter() - began, int(sum(found.values())) + (sys.argv[2] == "c" and bool(common)))
 """
 PEAK = """
-import resource, sys, basketry
+import re, sys, basketry
 basketry.read(sys.argv[1]).itemsets(kind="all", min_count=int(sys.argv[2])).write(sys.argv[3], overwrite=True)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])  # ru_maxrss would be the parent's.
 """
 
 

@@ -21,6 +21,7 @@ from basketry.run import Run
 _QUANTUM = 1_000_000
 """The work between two chances to split. An idle thread waits that long."""
 _QUANTA_PER_PAUSE = 32
+_WORK_PER_ITEM, _FREE_SETUP = 3, 100_000
 _FIRST_CHECK = 1 << 20
 _NEAR = 32
 _SMALL = 5_000
@@ -85,6 +86,8 @@ class Search:
         walker = Walker(root, self.request, branch.prefixes, self.in_order)
         walker.start(branch)
         harvest, check_at = self.harvest() if self.harvest else self._take_all, _FIRST_CHECK
+        # A new task first reads the whole shard. Working on alone for that long is never much worse than splitting.
+        patience, waited = _WORK_PER_ITEM * len(root.rows.items) - _FREE_SETUP, 0
         for quantum in count(1):
             outcome = walker.advance(_QUANTUM)
             if outcome != tree.PAUSED or quantum % _QUANTA_PER_PAUSE == 0:
@@ -95,7 +98,11 @@ class Search:
                 check_at *= 4
                 near = range(walker.prefix, min(walker.prefix + _NEAR, prefixes.stop))
                 estimate.check(partial(estimate.of_root, root, self.request, near), self.request, self.max_rows)
-            if should_split() and (given := walker.give_away()):
+            if not should_split():
+                continue
+            waited += _QUANTUM
+            if waited >= patience and (given := walker.give_away()):
+                waited = 0
                 yield Split(_dealt(given, max(workers, 2)))
 
     def _take_all(self, walker: Walker) -> Iterator[Found | int | None]:
