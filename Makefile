@@ -18,7 +18,7 @@ $(INSTALLED): requirements.lock pyproject.toml
 # Airflow's Spark provider brings a pyspark of its own, so it cannot share an environment with ours.
 $(AIRFLOW): jobs/dags/requirements.lock
 	$(PYTHON) -m venv .venv-airflow
-	.venv-airflow/bin/pip install --quiet --no-deps -r $<
+	.venv-airflow/bin/pip install --quiet --no-deps --no-compile -r $<
 	touch $@
 
 $(SHOP): | $(INSTALLED)
@@ -32,7 +32,7 @@ demo-spark: $(INSTALLED) $(SHOP)
 	$(SUBMIT) jobs/run.py conf/demo.toml --date 2026-01-28
 
 test: $(INSTALLED) $(AIRFLOW)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
 test-quick: $(INSTALLED)
 	$(BIN)/pytest -m "not spark and not slow" $(ARGS)

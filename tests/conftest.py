@@ -12,6 +12,14 @@ import basketry
 from basketry.cli.main import execute
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """When tests run in parallel, those that use the shared session go to one process."""
+    for item in items:
+        if item.get_closest_marker("spark") and item.module.__name__ not in ("tests.test_deployment", "tests.test_s3"):
+            item.add_marker(pytest.mark.xdist_group("session"))
+
+
 @pytest.fixture(scope="session")
 def spark():
     from basketry.engines.spark_session import open_session

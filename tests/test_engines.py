@@ -51,7 +51,7 @@ def test_a_deadline_keeps_what_was_found(workers):
             time.sleep(0.01)
             yield None
 
-    run = Run(deadline=time.time() + (0.2 if workers.name == "local" else 4))
+    run = Run(deadline=time.time() + (0.2 if workers.name == "local" else 8))
     assert (workers.run(endless, [0], run).collect(), run.outcome, run.stopped_by) == (["found"], "stopped", "timeout")
 
 

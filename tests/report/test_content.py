@@ -99,6 +99,12 @@ def test_a_sample_is_drawn_beside_the_whole(cli, tmp_path):
     assert "sizes, total variation 0.500" in text_of(page)
 
 
+def test_uncertain_itemsets_show_expected_counts(cli, tmp_path):
+    columns, reading = {"id": [1, 1], "p": [0.5, 0.5]}, {"basket": "id", "item": "items", "probability": "p"}
+    gold = run_pipeline(cli, tmp_path, ["a", "b"], {"itemsets": {"min_support": 0.1}}, columns=columns, **reading)
+    assert figures_of(draw(cli, gold), "itemsets")[0]["data"][0]["x"] == [0.25]
+
+
 def test_empty_sections_say_so(cli, tmp_path):
     sections = {name: keys | {"min_count": 99} for name, keys in SECTIONS.items() if "min_count" in keys}
     text = text_of(draw(cli, run_pipeline(cli, tmp_path, BASKETS, sections | {"top": {"size": 9}})))
