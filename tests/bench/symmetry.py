@@ -40,6 +40,7 @@ def bench_orbits():
         (interchangeable, "closed", 24, 10),
         (interchangeable, "all", 24, 10),
         (copies, "closed", 8, 10),
+        (copies, "closed", 5, 10),
         (ring, "closed", 20, None),
     ]
     for make, kind, min_count, target in cases:

@@ -13,8 +13,8 @@ from pyarrow import parquet
 import basketry
 from tests.bench.harness import Timing, command, compare, data, measure, scratch
 
-MIN_COUNT = 1000
-PATIENCE = 12
+MIN_COUNTS = 1000, 200
+PATIENCE = 20
 MINERS = "PUFGrowth", "CUFPTree", "TubeP", "TubeS", "UFGrowth", "UVECLAT"
 LONG = {"basket": "basket", "item": "item", "probability": "p"}
 
@@ -33,17 +33,17 @@ def inputs():
     return long, split, paired
 
 
-def ours(path, **options):
-    return basketry.read(path, **LONG, **options).itemsets(kind="all", min_count=MIN_COUNT).to_arrow()
+def ours(path, min_count, **options):
+    return basketry.read(path, **LONG, **options).itemsets(kind="all", min_count=min_count).to_arrow()
 
 
 def rounded(sets):
     return {tuple(sorted(map(int, items))): round(count, 3) for items, count in sets}
 
 
-def pami(python, miner, path, answer, patience):
+def pami(python, miner, path, min_count, answer, patience):
     """The miner's time, from the path to the answer, unless it fails or is wrong."""
-    call = [python, Path(__file__).with_name("_pami.py"), miner, path, str(MIN_COUNT)]
+    call = [python, Path(__file__).with_name("_pami.py"), miner, path, str(min_count)]
     try:
         done = subprocess.run(call, capture_output=True, text=True, timeout=patience, check=False)
     except subprocess.TimeoutExpired:
@@ -60,8 +60,13 @@ def pami(python, miner, path, answer, patience):
 
 
 def bench_retail():
-    long, split, paired = inputs()
-    timing = measure(lambda: ours(long), warm=True)
+    paths = inputs()
+    for min_count in MIN_COUNTS:
+        case(min_count, *paths)
+
+
+def case(min_count, long, split, paired):
+    timing = measure(lambda: ours(long, min_count), warm=True)
     answer = rounded(zip(*(timing.answer[name].to_pylist() for name in ("items", "expected_count")), strict=True))
     python, peers = os.environ.get("BASKETRY_PAMI_PYTHON", sys.executable), {}
     if subprocess.run([python, "-c", "import PAMI"], capture_output=True, check=False).returncode:
@@ -69,18 +74,18 @@ def bench_retail():
     else:
         for miner in MINERS:
             patience = min([PATIENCE, *(peer.seconds + 2 for peer in peers.values() if peer and peer.finished)])
-            peers[miner] = pami(python, miner, paired if miner == "CUFPTree" else split, answer, patience)
+            peers[miner] = pami(python, miner, paired if miner == "CUFPTree" else split, min_count, answer, patience)
     compare(
-        f"retail at {MIN_COUNT}, {len(answer)} sets",
+        f"retail at {min_count}, {len(answer)} sets",
         Timing(timing.seconds, len(answer)),
         peers,
         target=20,
-        one_thread=measure(lambda: ours(long, threads=1)),
+        one_thread=measure(lambda: ours(long, min_count, threads=1)),
         whole=command(
             "itemsets",
             long,
             *(f"--{key}={value}" for key, value in LONG.items()),
             "--kind=all",
-            f"--min-count={MIN_COUNT}",
+            f"--min-count={min_count}",
         ),
     )

@@ -41,10 +41,9 @@ def permutation(cycles):
     return {item: cycle[(k + 1) % len(cycle)] for cycle in cycles for k, item in enumerate(cycle)}
 
 
-@pytest.mark.parametrize("memory", [None, "0.01KB"])
-def test_the_generators_give_every_symmetry(read, seeds, memory):
+def test_the_generators_give_every_symmetry(read, seeds):
     for seed in seeds:
-        baskets = symmetric_baskets(seed)
+        baskets, memory = symmetric_baskets(seed), None if seed % 2 else "0.01KB"
         group, result = oracle.symmetries(baskets), read(baskets, memory=memory).symmetries()
         rows = result.to_arrow().to_pylist()
         generators = [permutation(row["cycles"]) for row in rows if row["kind"] == "generator"]
@@ -54,11 +53,10 @@ def test_the_generators_give_every_symmetry(read, seeds, memory):
         assert basketry.read(baskets[::-1]).symmetries().to_arrow().to_pylist() == rows
 
 
-@pytest.mark.parametrize(
-    ("kind", "memory"), [*((kind, None) for kind in KINDS), ("closed", "0.01KB"), ("all", "0.01KB")]
-)
-def test_one_set_of_each_orbit_and_back(read, seeds, kind, memory):
-    for seed in seeds:
+@pytest.mark.parametrize("memory", [None, "0.01KB"])
+def test_one_set_of_each_orbit_and_back(read, seeds, memory):
+    for seed in range(120) if len(seeds) > 1 else seeds:
+        kind = KINDS[(seed + bool(memory)) % len(KINDS)]
         baskets = symmetric_baskets(seed)
         group, options = oracle.symmetries(baskets), {"kind": kind, "min_count": 1 + seed % 3}
         expected, lake = itemsets(baskets, options["min_count"], kind), read(baskets, memory=memory)

@@ -51,7 +51,7 @@ class Scale(NamedTuple):
 
 @step
 def fixed(mass: float) -> int:
-    return np.int64(np.ceil(mass))
+    return int(np.ceil(mass))
 
 
 class Uncertain(NamedTuple):

@@ -69,9 +69,13 @@ class Search:
             np.empty(2 * width, kernel.NODE),
             np.empty(2 * tallest, kernel.OCCURRENCE),
             np.array(request.required, np.int32),
-            *np.empty((3, width + 1), np.int32),
-            *np.zeros((3, width), np.int64),
-            np.zeros(width // 64 + 1, np.uint64),
+            chosen=np.empty(width + 1, np.int32),
+            touched=np.empty(width + 1, np.int32),
+            children=np.empty(width + 1, np.int32),
+            sums=np.zeros(width, np.int64),
+            heights=np.zeros(width, np.int64),
+            cursors=np.zeros(width, np.int64),
+            frequent=np.zeros(width // 64 + 1, np.uint64),
         )
 
 
