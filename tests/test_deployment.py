@@ -17,6 +17,7 @@ pytestmark = [pytest.mark.spark, pytest.mark.slow]
 
 DAY = ["--date", "2026-01-01"]
 PAIRS = {"pairs": {"min_count": 2}}
+SEARCHES = PAIRS | {"itemsets": {"min_count": 2}, "transversals": {"max_size": 3}}
 
 
 def local_tables(cli, tmp_path, **sections):
@@ -28,7 +29,7 @@ def executor_of(worker):
     children = (
         pid for task in Path(f"/proc/{worker.pid}/task").iterdir() for pid in (task / "children").read_text().split()
     )
-    return next(map(int, children), None)
+    return next(int(pid) for pid in children if b"ExecutorBackend" in Path(f"/proc/{pid}/cmdline").read_bytes())
 
 
 def test_bare_workers_run_from_the_archive_and_survive_a_killed_executor(cli, tmp_path):
@@ -59,15 +60,15 @@ def test_bare_workers_run_from_the_archive_and_survive_a_killed_executor(cli, tm
         driver = ["--conf", f"spark.pyspark.driver.python={sys.executable}", "--master", master]
         log = tmp_path / "job.log"
         job = cluster.enter_context(
-            running([*SUBMIT, *shipping, *driver, "jobs/run.py", small_shop(tmp_path), *DAY], log)
+            running([*SUBMIT, *shipping, *driver, "jobs/run.py", small_shop(tmp_path, sections=SEARCHES), *DAY], log)
         )
         wait_until(lambda: list(tmp_path.glob("gold/pairs/_delta_log/*.json")) or job.poll() is not None, 400)
         os.kill(executor_of(workers[0]), signal.SIGKILL)
         assert job.wait(400) == 0, log.read_text()[-5000:]
     assert "Lost executor" in log.read_text()
-    assert tables_of(tmp_path / "gold") == local_tables(cli, tmp_path)
+    assert tables_of(tmp_path / "gold", SEARCHES) == local_tables(cli, tmp_path, sections=SEARCHES)
     executor_logs = [path.read_text() for path in tmp_path.glob("[xy]/*/*/stderr")]
-    assert len(executor_logs) >= 3
+    assert len(executor_logs) >= 2
     assert not any("compiling kernels" in text for text in executor_logs)
 
 

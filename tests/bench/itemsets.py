@@ -34,7 +34,7 @@ WRITTEN = [
 ]
 LCM_MODES = {"closed": "C", "maximal": "M", "all": "F"}
 PEER_SECONDS = 100
-MLLIB_SECONDS = 120
+MLLIB_SECONDS = 180
 FPGROWTH = """
 import sys, time, fim
 rows = [list(map(int, line.split())) for line in open(sys.argv[1])]

@@ -14,7 +14,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sf
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-from basketry.data.locations import Location
+from basketry.data.locations import Listing, Location
 from basketry.data.scan import Scan
 from basketry.engines import spark_parts
 from basketry.engines.base import Engine, Parts, Work
@@ -38,6 +38,7 @@ class SparkEngine(Engine):
 
     def __init__(self, session: SparkSession, memory: int | None = None) -> None:
         self.session = session
+        self._opened: tuple[Listing, DataFrame] | None = None
         self.memory = memory or _TASK_MEMORY
         self.shared_memory = self.memory // 8
         if session not in _WORKERS:
@@ -85,9 +86,15 @@ class SparkEngine(Engine):
             return write_delta(batches, commit)
         with translated():
             mark = {delta.FORMAT_KEY: str(delta.FORMAT_VERSION)}
-            first, *others = commit.schema.names
-            frame = self.frame(batches, commit.schema).select(
-                column(first).alias(first, metadata=mark), *map(column, others)
+            frame = self.frame(batches, commit.schema)
+            # Spark Connect spells out text's default collation, which other Delta readers refuse. A cast drops it.
+            frame = frame.select(
+                *(
+                    column(field.name)
+                    .cast(field.dataType.simpleString())
+                    .alias(field.name, metadata=mark if not place else {})
+                    for place, field in enumerate(from_arrow_schema(commit.schema))
+                )
             )
             writer = frame.write.format("delta").mode("overwrite").option(delta.NOTE_KEY, commit.note)
             if commit.append:
@@ -108,12 +115,17 @@ class SparkEngine(Engine):
         return "Delta" in (self.session.conf.get("spark.sql.extensions", "") or "")
 
     def read(self, scan: Scan) -> DataFrame:
-        listing = scan.listing
-        if listing is None:
+        """A scan's whole table. Opening one lists its files again, so the last is kept."""
+        if scan.listing is None:
             return scan.frame
+        if self._opened is None or self._opened[0] is not scan.listing:
+            self._opened = scan.listing, self._open(scan.listing, scan.version)
+        return self._opened[1]
+
+    def _open(self, listing: Listing, version: int | None) -> DataFrame:
         if listing.format == "delta":
             self.require_delta()
-            return self.session.read.format("delta").option("versionAsOf", scan.version).load(hadoop_path(listing.root))
+            return self.session.read.format("delta").option("versionAsOf", version).load(hadoop_path(listing.root))
         base = {"basePath": hadoop_path(listing.root)} if listing.files[0].partition else {}
         paths = [re.sub(r"([*?\[\]{}\\])", r"\\\1", hadoop_path(file.location)) for file in listing.files]
         return self.session.read.options(**base).parquet(*paths)

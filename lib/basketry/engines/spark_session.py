@@ -19,6 +19,7 @@ _OWN = {
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "200000",
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "8",  # Or each file is listed by a task of its own.
     "spark.databricks.delta.snapshotPartitions": "2",
 }
 
