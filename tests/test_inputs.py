@@ -371,3 +371,8 @@ def test_deletion_vectors_and_column_mapping(spark, tmp_path):
 def test_public_files_untouched(data, name, options, baskets, items):
     summary = basketry.read(data / "baskets" / name, **options or PUBLIC_OPTIONS[f"baskets/{name}"]).summary
     assert (summary["baskets"], summary["items"]) == (baskets, items)
+
+
+def test_a_single_precision_probability_is_the_decimal_that_was_meant():
+    table = pa.table({"receipt": range(10), "sku": ["a"] * 10, "p": pa.array([0.7] * 10, pa.float32())})
+    assert basketry.read(table, probability="p", **BY_ROW).itemsets(min_count=7).count() == 1

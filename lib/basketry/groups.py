@@ -111,8 +111,9 @@ def _results(job: _Job, lake: Lake, sizes: np.ndarray) -> Parts[Any]:
     if run.in_order:
         events = pieces.explore(partial(_plan, job, buckets, large, answer_large), run)
         return events.map(partial(_noting, run))
-    others = [partial(answer_large, int(group)) for group in np.flatnonzero(large)]
-    events = engine.concat([lambda: pieces.explore(partial(_plan, job, buckets, large, None), run), *others]).keep()
+    sources: list[Callable[[], Parts[Any]]] = [lambda: pieces.explore(partial(_plan, job, buckets, large, None), run)]
+    sources += [partial(answer_large, int(group)) for group in np.flatnonzero(large)]
+    events = engine.concat(sources).keep()
     for outcome in events.map(lambda stream: {event for event in stream if isinstance(event, _Outcome)}).collect():
         _note(run, outcome)
     return events.map(lambda stream: (event for event in stream if not isinstance(event, _Outcome)))

@@ -49,14 +49,15 @@ class Temporary(Home):
 @contextmanager
 def our_locators() -> Iterator[None]:
     """The setting is the whole process's, so it holds only while one of our kernels is declared."""
-    before = config.CACHE_LOCATOR_CLASSES
-    config.CACHE_LOCATOR_CLASSES = ",".join(
+    settings: Any = config
+    before = settings.CACHE_LOCATOR_CLASSES
+    settings.CACHE_LOCATOR_CLASSES = ",".join(
         f"{__name__}.{kind.__name__}" for kind in (Chosen, Installed, Home, Temporary)
     )
     try:
         yield
     finally:
-        config.CACHE_LOCATOR_CLASSES = before
+        settings.CACHE_LOCATOR_CLASSES = before
 
 
 def _inlined_from(module: str, found: set[str]) -> set[str]:

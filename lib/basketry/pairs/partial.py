@@ -55,13 +55,7 @@ def total(partials: Iterator[Partial], width: int, band: range, min_count: int) 
     """The cells of a band whose sum reaches `min_count`."""
     first = next(partials)
     if first.columns is None:
-        counts, starts = first.counts.astype(np.int32), offsets_of(first.lengths)
-        for partial in partials:
-            counts += partial.counts
-        cells = np.flatnonzero(counts >= min(min_count, 2**31 - 1))
-        row = np.searchsorted(starts, cells, side="right") - 1
-        a = (band.start + row).astype(np.int32)
-        yield Matrix(a, (a + 1 + cells - starts[row]).astype(np.int32), counts[cells].astype(np.int64))
+        yield _dense_total(first, partials, band, min_count)
         return
     lengths, columns, counts = zip(first, *partials, strict=True)
     offsets = offsets_of(np.concatenate(lengths))
@@ -70,6 +64,16 @@ def total(partials: Iterator[Partial], width: int, band: range, min_count: int) 
     while item < band.stop:
         item, size = _sum(offsets, *summands, band.start, len(band), item, min_count, counter, out)
         yield out.first(size)
+
+
+def _dense_total(first: Partial, others: Iterator[Partial], band: range, min_count: int) -> Matrix:
+    counts, starts = first.counts.astype(np.int32), offsets_of(first.lengths)
+    for partial in others:
+        counts += partial.counts
+    cells = np.flatnonzero(counts >= min(min_count, 2**31 - 1))
+    row = np.searchsorted(starts, cells, side="right") - 1
+    a = (band.start + row).astype(np.int32)
+    return Matrix(a, (a + 1 + cells - starts[row]).astype(np.int32), counts[cells].astype(np.int64))
 
 
 @bare
