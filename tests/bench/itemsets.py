@@ -8,6 +8,7 @@ import time
 from functools import cache
 
 import basketry
+from tests.bench._memory import peak_memory
 from tests.bench.harness import (
     Timing,
     command,
@@ -43,11 +44,6 @@ began = time.perf_counter()
 found = fim.fpgrowth(rows, target=sys.argv[2], supp=-int(sys.argv[3]), report="#")
 print(time.perf_counter() - began, int(sum(found.values())) + (sys.argv[2] == "c" and bool(common)))
 """
-PEAK = """
-import re, sys, basketry
-basketry.read(sys.argv[1]).itemsets(kind="all", min_count=int(sys.argv[2])).write(sys.argv[3], overwrite=True)
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])  # ru_maxrss would be the parent's.
-"""
 
 
 def source(name):
@@ -73,8 +69,12 @@ def ours(name, min_count, kind, **options):
 
 
 def lcm(name, min_count, kind, *output):
+    return lcm_on(as_text(name), min_count, kind, *output)
+
+
+def lcm_on(path, min_count, kind, *output, timeout=120):
     """It prints the total, and then the number of each size from the empty set on."""
-    timing = program("lcm53", LCM_MODES[kind] + "f" * len(output), as_text(name), min_count, *output)
+    timing = program("lcm53", LCM_MODES[kind] + "f" * len(output), path, min_count, *output, timeout=timeout)
     if timing and timing.finished:
         total, empty, *_ = map(int, re.findall(r"^\d+$", timing.answer, re.MULTILINE))
         timing.answer = total - empty
@@ -142,8 +142,8 @@ def bench_threads():
 
 def bench_memory():
     def peak(min_count):
-        call = [sys.executable, "-c", PEAK, source("chess"), str(min_count), scratch("itemsets.parquet")]
-        return int(subprocess.run(call, capture_output=True, check=True).stdout) / 1024
+        out = ["--out", scratch("itemsets.parquet"), "--overwrite"]
+        return 1024 * peak_memory("itemsets", source("chess"), "--kind", "all", "--min-count", min_count, *out)
 
     few, many = peak(1500), peak(1000)
     verdict(f"chess to Parquet: {few:.0f} MB for 2 million rows, {many:.0f} MB for 29; ratio", many / few, at_most=1.5)

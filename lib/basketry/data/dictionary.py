@@ -24,12 +24,14 @@ class Dictionary:
     labels: pa.Array
     counts: np.ndarray
 
+    def __post_init__(self) -> None:
+        if len(self.labels) > MAX_ITEMS:
+            raise InputError(f"the input has more than {MAX_ITEMS:,} distinct items: is that column really the item?")
+
     @staticmethod
     def merge(pieces: Sequence[Dictionary]) -> Dictionary:
         """Sum the counts of equal labels."""
         encoded = pa.concat_arrays([piece.labels for piece in pieces]).dictionary_encode()
-        if len(encoded.dictionary) > MAX_ITEMS:
-            raise InputError(f"the input has more than {MAX_ITEMS:,} distinct items: is that column really the item?")
         counts = np.zeros(len(encoded.dictionary), np.int64)
         np.add.at(counts, numbers(encoded.indices), np.concatenate([piece.counts for piece in pieces]))
         return Dictionary(encoded.dictionary, counts)

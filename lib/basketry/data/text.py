@@ -56,7 +56,7 @@ def open_text(file: File, reading: Reading) -> io.BufferedReader:
 def head(file: File, reading: Reading, size: int = 1 << 16) -> str:
     """The first lines of a file, whole."""
     with reading_errors(file), open_text(file, reading) as stream:
-        return (stream.read(size) + stream.readline(MAX_LINE)).decode()
+        return (stream.read(size) + _rest_of_line(stream, file)).decode()
 
 
 def pieces(files: Sequence[File], reading: Reading, workers: int) -> list[Piece]:
