@@ -40,7 +40,7 @@ class Cached:
         # Spark shares a cache between equal plans, even if their files have changed since. This makes the plan unique.
         frame = frame.where(sf.lit(uuid.uuid4().hex).isNotNull())
         # What Spark could not compute the same way twice must fail when it is lost, not come back different.
-        level = StorageLevel.MEMORY_AND_DISK
+        level = StorageLevel.DISK_ONLY  # Spark underestimates large binary rows, and overflows its heap with them.
         self.frame = frame.persist(level) if repeatable else frame.localCheckpoint(eager=False, storageLevel=level)
         weakref.finalize(self, _release, self.frame).atexit = False
 

@@ -20,6 +20,8 @@ _OWN = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "200000",
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": "8",  # Or each file is listed by a task of its own.
+    "spark.sql.execution.arrow.maxBytesPerBatch": "32m",
+    "spark.serializer.objectStreamReset": "1",  # Or the JVM holds on to the last hundred pieces that it stored.
     "spark.databricks.delta.snapshotPartitions": "2",
 }
 
