@@ -39,6 +39,13 @@ def test_any_window_of_stored_counts_equals_counting_afresh(cli, read, tmp_path)
         read(tmp_path / "gold/counts").itemsets(min_count=1)
 
 
+def test_many_days_of_few_items_are_summed_cell_by_cell(read):
+    days = [[[item % 6 for item in basket] for basket in random_baskets(day)] for day in range(40)]
+    stored = pa.concat_tables(basketry.read(baskets).counts().to_arrow() for baskets in days)
+    afresh = basketry.read([basket for baskets in days for basket in baskets]).pairs(min_count=60).to_arrow()
+    assert read(stored).pairs(min_count=60).to_arrow().to_pylist() == afresh.to_pylist() != []
+
+
 def test_overlapping_windows_cannot_be_stored(cli, tmp_path):
     (tmp_path / "a.toml").write_text(
         '[input]\npath = "x"\ndate_column = "d"\nwindow_days = 2\n[output]\npath = "y"\n[counts]'

@@ -118,7 +118,8 @@ def bench_stored_counts():
         return basketry.read(gold / "counts", window_days=20, date=DAY[1]).pairs(min_count=5000).to_arrow()
 
     added, afresh = measure(add_a_day), measure(lambda: basketry.read(source).pairs(min_count=5000).to_arrow())
-    assert added.answer.equals(afresh.answer)
+    by_items = [("a", "ascending"), ("b", "ascending")]
+    assert added.answer.sort_by(by_items).equals(afresh.answer.sort_by(by_items))
     print(f"adding a day and summing the window {added.seconds:.2f} s, counting afresh {afresh.seconds:.2f} s")
     verdict("share of the time", added.seconds / afresh.seconds, at_most=0.2)
 

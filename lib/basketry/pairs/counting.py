@@ -8,14 +8,18 @@ from itertools import pairwise
 import numpy as np
 
 from basketry.data.lake import Lake
-from basketry.data.rows import Rows
+from basketry.data.rows import Rows, slabs
+from basketry.data.schemas import array
 from basketry.engines.base import Parts, Plan
 from basketry.pairs.kernel import Matrix, count_band
-from basketry.pairs.partial import Partial, dense_partials, sparse_partials, total
+from basketry.pairs.partial import Partial, add_baskets, add_stored, dense_partials, sparse_partials, total
 from basketry.run import Run
 
 _SMALL = 100_000
 _CELL_BYTES = 16
+_SLAB_BYTES = 1 << 25
+_GATHERED_BYTES = 1 << 29
+"""Past this, gathering the baskets costs more than a triangle for each partition."""
 
 
 def pair_counts(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Parts[Matrix]:
@@ -25,12 +29,19 @@ def pair_counts(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Part
     baskets, and the partial matrices are summed band by band. It is quickest with the rarest items first.
     """
     engine, width = lake.engine, len(codes)
-    if lake.fits(codes):
+    cells = width * (width - 1) // 2
+    pairs = lake.tally["rows" if lake.pairs_only else "pairs"]
+    dense = 0 < 4 * cells <= engine.memory // 2 and lake.total < 2**31 - 1 and pairs >= 2 * cells * engine.workers
+    if lake.fits(codes) and not (dense and (lake.pairs_only or lake.nbytes(codes) > _GATHERED_BYTES)):
         return pairs_of(lake, lake.gather(codes, min_length=2), codes, min_count, run)
-    cells, rows = width * (width - 1) // 2, lake.rows(codes, min_length=2)
-    if 4 * cells <= engine.memory // 2 and lake.total < 2**31 - 1 and lake.tally["pairs"] >= 2 * cells * engine.workers:
+    rows = lake.rows(codes, min_length=2)
+    if dense:
         bands = cut(np.arange(width, 0, -1), max(2 * engine.workers, 256 * cells // engine.memory))
-        partials = rows.map(partial(dense_partials, width, bands, run))
+        triangles = partial(dense_partials, width, bands, run)
+        if lake.pairs_only:
+            partials = lake.blocks.map(partial(triangles, partial(add_stored, lake.items.labels.take(array(codes)))))
+        else:
+            partials = rows.map(partial(slabs, nbytes=_SLAB_BYTES)).map(partial(triangles, add_baskets))
     else:
         bands = cut(_costs(lake, codes), max(2 * engine.workers, 32 * lake.nbytes(codes) // engine.memory))
         partials = rows.map(partial(sparse_partials, width, bands, engine.memory // 6, run))

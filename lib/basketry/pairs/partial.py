@@ -1,16 +1,19 @@
 """Partial matrices: what one partition has counted, and their sum, a band of rows at a time."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
+from basketry.data.blocks import Block
+from basketry.data.dictionary import positions
 from basketry.data.rows import Rows, narrow, offsets_of, slabs
 from basketry.jit import bare, u
 from basketry.pairs.kernel import Holders, Matrix, add_row, buffer, count_band, drain, is_full
 from basketry.run import Run
 
-_SLAB_BYTES = 1 << 25
+T = TypeVar("T")
 
 
 class Partial(NamedTuple):
@@ -37,18 +40,32 @@ def sparse_partials(
             yield key, Partial(lengths, np.concatenate(columns), np.concatenate(counts))
 
 
-def dense_partials(width: int, bands: list[range], run: Run, pieces: Iterator[Rows]) -> Iterator[tuple[int, Partial]]:
-    """A partition's whole triangle, by band: for when its pairs far outnumber the cells, and counts stay below 2^31."""
+def dense_partials(
+    width: int, bands: list[range], run: Run, add: Callable[[T, np.ndarray, np.ndarray], None], pieces: Iterator[T]
+) -> Iterator[tuple[int, Partial]]:
+    """A partition's whole triangle, by band: for when its pairs far outnumber the cells, and counts stay below 2^31.
+
+    `add(piece, starts, cells)` counts one piece. Row `a` of the triangle begins at `cells[starts[a]]`.
+    """
     lengths = np.arange(width - 1, -1, -1)
     starts = offsets_of(lengths)
     cells, counted = np.zeros(starts[-1], np.int32), False
-    for rows in slabs(pieces, _SLAB_BYTES):
+    for piece in pieces:
         if run.out_of_time():
             return
-        _add(rows.items, Holders.of(rows, range(width)), starts, cells)
+        add(piece, starts, cells)
         counted = True
     for key, band in enumerate(bands if counted else ()):
         yield key, Partial(lengths[band.start : band.stop], None, narrow(cells[starts[band.start] : starts[band.stop]]))
+
+
+def add_baskets(rows: Rows, starts: np.ndarray, cells: np.ndarray) -> None:
+    _add(rows.items, Holders.of(rows, range(len(starts) - 1)), starts, cells)
+
+
+def add_stored(labels: pa.Array, block: Block, starts: np.ndarray, cells: np.ndarray) -> None:
+    """Stored counts have a row for each pair, which goes straight to its cell."""
+    _add_pairs(block.rows, positions(block.items.labels, labels), starts, cells)
 
 
 def total(partials: Iterator[Partial], width: int, band: range, min_count: int) -> Iterator[Matrix]:
@@ -80,6 +97,15 @@ def _dense_total(first: Partial, others: Iterator[Partial], band: range, min_cou
 def _add(items: np.ndarray, holders: Holders, starts: np.ndarray, cells: np.ndarray) -> None:
     for item in range(len(starts) - 1):
         add_row(items, holders, item, cells, starts[item] - item - 1, items, -1)
+
+
+@bare
+def _add_pairs(rows: Rows, places: np.ndarray, starts: np.ndarray, cells: np.ndarray) -> None:
+    for r in range(len(rows.weights)):
+        if rows.offsets[r + 1] - rows.offsets[r] == 2:
+            x, y = places[u(rows.items[u(rows.offsets[r])])], places[u(rows.items[u(rows.offsets[r] + 1)])]
+            if min(x, y) >= 0:
+                cells[u(starts[u(min(x, y))] + abs(x - y) - 1)] += rows.weights[r]
 
 
 @bare
