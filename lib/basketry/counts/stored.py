@@ -12,7 +12,7 @@ import pyarrow as pa
 from basketry.data.blocks import Block, Raw
 from basketry.data.cells import Roles
 from basketry.data.dictionary import Dictionary
-from basketry.data.schemas import array
+from basketry.data.schemas import array, numbers
 
 COLUMNS = ["a", "b", "count"]
 
@@ -23,8 +23,10 @@ def is_counts(schema: pa.Schema) -> bool:
 
 def as_baskets(roles: Roles, batch: pa.RecordBatch) -> Raw:
     size = len(batch)
-    interleaved = np.arange(2 * size, dtype=np.int32).reshape(2, size).T.ravel()
-    items = pa.concat_arrays([batch["a"], batch["b"]]).dictionary_encode().take(array(interleaved))
+    encoded = pa.concat_arrays([batch["a"], batch["b"]]).dictionary_encode(null_encoding="encode")
+    interleaved = np.empty(2 * size, np.int32)
+    interleaved[::2], interleaved[1::2] = np.split(numbers(encoded.indices), 2)
+    items = pa.DictionaryArray.from_arrays(array(interleaved), encoded.dictionary, safe=False)
     return Raw(np.arange(0, 2 * size + 1, 2), items, **replace(roles, weight="count").of(batch))
 
 

@@ -120,6 +120,7 @@ def codes_of(values: pa.Array) -> tuple[np.ndarray, pa.Array]:
 
 
 def encode(raw: Raw) -> Block:
+    """The block takes over the offsets, and changes them."""
     weights = np.ones(len(raw.offsets) - 1, np.int64) if raw.weights is None else whole_numbers(raw.weights)
     indices, mapping, labels = _offset_integers(raw.items) or _dictionary(raw.items)
     probabilities = None
@@ -127,7 +128,7 @@ def encode(raw: Raw) -> Block:
         from basketry.data.probabilities import of_distinct_items
 
         probabilities = of_distinct_items(raw, mapping[indices], labels)
-    rows, counts = Rows.of(raw.offsets.copy(), indices, weights), np.zeros(len(labels), np.int64)
+    rows, counts = Rows.of(raw.offsets, indices, weights), np.zeros(len(labels), np.int64)
     repeats, nulls, longest = _encode(rows, mapping, counts, np.full(len(labels), -1, np.int32))
     if longest > MAX_BASKET:
         raise InputError(f"a basket has {longest:,} items, past the limit of {MAX_BASKET:,}: check the basket column")

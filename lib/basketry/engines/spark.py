@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sf
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from basketry.data.locations import Listing, Location
 from basketry.data.scan import Scan
@@ -58,7 +58,7 @@ class SparkEngine(Engine):
 
     def columns(self, scan: Scan) -> pa.Schema:
         with translated():
-            return to_arrow_schema(self.read(scan).schema, timezone="UTC")
+            return self.read(scan).limit(0).toArrow().schema
 
     def scan(self, scan: Scan) -> Parts[pa.RecordBatch]:
         with translated():
