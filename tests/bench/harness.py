@@ -84,6 +84,11 @@ def command(*arguments):
     return measure(lambda: subprocess.run(call, stdout=subprocess.DEVNULL, check=True))
 
 
+def flags(options):
+    """Python's keywords, as the command spells them."""
+    return [f"--{key.replace('_', '-')}{'' if value is True else f'={value}'}" for key, value in options.items()]
+
+
 def spark():
     from basketry.engines.spark_session import open_session
 

@@ -72,9 +72,10 @@ def lcm(name, min_count, kind, *output):
     return lcm_on(as_text(name), min_count, kind, *output)
 
 
-def lcm_on(path, min_count, kind, *output, timeout=120):
+def lcm_on(path, min_count, kind, *output, sizes=None, timeout=120):
     """It prints the total, and then the number of each size from the empty set on."""
-    timing = program("lcm53", LCM_MODES[kind] + "f" * len(output), path, min_count, *output, timeout=timeout)
+    mode = [LCM_MODES[kind] + "f" * len(output), *(["-l", sizes, "-u", sizes] if sizes else [])]
+    timing = program("lcm53", *mode, path, min_count, *output, timeout=timeout)
     if timing and timing.finished:
         total, empty, *_ = map(int, re.findall(r"^\d+$", timing.answer, re.MULTILINE))
         timing.answer = total - empty

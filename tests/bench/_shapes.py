@@ -1,12 +1,10 @@
-"""Shapes unlike the public data sets, through each main question, from the file to the rows."""
+"""Generated inputs whose shapes are unlike the public data sets'."""
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-import basketry
-from tests.bench.harness import compare, measure, scratch
-from tests.bench.itemsets import lcm_on
+from tests.bench.harness import scratch
 
 
 def million_items(rng):
@@ -31,6 +29,21 @@ def small_files(rng):
     return lengths, (3000 ** rng.random(lengths.sum())).astype(np.int64)
 
 
+def small_shop(rng):
+    return _bundled(rng, 20_000, 400)
+
+
+def large_shop(rng):
+    return _bundled(rng, 3_000_000, 20_000)
+
+
+def _bundled(rng, baskets, items):
+    """Each basket is a few bundles of three items, of which some are much commoner than others."""
+    bundles = rng.integers(0, items, (2 * items, 3))
+    taken = rng.geometric(1 / 3, baskets)
+    return 3 * taken, bundles[(len(bundles) * rng.random(taken.sum()) ** 3).astype(np.int64)].ravel()
+
+
 def as_parquet(path, baskets, items):
     lists = pa.ListArray.from_arrays(
         np.searchsorted(baskets, np.arange(baskets[-1] + 2)), pa.array(items).cast(pa.string())
@@ -44,17 +57,25 @@ def as_one_hot(path, baskets, items):
     csv.write_csv(pa.table({f"c{item}": column for item, column in enumerate(cells)}), path / "table.csv")
 
 
+def as_one_file(path, baskets, items):
+    names = np.char.add("product ", items.astype(str))
+    csv.write_csv(pa.table({"receipt": baskets, "sku": names}), path / "sales.csv")
+
+
 def as_many_files(path, baskets, items):
     for part, rows in enumerate(np.array_split(np.arange(len(items)), 4000)):
         csv.write_csv(pa.table({"receipt": baskets[rows], "sku": items[rows]}), path / f"{part}.csv")
 
 
 SHAPES = [
+    (small_shop, as_one_file, {"basket": "receipt", "item": "sku"}, 20),
+    (large_shop, as_parquet, {}, 300),
     (million_items, as_parquet, {}, 20),
     (long_baskets, as_parquet, {}, 12),
     (dense_table, as_one_hot, {"one_hot": True}, 5000),
     (small_files, as_many_files, {"basket": "receipt", "item": "sku"}, 10),
 ]
+"""How each is drawn and written, its reading options, and a min_count."""
 
 
 def made(make, write):
@@ -67,19 +88,3 @@ def made(make, write):
         rows = np.split(items, np.cumsum(lengths)[:-1])
         text.write_text("".join(" ".join(map(str, set(row.tolist()))) + "\n" for row in rows))
     return folder, text
-
-
-def bench_questions():
-    for make, write, options, min_count in SHAPES:
-        folder, text = made(make, write)
-        questions = {
-            "summary": lambda baskets: baskets.summary,
-            "pairs": lambda baskets, n=min_count: baskets.pairs(min_count=n).to_arrow(),
-            "top": lambda baskets: baskets.top(size=3).to_arrow(),
-            "transversals": lambda baskets: baskets.transversals(sample=10, method="local-search").to_arrow(),
-            "closed": lambda baskets, n=min_count: baskets.itemsets(min_count=n).count(),
-        }
-        for name, ask in questions.items():
-            timing = measure(lambda: ask(basketry.read(folder, **options)))  # noqa: B023
-            peers = {"LCM": lcm_on(text, min_count, "closed", timeout=20)} if name == "closed" else {}
-            compare(f"{make.__name__}, {name}", timing, peers)
