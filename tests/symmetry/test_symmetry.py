@@ -110,6 +110,31 @@ def test_larger_groups(baskets, order, orbits):
     )
 
 
+def test_relabelled_copies_add_no_orbits():
+    for seed in range(40):
+        rng, shop, copies = random.Random(seed), symmetric_baskets(seed), 2 + seed % 3
+        items = sorted(set().union(*shop))
+        shop.append(items)  # It is then connected.
+        names = [dict(zip(items, rng.sample(range(k, 99, copies), len(items)), strict=True)) for k in range(copies)]
+        lake = basketry.read([[own[item] for item in basket] for own in names for basket in shop])
+        group, options = oracle.symmetries(shop), {"min_count": 1, "kind": KINDS[seed % 2]}
+        standing = lake.itemsets(**options, break_symmetry=True)
+        assert standing.details["symmetries"] == len(group) ** copies * factorial(copies)
+        assert standing.count() == len({oracle.orbit(own, group) for own in itemsets(shop, 1, options["kind"])})
+        assert found(lake.itemsets(**options, expand=standing)) == found(lake.itemsets(**options))
+
+
+def test_parts_that_only_look_alike_are_not_exchanged():
+    """Every vertex of a prism, and of K3,3, has three neighbours."""
+    prism, bipartite = baskets_of("ab bc ca de ef fd ad be cf"), baskets_of("ad ae af bd be bf cd ce cf")
+    baskets = []
+    for k, graph in enumerate([prism, bipartite, prism, bipartite, prism]):
+        names = dict(zip("abcdef", random.Random(k).sample(range(k, 99, 5), 6), strict=True))
+        baskets += [[names[vertex] for vertex in edge] for edge in graph]
+    result = basketry.read(baskets).itemsets(min_count=1, break_symmetry=True)
+    assert (result.count(), result.details["symmetries"]) == (3 + 2, 12**3 * 6 * 72**2 * 2)
+
+
 def test_graphs_on_five_vertices_up_to_isomorphism():
     """The items are edges, and the stars leave just the vertices free to be permuted."""
     edges = [f"{a}{b}" for a, b in combinations(range(5), 2)]

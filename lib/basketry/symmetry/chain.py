@@ -27,26 +27,31 @@ class Chain(NamedTuple):
     bounds: np.ndarray
     starts: np.ndarray  # Level `k` has the elements from `starts[k]` to before `starts[k + 1]`.
     elements: np.ndarray  # int32, the image of each point that moves
-    to_base: np.ndarray  # int32, by level and point: the element that takes it to the base point, or -1
+    reaches: np.ndarray  # At most one of level `k`'s elements takes any point to one of its own below `reaches[k]`.
+    homing: np.ndarray  # int32, by level and point: that element, or -1
 
 
 def build_chain(generators: list[np.ndarray], degree: int, order: int) -> tuple[Chain, np.ndarray]:
     """The chain, and each point's new number in it. Neither depends on the random choices, but for `elements`."""
-    levels = _sifted(generators, degree, order)
-    bases, points = sorted(levels), np.arange(degree)
-    last_moved = np.full(degree, len(bases))
-    for k, base in enumerate(bases):
-        for element in levels[base].values():
-            last_moved[element != points] = k
+    sifted = _sifted(generators, degree, order)
+    levels = [np.array([level[point] for point in sorted(level)]) for level in map(sifted.pop, sorted(sifted))]
+    last_moved = np.full(degree, len(levels))
+    for k, level in enumerate(levels):
+        last_moved[(level != np.arange(degree, dtype=np.int32)).any(axis=0)] = k
     old = np.argsort(last_moved, kind="stable")
-    new, bounds = np.argsort(old), offsets_of(np.bincount(last_moved, minlength=len(bases))[: len(bases)])
-    starts = offsets_of(np.array([len(levels[base]) for base in bases], np.int64))
-    elements = np.empty((starts[-1], bounds[-1]), np.int32)
-    to_base = np.full((len(bases), bounds[-1]), -1, np.int32)
-    for k, base in enumerate(bases):
-        for at, point in enumerate(sorted(levels[base]), starts[k]):
-            elements[at], to_base[k, new[point]] = new[levels[base][point][old[: bounds[-1]]]], at
-    return Chain(bounds, starts, elements, to_base), new
+    new = np.argsort(old).astype(np.int32)
+    bounds = offsets_of(np.bincount(last_moved, minlength=len(levels))[: len(levels)])
+    starts = offsets_of(np.array(list(map(len, levels)), np.int64))
+    elements, homing = np.empty((starts[-1], bounds[-1]), np.int32), np.full((len(levels), bounds[-1]), -1, np.int32)
+    reaches = bounds[1:].copy()
+    for k, level in enumerate(levels):
+        own = elements[starts[k] : starts[k + 1]] = new.take(level.take(old[: bounds[-1]], axis=1))
+        images = own[:, bounds[k] :]
+        if np.count_nonzero(entering := images < int(reaches[k])) > np.count_nonzero(entering.any(axis=0)):
+            reaches[k], entering = bounds[k] + 1, images == bounds[k]
+        element, point = np.divmod(np.flatnonzero(entering), entering.shape[1])
+        homing[k, bounds[k] + point] = starts[k] + element
+    return Chain(bounds, starts, elements, reaches, homing), new
 
 
 def check_size(cells: int) -> None:

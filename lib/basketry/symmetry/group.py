@@ -1,7 +1,8 @@
 """The symmetries of a lake: the permutations of items that map its weighted baskets onto themselves.
 
 BLISS needs time and memory for each generator, and real data has thousands of trivial ones. So twins, which are in
-the same baskets, become one item; items that can then be swapped become one family; and BLISS permutes families.
+the same baskets, become one item; items that can then be swapped become one family; and a graph of the
+families gives the rest.
 """
 
 import math
@@ -16,9 +17,9 @@ from basketry.data.rows import Rows, offsets_of
 from basketry.errors import InputError, StoppedError
 from basketry.run import Run
 from basketry.symmetry.cells import interchangeable, numbered, refined, row_kinds, shared
+from basketry.symmetry.graph import Kind, kinds_of
 
 MAX_ENTRIES = 50_000_000
-MAX_DIGITS = 4_000
 
 
 class Group(NamedTuple):
@@ -28,21 +29,20 @@ class Group(NamedTuple):
     """The codes in each. Only items that some symmetry may move have one."""
     families: np.ndarray
     """Family `f` is the classes from `families[f]` to before `families[f + 1]`."""
-    moves: np.ndarray
-    """Generators of the other symmetries: a row for each, of every class's image."""
-    move_order: int
-    """How many permutations the moves generate."""
+    kinds: list[Kind]
+    """The other symmetries, with classes as the vertices."""
 
     @staticmethod
     def trivial() -> "Group":
-        return Group(Rows.concat([]), np.zeros(1, np.int64), np.empty((0, 0), np.int64), 1)
+        return Group(Rows.concat([]), np.zeros(1, np.int64), [])
 
     def order(self) -> int | str:
         """The number of symmetries, in words if it is beyond 64 bits."""
         sizes = [size for size in (*self.classes.lengths().tolist(), *np.diff(self.families).tolist()) if size > 1]
-        digits = math.log10(self.move_order) + sum(math.lgamma(size + 1) for size in sizes) / math.log(10)
+        digits = sum(math.log10(kind.order) for kind in self.kinds)
+        digits += sum(math.lgamma(size + 1) for size in sizes) / math.log(10)
         if digits < 18.9:
-            return self.move_order * math.prod(map(math.factorial, sizes))
+            return math.prod(kind.order for kind in self.kinds) * math.prod(map(math.factorial, sizes))
         return f"about {10 ** (digits % 1):.2f}e{int(digits)}"
 
 
@@ -68,8 +68,8 @@ def find_group(lake: Lake, codes: np.ndarray, colours: np.ndarray, run: Run) -> 
     sizes = np.bincount(family_of)
     shades = np.zeros(len(sizes), np.int64)
     shades[family_of] = tints
-    moves, order = _permute_families(rows, family_of, numbered(shades, sizes))
-    return _in_classes(codes, movable, twins, family_of[twins], moves, order)
+    kinds = _permute_families(rows, family_of, numbered(shades, sizes))
+    return _in_classes(codes, movable, twins, family_of[twins], kinds)
 
 
 def _touching(movable: np.ndarray, rows: Rows) -> Rows:
@@ -89,15 +89,15 @@ def _gathered(pieces: Iterable[Rows]) -> Rows:
     return Rows.concat(held).merge_equal()
 
 
-def _permute_families(rows: Rows, family_of: np.ndarray, colours: np.ndarray) -> tuple[np.ndarray, int]:
-    """Generators of the families' symmetries, and the number of those.
+def _permute_families(rows: Rows, family_of: np.ndarray, colours: np.ndarray) -> list[Kind]:
+    """The symmetries of the families.
 
     A basket is known by how many it takes of each family. The graph joins it to a vertex for each such share, and
     that to its family. Families of a colour of their own cannot move, so their shares only colour the basket.
     """
-    width, movable = len(colours), shared(colours)
+    movable = shared(colours)
     if not movable.any():
-        return np.empty((0, width), np.int64), 1
+        return []
     baskets, family, taken = _shares(rows, family_of)
     vertices = np.where(movable[family], np.cumsum(movable[family]) - 1, -1)
     fixed_parts = row_kinds(baskets.recode(np.where(movable[family], -1, np.arange(len(family)))))
@@ -106,18 +106,17 @@ def _permute_families(rows: Rows, family_of: np.ndarray, colours: np.ndarray) ->
     links, own = links.take(linked), np.flatnonzero(movable)
     family, taken = np.searchsorted(own, family[vertices >= 0]), taken[vertices >= 0]
     layers = [colours[own], taken, numbered(fixed_parts[linked], links.weights)]
-    starts = offsets_of(np.array([len(layer) for layer in layers]))
-    edges = np.column_stack(
-        [
-            np.concatenate([family, starts[1] + links.items]),
-            np.repeat(np.arange(starts[1], starts[3]), np.append(np.ones(len(family), np.int64), links.lengths())),
-        ]
-    )
-    found, order = _bliss(edges, numbered(np.repeat(np.arange(3), np.diff(starts)), np.concatenate(layers)))
-    moves = np.tile(np.arange(width), (len(found), 1))
-    for move, images in zip(moves, found, strict=True):
-        move[own] = own[images[: len(own)]]
-    return moves, order
+    sizes = [len(layer) for layer in layers]
+    lengths = np.concatenate([np.repeat([0, 1], sizes[:2]), links.lengths()])
+    graph = Rows.of(offsets_of(lengths), np.concatenate([family, len(own) + links.items]))
+    kinds = kinds_of(graph, numbered(np.repeat(np.arange(3), sizes), np.concatenate(layers)))
+    return [_of_families(kind, own) for kind in kinds]
+
+
+def _of_families(kind: Kind, families: np.ndarray) -> Kind:
+    """Their vertices have the lowest numbers and colours, so they are a part's first columns."""
+    width = np.count_nonzero(kind.parts[0] < len(families))
+    return Kind(families[kind.parts[:, :width]], [images[:width] for images in kind.generators], kind.order)
 
 
 def _shares(rows: Rows, family_of: np.ndarray) -> tuple[Rows, np.ndarray, np.ndarray]:
@@ -130,27 +129,22 @@ def _shares(rows: Rows, family_of: np.ndarray) -> tuple[Rows, np.ndarray, np.nda
     return baskets.take(np.unique(row_kinds(baskets), return_index=True)[1]), *np.divmod(shares, width + 1)
 
 
-def _bliss(edges: np.ndarray, colours: np.ndarray) -> tuple[list[list[int]], int]:
-    from igraph import Graph
-
-    graph, tints = Graph(len(colours), edges), colours.tolist()
-    try:
-        order = graph.count_automorphisms(color=tints)
-    except ValueError:  # igraph hands the number over as text, and Python may refuse to read one so long.
-        order = 10**MAX_DIGITS
-    if order >= 10**MAX_DIGITS:
-        raise InputError(f"the input has over 10^{MAX_DIGITS} symmetries besides those of interchangeable items")
-    return graph.automorphism_group(color=tints) if order > 1 else [], order
-
-
 def _in_classes(
-    codes: np.ndarray, movable: np.ndarray, twins: np.ndarray, family: np.ndarray, moves: np.ndarray, order: int
+    codes: np.ndarray, movable: np.ndarray, twins: np.ndarray, family: np.ndarray, kinds: list[Kind]
 ) -> Group:
     """`twins` and `family` number each item's. Twins are a class each; a family without twins is a single class."""
     codes, twins, family = codes[movable], np.where(shared(twins), twins, -1)[movable], family[movable]
     class_of, kept = numbered(family, twins), np.unique(family)
     members = Rows.grouping(class_of, int(class_of.max()) + 1)
-    own = np.searchsorted(kept, family[members.items[members.offsets[:-1]]])
-    starts = offsets_of(np.bincount(own))
-    images = starts[np.searchsorted(kept, moves[:, kept[own]])] + np.arange(len(own)) - starts[own]
-    return Group(members._replace(items=codes[members.items].astype(np.int32)), starts, images, order)
+    starts = offsets_of(np.bincount(np.searchsorted(kept, family[members.items[members.offsets[:-1]]])))
+    kinds = [_widened(kind._replace(parts=np.searchsorted(kept, kind.parts)), starts) for kind in kinds]
+    return Group(members._replace(items=codes[members.items].astype(np.int32)), starts, kinds)
+
+
+def _widened(kind: Kind, starts: np.ndarray) -> Kind:
+    """With a column for each class of a family, in place of the family's."""
+    sizes = starts[kind.parts[0] + 1] - starts[kind.parts[0]]
+    firsts, owners = offsets_of(sizes), np.repeat(np.arange(len(sizes)), sizes)
+    places = np.arange(firsts[-1]) - firsts[owners]
+    generators = [firsts[images[owners]] + places for images in kind.generators]
+    return Kind(starts[kind.parts[:, owners]] + places, generators, kind.order)

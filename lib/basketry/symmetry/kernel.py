@@ -51,16 +51,18 @@ def judge(
 def _is_least(chain: Chain, pool: Pool, size: int) -> int:
     """Whether no image of the pool's first set is less. Each level keeps the images that tie with it so far."""
     own, start, stop, settled = pool.images[0], 0, 1, 0
-    for level in range(len(chain.to_base)):
+    for level in range(len(chain.homing)):
         if settled == size:
             break
-        holds_base, end = own[settled] >> 32 == chain.bounds[level], stop
+        homes, end = own[settled] >> 32 < chain.reaches[level], stop
         for source in range(start, stop):
-            # To tie with a set that holds the base point, an image must bring one of its own points there.
-            for k in range(size if holds_base else chain.starts[level + 1] - chain.starts[level]):
-                element = chain.to_base[level, pool.images[source, k] >> 32] if holds_base else chain.starts[level] + k
-                if element < 0:
+            tried = -1
+            # To tie with a set that has a point within the level's reach, an image must bring one of its own there.
+            for k in range(size if homes else chain.starts[level + 1] - chain.starts[level]):
+                element = chain.homing[level, pool.images[source, k] >> 32] if homes else chain.starts[level] + k
+                if element < 0 or element == tried:
                     continue
+                tried = element
                 if end == len(pool.images):
                     return _CRAMPED
                 _apply(chain.elements[element], pool.images[source], pool.images[end], size)

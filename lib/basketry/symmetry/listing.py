@@ -1,6 +1,7 @@
 """The `symmetries` question."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -31,13 +32,19 @@ def answer(lake: Lake, run: Run) -> Answer:
 
 
 def _generators(group: Group, classes: Cycles) -> Iterator[Cycles]:
-    """A swap and a rotation generate all permutations: of each family's classes, and of its first class's items."""
-    for start, stop in zip(group.families[:-1].tolist(), group.families[1:].tolist(), strict=True):
-        for blocks in ([[code] for code in classes[start]], classes[start:stop]):
-            for length in {2, len(blocks)} if blocks[1:] else ():
-                yield _side_by_side(blocks[:length])
-    for move in group.moves:
-        yield [cycle for own in _cycles(move) for cycle in _side_by_side([classes[k] for k in own])]
+    for start, stop in pairwise(group.families.tolist()):
+        yield from _exchanges([[code] for code in classes[start]])
+        yield from _exchanges(classes[start:stop])
+    for parts, generators, _ in group.kinds:
+        yield from _exchanges([[code for k in part for code in classes[k]] for part in parts.tolist()])
+        first = [classes[k] for k in parts[0]]
+        for move in generators:
+            yield [cycle for own in _cycles(move) for cycle in _side_by_side([first[k] for k in own])]
+
+
+def _exchanges(blocks: Cycles) -> list[Cycles]:
+    """A swap and a rotation generate all permutations of the blocks."""
+    return [_side_by_side(blocks[:length]) for length in {2, len(blocks)} if blocks[1:]]
 
 
 def _side_by_side(blocks: Cycles) -> Cycles:

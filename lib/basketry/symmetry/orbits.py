@@ -52,10 +52,10 @@ class Orbits(NamedTuple):
 
     def leaders(self) -> np.ndarray:
         """For each item number, whether its class is the first of its orbit. A set that stands has such an item."""
-        lowest = np.arange(len(self.firsts) - 1)
+        lowest = np.arange(len(self.firsts) - 1, dtype=np.int32)
         moving = lowest[: self.chain.bounds[-1]]
         for start, stop in self._levels()[::-1]:
-            moving[:] = np.minimum.reduce([moving[element] for element in self.chain.elements[start:stop]])
+            moving[:] = moving.take(self.chain.elements[start:stop]).min(axis=0)
         return lowest[self.classes] == self.classes
 
     def standing(self, sets: Rows) -> np.ndarray:
@@ -96,11 +96,18 @@ class Orbits(NamedTuple):
 def _generators(group: Group, codes: np.ndarray) -> tuple[list[np.ndarray], int]:
     """Permutations of the classes, and how many they generate. Families outside `codes` are left in order."""
     wanted = np.isin(group.classes.items[group.classes.offsets[group.families[:-1]]], codes)
-    sizes = np.where(wanted, np.diff(group.families), 1)
-    check_size(int(((sizes * (sizes + 1) // 2)[sizes > 1]).sum()) * group.classes.size)
-    moves = list(group.moves.astype(np.int32))
-    for start, size in zip(group.families[:-1][sizes > 1], sizes[sizes > 1], strict=True):
-        for length in (2, size):
-            moves.append(np.arange(group.classes.size, dtype=np.int32))
-            moves[-1][start : start + length] = np.roll(moves[-1][start : start + length], 1)
-    return moves, group.move_order * math.prod(map(math.factorial, sizes.tolist()))
+    spans = np.column_stack([group.families[:-1], group.families[1:]])[wanted & (np.diff(group.families) > 1)]
+    families, degree = [np.arange(start, stop)[:, None] for start, stop in spans], group.classes.size
+    exchanged = [*families, *(kind.parts for kind in group.kinds)]
+    check_size(sum(len(parts) * (len(parts) + 1) // 2 for parts in exchanged) * degree)
+
+    def move(classes: np.ndarray, images: np.ndarray) -> np.ndarray:
+        permutation = np.arange(degree, dtype=np.int32)
+        permutation[classes] = images
+        return permutation
+
+    # Each rotation of the last few parts gives a whole level of the chain, which spares it the search for one.
+    moves = [move(parts[k:], np.roll(parts[k:], 1, axis=0)) for parts in exchanged for k in range(len(parts) - 1)]
+    moves += [move(parts[0], parts[0][images]) for parts, generators, _ in group.kinds for images in generators]
+    orders = [*(math.factorial(len(parts)) for parts in families), *(kind.order for kind in group.kinds)]
+    return moves, math.prod(orders)
