@@ -6,6 +6,7 @@ that has the whole engine to itself.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -36,6 +37,7 @@ class _Outcome:
 
     status: Status
     stopped_by: str | None
+    sums: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -53,21 +55,27 @@ class _Job:
     def answer(self, group: int, engine: Engine, blocks: Parts[Block]) -> Parts[Any]:
         """The group's rows, or their number, and then its outcome."""
         run = self.run if self.question.driver_only else Run(self.run.seed, self.run.limit, self.run.deadline)
+        column, value = self.schema.names[0], self.values[group].as_py()
+
+        def outcome() -> _Outcome:
+            sums = {key: run.details[key] for key in self.question.summed if key in run.details}
+            return _Outcome(run.status, run.stopped_by, sums)
+
         try:
-            answer = self.question.answer(self.template.part(engine, blocks), run)
+            answer = self.question.answer(replace(self.template, within=(column, value)).part(engine, blocks), run)
             if self.counting:
-                return engine.of([answer.count_rows(), _Outcome(run.status, run.stopped_by)])
+                return engine.of([answer.count_rows(), outcome()])
             rows = answer.rows().each(partial(_with_group, self.schema, self.values.slice(group, 1)))
         except BasketryError as error:
-            raise type(error)(f"{self.schema.names[0]} {self.values[group].as_py()!r}: {error}") from error
+            raise type(error)(f"{column} {value!r}: {error}") from error
         concat = self.template.engine.concat if rows.on_driver else engine.concat
-        return concat([lambda: rows, lambda: engine.of([_Outcome(run.status, run.stopped_by)])])
+        return concat([lambda: rows, lambda: engine.of([outcome()])])
 
 
 def answer_by_group(question: Question, lake: Lake, run: Run) -> Answer:
     assert lake.group is not None
     alone = LocalEngine(threads=1, memory=lake.engine.memory)
-    template = replace(lake, engine=alone, blocks=alone.of([]), group=None)
+    template = replace(lake, engine=alone, blocks=alone.of([]), group=None, within=(lake.group.name, None), common={})
     shape = question.answer(template.part(alone, template.blocks), Run(run.seed))
     if lake.group.name.lower() in shape.schema.names:
         raise InputError(f"--by {lake.group.name}: the result has a column of that name, so rename it in the input")
@@ -76,9 +84,8 @@ def answer_by_group(question: Question, lake: Lake, run: Run) -> Answer:
     run.serial = question.driver_only
     job = _Job(question, template, values, shape.schema.insert(0, lake.group), run)
     count = (lambda: sum(_results(replace(job, counting=True), lake, sizes).collect())) if shape.count else None
-    return Answer(
-        job.schema, partial(_results, job, lake, sizes), count, ((lake.group.name, "ascending"), *shape.order)
-    )
+    order = ((lake.group.name, "ascending"), *shape.order)
+    return Answer(job.schema, partial(_results, job, lake, sizes), count, order, shape.items)
 
 
 def _census(lake: Lake, kind: pa.DataType) -> tuple[pa.Array, np.ndarray]:
@@ -110,13 +117,10 @@ def _results(job: _Job, lake: Lake, sizes: np.ndarray) -> Parts[Any]:
     pieces = lake.blocks.map(partial(_scatter, lake.items.labels, job.values, buckets, large))
     if run.in_order:
         events = pieces.explore(partial(_plan, job, buckets, large, answer_large), run)
-        return events.map(partial(_noting, run))
-    sources: list[Callable[[], Parts[Any]]] = [lambda: pieces.explore(partial(_plan, job, buckets, large, None), run)]
-    sources += [partial(answer_large, int(group)) for group in np.flatnonzero(large)]
-    events = engine.concat(sources).keep()
-    for outcome in events.map(lambda stream: {event for event in stream if isinstance(event, _Outcome)}).collect():
-        _note(run, outcome)
-    return events.map(lambda stream: (event for event in stream if not isinstance(event, _Outcome)))
+    else:
+        answer_small = partial(pieces.explore, partial(_plan, job, buckets, large, None), run)
+        events = engine.concat([answer_small, *(partial(answer_large, int(g)) for g in np.flatnonzero(large))]).keep()
+    return events.divert(_Outcome, partial(_note, run, Counter()))
 
 
 def _numbers(values: pa.Array, block: Block) -> np.ndarray:
@@ -172,16 +176,9 @@ def _with_group(schema: pa.Schema, value: pa.Array, batch: pa.RecordBatch) -> pa
     )
 
 
-def _noting(run: Run, events: Iterator[Any]) -> Iterator[Any]:
-    for event in events:
-        if isinstance(event, _Outcome):
-            _note(run, event)
-        else:
-            yield event
-
-
-def _note(run: Run, outcome: _Outcome) -> None:
+def _note(run: Run, sums: Counter[str], outcome: _Outcome) -> None:
     """The whole result is as good as its weakest group."""
     run.status = max(run.status, outcome.status, key=_STATUSES.index)
-    if outcome.stopped_by:
-        run.stop(outcome.stopped_by)
+    run.stopped_by = run.stopped_by or outcome.stopped_by
+    sums.update(outcome.sums)
+    run.details.update(sums)

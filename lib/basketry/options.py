@@ -168,6 +168,8 @@ class Question(Options, frozen=True, kw_only=True):
     takes_probabilities: ClassVar[bool] = False
     takes_counts: ClassVar[bool] = False
     """Whether a table of stored item and pair counts is enough to answer it."""
+    summed: ClassVar[tuple[str, ...]] = ()
+    """The details that `--by` adds up over the groups."""
 
     seed: Annotated[int, about("Seed of every random choice.", "N", ge=0)] = 0
     limit: Annotated[int | None, about("Stop after this many rows.", "ROWS", ge=1)] = None

@@ -1,8 +1,9 @@
 """One execution of a question: its limits going in, its status coming out."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Status = Literal["complete", "sampled", "heuristic", "stopped"]
@@ -27,6 +28,13 @@ class Run:
     def in_order(self) -> bool:
         """Whether tasks that give rows must run one after another, on the driver."""
         return self.serial or self.limit is not None
+
+    @contextmanager
+    def unlimited(self) -> Iterator["Run"]:
+        """For a step whose results are needed whole, in any order. A timeout there stops this run too."""
+        whole = replace(self, limit=None, serial=False)
+        yield whole
+        self.stopped_by = self.stopped_by or whole.stopped_by
 
     def stop(self, cause: str) -> None:
         self.stopped_by = self.stopped_by or cause

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,8 @@ from basketry.data.rows import Rows
 from basketry.data.schemas import array
 from basketry.engines.base import Engine, Parts
 from basketry.jit import bare
+
+T = TypeVar("T")
 
 _MERGED_AT = 2_000_000
 
@@ -40,6 +42,10 @@ class Lake:
     """Whether the blocks have probabilities."""
     pairs_only: bool = False
     """Whether the rows are stored counts: of a pair, of an item, or with no item of all baskets."""
+    within: tuple[str, Any] | None = None
+    """For one group's baskets, the column of `--by` and its value."""
+    common: dict[str, Any] | None = field(default=None, compare=False)
+    """What the groups of one question share."""
     remembered: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
     """Small things that one question computed and the next may use."""
 
@@ -61,6 +67,14 @@ class Lake:
             present = np.flatnonzero(items.counts)
             counts[self.items.places(items.labels.take(array(present)))], tally = items.counts[present], own
         return replace(self, engine=engine, blocks=blocks, items=Dictionary(self.items.labels, counts), tally=tally)
+
+    def once(self, key: str, make: Callable[[], T]) -> T:
+        """What depends on the options and the labels alone. Under `--by` it is made once, on the driver."""
+        if self.common is None:
+            return make()
+        if key not in self.common:
+            self.common[key] = make()
+        return cast(T, self.common[key])
 
     @property
     def total(self) -> int:

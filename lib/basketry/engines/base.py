@@ -101,6 +101,13 @@ class Parts(ABC, Generic[T]):
         """Bring (key, piece) pairs together by key, and yield from `function(key, pieces)` for each key."""
         return self.explore(lambda key, pieces: (lambda _task, _split: iter(function(key, pieces)), [key]), Run())
 
+    def divert(self, kind: type[U], note: Callable[[U], None]) -> Parts[Any]:
+        """Without the pieces of one type. Those go to `note`, on the driver, before the others have all been read."""
+        kept = self.keep()
+        for diverted in kept.map(lambda pieces: [piece for piece in pieces if isinstance(piece, kind)]).collect():
+            note(diverted)
+        return kept.map(lambda pieces: (piece for piece in pieces if not isinstance(piece, kind)))
+
     @abstractmethod
     def keep(self) -> Parts[T]:
         """Compute the pieces now and store them, on disk if need be, until the returned object is dropped."""

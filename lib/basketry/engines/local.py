@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
@@ -45,6 +46,19 @@ class LocalParts(Parts[T]):
             groups[key].append(loader)
         work = nested(lambda key: plan(key, (load() for load in groups[key])))
         return self._engine.search(work, sorted(map(int, groups)), run)
+
+    def divert(self, kind: type[U], note: Callable[[U], None]) -> Parts[Any]:
+        lock = threading.Lock()
+
+        def others(pieces: Iterator[T]) -> Iterator[T]:
+            for piece in pieces:
+                if isinstance(piece, kind):
+                    with lock:
+                        note(piece)
+                else:
+                    yield piece
+
+        return self.map(others)
 
     def keep(self) -> Parts[T]:
         loaders = self.each(Store(self._engine.budget).add).collect()
