@@ -12,6 +12,8 @@ from types import ModuleType
 from typing import Any
 
 from numba.core import caching, config, event
+from numba.core.dispatcher import Dispatcher
+from numba.core.extending import _Intrinsic
 
 
 class _WithCallees(caching._SourceFileBackedLocatorMixin):
@@ -63,11 +65,8 @@ def our_locators() -> Iterator[None]:
 def _inlined_from(module: str, found: set[str]) -> set[str]:
     found.add(module)
     for value in list(vars(sys.modules[module]).values()):
-        name = (
-            value.__name__
-            if isinstance(value, ModuleType)
-            else getattr(getattr(value, "py_func", None), "__module__", "")
-        )
+        compiled = isinstance(value, Dispatcher | _Intrinsic)
+        name = value.__name__ if isinstance(value, ModuleType) else value.__module__ if compiled else ""
         if name.startswith("basketry.") and name not in found:
             _inlined_from(name, found)
     return found

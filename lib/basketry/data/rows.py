@@ -8,10 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from basketry.data.network import sort_16, sort_32
 from basketry.data.schemas import numbers
 from basketry.jit import bare, kernel, lowest_bit, mix, step, u
 
-_RANKED = 32
+_SLACK = 32
+"""Room after a row that is sorted as a vector."""
+_TRIAL_ROWS = 30_000
 
 
 class Rows(NamedTuple):
@@ -26,6 +29,12 @@ class Rows(NamedTuple):
         """Rows over arrays of any integer type. Kernels compile once for each type, so they get only these."""
         weights = np.ones(len(offsets) - 1, np.int64) if weights is None else weights
         return Rows(writable(offsets, np.int64), writable(items, np.int32), writable(weights, np.int64))
+
+    @staticmethod
+    def sized(lengths: np.ndarray, weights: np.ndarray) -> Rows:
+        """Rows whose items are yet to be filled in."""
+        offsets = offsets_of(lengths)
+        return Rows(offsets, np.empty(offsets[-1], np.int32), weights)
 
     @staticmethod
     def concat(pieces: Sequence[Rows]) -> Rows:
@@ -70,10 +79,9 @@ class Rows(NamedTuple):
 
     def take(self, indices: np.ndarray) -> Rows:
         indices = writable(indices, np.int64)
-        offsets = offsets_of(self.offsets[indices + 1] - self.offsets[indices])
-        items = np.empty(offsets[-1], np.int32)
-        _take(self, indices, items)
-        return Rows(offsets, items, self.weights[indices])
+        taken = Rows.sized(self.offsets[indices + 1] - self.offsets[indices], self.weights[indices])
+        _take(self, indices, taken.items)
+        return taken
 
     def item_counts(self, width: int, weighted: bool = True) -> np.ndarray:
         """The count of each item below `width`."""
@@ -86,12 +94,11 @@ class Rows(NamedTuple):
 
         No two items may get one code. Rows left with fewer than `min_length` items go too.
         """
-        out = Rows(np.zeros_like(self.offsets), np.empty(len(self.items), np.int32), np.empty_like(self.weights))
-        mapping = writable(mapping, np.int32)
-        spare = np.empty(max(int(self.lengths().max(initial=0)), _RANKED) + 1, np.int32)
-        size = _recode(
-            self, mapping, min_length, out, spare, np.zeros((int(mapping.max(initial=0)) >> 6) + 1, np.uint64)
-        )
+        items, mapping = np.empty(len(self.items) + _SLACK, np.int32), writable(mapping, np.int32)
+        out = Rows(np.zeros_like(self.offsets), items, np.empty_like(self.weights))
+        spare = np.empty(int(self.lengths().max(initial=0)) + _SLACK, np.int32)
+        bits = np.zeros((int(mapping.max(initial=0)) >> 6) + 1, np.uint64)
+        size = _recode(self, mapping, min_length, out, spare, bits)
         return Rows(out.offsets[: size + 1], out.items[: out.offsets[size]], out.weights[:size])
 
     def transpose(self, width: int) -> Rows:
@@ -105,6 +112,11 @@ class Rows(NamedTuple):
         """Equal rows become one, with their weights summed, at the place of the first."""
         firsts, weights = _distinct(self)
         return self if len(firsts) == self.size and not copy else self.take(firsts)._replace(weights=weights)
+
+    def merged_if_repetitive(self) -> Rows:
+        """`merge_equal`, unless the first rows show that it would not pay."""
+        pays = self.size < _TRIAL_ROWS or self.slice(0, _TRIAL_ROWS).merge_equal().size < 0.8 * _TRIAL_ROWS
+        return self.merge_equal() if pays else self
 
     def sorted(self) -> Rows:
         """The rows in lexicographic order: the same however the input was partitioned."""
@@ -220,8 +232,6 @@ def _distinct(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
 def _recode(rows: Rows, mapping: np.ndarray, min_length: int, out: Rows, spare: np.ndarray, bits: np.ndarray) -> int:
     size = at = 0
     for r in range(len(rows.weights)):
-        for k in range(_RANKED):
-            spare[k] = 0x7FFFFFFF
         length = 0
         for p in range(rows.offsets[r], rows.offsets[r + 1]):
             code = mapping[u(rows.items[u(p)])]
@@ -229,7 +239,6 @@ def _recode(rows: Rows, mapping: np.ndarray, min_length: int, out: Rows, spare: 
             length += code >= 0
         if length < min_length:
             continue
-        spare[u(length)] = 0x7FFFFFFF
         _sort_into(spare, length, out.items, at, bits)
         at += length
         out.weights[size] = rows.weights[r]
@@ -240,13 +249,11 @@ def _recode(rows: Rows, mapping: np.ndarray, min_length: int, out: Rows, spare: 
 
 @step
 def _sort_into(codes: np.ndarray, length: int, out: np.ndarray, at: int, bits: np.ndarray) -> None:
-    """Sort distinct codes without comparisons that branch: by their ranks if few, else through a bitset."""
-    if length <= _RANKED and length <= 4 * len(bits):
-        for k in range(length):
-            code, rank = codes[k], np.int32(0)
-            for other in range(_RANKED):
-                rank = np.int32(rank + np.int32(codes[other] < code))
-            out[u(at + rank)] = code
+    """Sort distinct codes without comparisons that branch: by a network, by their ranks, or through a bitset."""
+    if length <= 16:
+        sort_16(codes, length, out, at)
+    elif length <= 32:
+        sort_32(codes, length, out, at)
     elif length * length < 8 * len(bits):
         for k in range(length):
             code, rank = codes[k], np.int32(0)

@@ -20,9 +20,9 @@ from basketry.run import Run
 class Shard:
     """The itemsets whose lowest rank is among `prefixes`, and baskets that suffice to find them.
 
-    For such an itemset X and any item j, earlier ones included, `rows` give the true counts of X and of X + j if
-    those reach the threshold, and counts below it if not. Of itemsets without the prefix they say nothing, unless
-    `whole`: then they are all the baskets. Equal rows may or may not have been merged.
+    For such an itemset X, `rows` give the true count if that reaches the threshold, and one below it if not. The same
+    goes for X with an earlier item; see `explore`. Of itemsets without the prefix they say nothing, unless `whole`:
+    then they are all the baskets. Equal rows may or may not have been merged.
     """
 
     rows: Rows
@@ -56,9 +56,19 @@ class Lister:
 
 
 def explore(
-    lake: Lake, codes: np.ndarray, min_count: int, miner: Miner, run: Run, lister: Lister | None = None
+    lake: Lake,
+    codes: np.ndarray,
+    min_count: int,
+    miner: Miner,
+    run: Run,
+    lister: Lister | None = None,
+    counts_earlier: bool = True,
 ) -> Parts[Any]:
-    """What the miner's tasks yield, over all prefixes. Rank `k` is the item `codes[k]`."""
+    """What the miner's tasks yield, over all prefixes. Rank `k` is the item `codes[k]`.
+
+    A miner that asks of an earlier item only whether all an itemset's baskets hold it can do without `counts_earlier`,
+    and its shards are then about half as large.
+    """
     engine = lake.engine
     if not len(codes):
         return engine.of([])
@@ -69,4 +79,4 @@ def explore(
         return engine.search(*miner(whole), run)
     from basketry.itemsets.shuffle import explore_shuffled
 
-    return explore_shuffled(lake, codes, min_count, miner, run, lister)
+    return explore_shuffled(lake, codes, min_count, miner, run, lister, counts_earlier)

@@ -1,7 +1,6 @@
 """The thresholded co-occurrence matrix of a lake."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -11,7 +10,7 @@ from basketry.data.lake import Lake
 from basketry.data.rows import Rows, slabs
 from basketry.data.schemas import array
 from basketry.engines.base import Parts, Plan
-from basketry.pairs.kernel import Matrix, count_band
+from basketry.pairs.kernel import Holders, Matrix, count_band
 from basketry.pairs.partial import Partial, add_baskets, add_stored, dense_partials, sparse_partials, total
 from basketry.run import Run
 
@@ -67,11 +66,9 @@ def pair_matrix(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Matr
     for known_codes, known_count, known in lake.remembered.get("pairs", ()):
         if known_count <= min_count and np.isin(codes, known_codes).all():
             return _part(known, known_codes, codes, min_count)
-    unlimited = replace(run, limit=None, serial=False)
-    matrix = join(pair_counts(lake, codes, min_count, unlimited).collect())
-    if unlimited.stopped_by:
-        run.stop(unlimited.stopped_by)
-    elif _CELL_BYTES * len(matrix.a) <= lake.engine.shared_memory // 8:
+    with run.unlimited() as whole:
+        matrix = join(pair_counts(lake, codes, min_count, whole).collect())
+    if not run.stopped_by and _CELL_BYTES * len(matrix.a) <= lake.engine.shared_memory // 8:
         lake.remembered["pairs"] = [
             *lake.remembered.get("pairs", ())[-1:],
             (codes, min_count, matrix.first(len(matrix.a))),
@@ -109,7 +106,7 @@ def _costs(lake: Lake, codes: np.ndarray) -> np.ndarray:
 
 
 def _count(rows: Rows, width: int, min_count: int, band: range, _split: Callable[[], bool]) -> Iterator[Matrix]:
-    return count_band(rows, width, band, min_count)
+    return count_band(rows, Holders.of(rows, band), width, band, min_count)
 
 
 def _total(width: int, bands: list[range], min_count: int, key: int, partials: Iterator[Partial]) -> Plan:

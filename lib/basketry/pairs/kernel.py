@@ -39,6 +39,8 @@ class Holders(NamedTuple):
     offsets: np.ndarray
     ends: np.ndarray
     weights: np.ndarray
+    total: int
+    """The weight of all the baskets."""
 
     @staticmethod
     def of(rows: Rows, band: range) -> "Holders":
@@ -48,17 +50,18 @@ class Holders(NamedTuple):
         _count_holders(rows.items, band.start, sizes)
         offsets = offsets_of(sizes)
         weights = np.empty(offsets[-1] if rows.weights.max(initial=1) > 1 else 0, np.int64)
-        holders = Holders(band.start, offsets, np.zeros(offsets[-1] + _AHEAD, np.uint32), weights)
+        ends = np.zeros(offsets[-1] + _AHEAD, np.uint32)
+        holders = Holders(band.start, offsets, ends, weights, int(rows.weights.sum()))
         _list_holders(rows, offsets[:-1].copy(), holders)
         return holders
 
 
-def count_band(rows: Rows, width: int, band: range, min_count: int) -> Iterator[Matrix]:
-    """The cells of some consecutive rows of the matrix that reach `min_count`."""
-    holders, item = Holders.of(rows, band), band.start
-    counter, out = np.zeros(width, np.int32 if rows.weights.sum() < 2**31 else np.int64), buffer(width)
+def count_band(rows: Rows, holders: Holders, width: int, band: range, min_count: int) -> Iterator[Matrix]:
+    """The cells of some consecutive rows of the matrix that reach `min_count`. The holders must cover the band."""
+    item = band.start
+    counter, out = np.zeros(width, np.int32 if holders.total < 2**31 else np.int64), buffer(width)
     while item < band.stop:
-        item, size = _count(rows.items, holders, item, min_count, counter, out)
+        item, size = _count(rows.items, holders, item, band.stop, min_count, counter, out)
         yield out.first(size)
 
 
@@ -95,11 +98,11 @@ def _list_holders(rows: Rows, cursor: np.ndarray, holders: Holders) -> None:
 
 @bare
 def _count(
-    items: np.ndarray, holders: Holders, item: int, min_count: int, counter: np.ndarray, out: Matrix
+    items: np.ndarray, holders: Holders, item: int, stop: int, min_count: int, counter: np.ndarray, out: Matrix
 ) -> tuple[int, int]:
     """Count rows from `item` on, until it is time to pause. Returns the next item and the number of cells out."""
     size = work = 0
-    while item - holders.first < len(holders.offsets) - 1 and not is_full(size) and work < _WORK_PER_PAUSE:
+    while item < stop and not is_full(size) and work < _WORK_PER_PAUSE:
         baskets = holders.offsets[item - holders.first + 1] - holders.offsets[item - holders.first]
         if 64 * baskets < len(counter) - item:
             steps, touched = add_row(items, holders, item, counter, 0, out.b, size)
@@ -108,6 +111,14 @@ def _count(
         size = drain(item, min_count, counter, out, size, touched)
         item, work = item + 1, work + steps
     return item, size
+
+
+@step
+def last_item(items: np.ndarray, holders: Holders, h: int) -> int:
+    """The place of a holder's last item. Holders are met in order, so a later one is fetched meanwhile."""
+    prefetch(items, np.int64(holders.ends[u(h + _AHEAD)]) - 1)
+    prefetch(items, np.int64(holders.ends[u(h + _AHEAD)]) - 15)
+    return int(np.int64(holders.ends[u(h)]) - 1)
 
 
 @step
@@ -120,11 +131,9 @@ def add_row(
     """
     steps, listing = 0, touched >= 0
     for h in range(holders.offsets[item - holders.first], holders.offsets[item - holders.first + 1]):
-        prefetch(items, np.int64(holders.ends[u(h + _AHEAD)]) - 1)
-        prefetch(items, np.int64(holders.ends[u(h + _AHEAD)]) - 12)
         weight = holders.weights[u(h)] if len(holders.weights) else 1
         # A basket is sorted and holds the item, so walking back from its end meets exactly the later items.
-        end = p = int(holders.ends[u(h)]) - 1
+        end = p = last_item(items, holders, h)
         while items[u(p)] != item:
             other = items[u(p)]
             if listing and counter[u(base + other)] == 0:

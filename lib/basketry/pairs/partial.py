@@ -29,11 +29,12 @@ def sparse_partials(
 ) -> Iterator[tuple[int, Partial]]:
     """The pairs that occur in each `nbytes` of a partition's baskets, by band."""
     for rows in slabs(pieces, nbytes):
+        holders = Holders.of(rows, range(width))
         for key, band in enumerate(bands):
             if run.out_of_time():  # Then no band is summed either, so no partial count passes for a whole one.
                 return
             lengths, columns, counts = np.zeros(len(band), np.int64), [], []
-            for cells in count_band(rows, width, band, 1):
+            for cells in count_band(rows, holders, width, band, 1):
                 lengths += np.diff(np.searchsorted(cells.a, np.arange(band.start, band.stop + 1, dtype=np.int32)))
                 columns.append(narrow(cells.b))
                 counts.append(narrow(cells.counts))
