@@ -269,6 +269,14 @@ def test_globs_and_folders_leave_out_markers_and_other_files(tmp_path):
     assert contents(basketry.read(tmp_path / "y[1]")) == bag(["yz"])
 
 
+def test_the_files_of_a_folder_may_be_saved_differently(tmp_path):
+    texts = ["receipt,sku\n1,egg\n", "receipt,sku\n2,egg\n", "receipt,sku", "receipt,sku2,sku\n1,x,milk\n", ""]
+    texts += ["SKU;receipt\nmilk;2\n", "May\n\nreceipt,sku\n2,thé vert\n", "receipt,sku\n3,thé vert\n"]
+    for number, text in enumerate(texts):
+        saved(tmp_path, f"{number}.csv", text)
+    assert contents(basketry.read(tmp_path, threads=1, **BY_ROW)) == bag(SHOP)
+
+
 def test_a_large_file_of_lines_is_cut_between_lines(tmp_path):
     rng = random.Random(0)
     baskets = [[f"product-{rng.randrange(50_000)}" for _ in range(rng.randint(1, 9))] for _ in range(30_000)]
@@ -335,6 +343,20 @@ def test_bad_input_names_its_cause(tmp_path, case):
         contents(basketry.read(saved(tmp_path, name, content), **options))
     assert cause in str(refusal.value)
     assert "\n" not in str(refusal.value)
+
+
+def test_a_parquet_file_without_the_items_is_not_read_as_empty_baskets(read, tmp_path):
+    for day, column in ((1, "items"), (2, "Items"), (3, "products")):
+        (tmp_path / f"day={day}").mkdir()
+        parquet.write_table(pa.table({"id": [1, 2], column: [["a"], []]}), tmp_path / f"day={day}/part.parquet")
+    assert contents(read(tmp_path, items="items", where="day < 3 AND id > 0")) == {("a",): 2, (): 2}
+    with pytest.raises(basketry.InputError, match=r"day=3/part\.parquet has no column 'items'"):
+        contents(read(tmp_path, items="items"))
+
+
+def test_an_unsigned_item_too_large_for_delta_is_refused():
+    with pytest.raises(basketry.InputError, match="as text"):
+        contents(basketry.read({"items": pa.array([[2**63]], pa.list_(pa.uint64()))}))
 
 
 def test_an_error_in_a_worker_stays_an_input_error(read):

@@ -36,6 +36,13 @@ def test_formats_hold_the_rows_and_replace_only_on_request(tmp_path, name):
     assert [entry.name for entry in path.parent.iterdir()] == [name]
 
 
+def test_a_parquet_result_may_be_replaced_by_that_of_another_question(tmp_path):
+    baskets, path = basketry.read(SHOP), tmp_path / "a.parquet"
+    baskets.counts().write(path)
+    baskets.itemsets(min_count=2).write(path, overwrite=True)
+    assert stored(path) == baskets.itemsets(min_count=2).to_arrow().to_pylist()
+
+
 def test_an_empty_result_is_typed(read):
     result = read(baskets_of("a b")).pairs(min_support=0.9)
     assert (result.to_arrow().num_rows, result.status) == (0, "complete")

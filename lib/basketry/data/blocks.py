@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from basketry.data.dictionary import Dictionary, or_missing
 from basketry.data.rows import Rows, offsets_of, writable
 from basketry.data.schemas import array, numbers
-from basketry.errors import InputError
+from basketry.errors import InputError, first_line
 from basketry.jit import bare, u
 
 MAX_BASKET = 1_000_000
@@ -93,7 +93,7 @@ def clean(values: pa.Array) -> pa.Array:
     elif pa.types.is_floating(values.type):
         present = pc.invert(pc.is_nan(values))
     else:
-        return values.cast(plain_type(values.type))
+        return _plain(values)
     return values if present.false_count == 0 else pc.if_else(present, values, pa.nulls(len(values), values.type))
 
 
@@ -106,6 +106,13 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
     if kind in (pa.large_binary(), pa.binary_view()):
         return pa.binary()
     return pa.int64() if pa.types.is_unsigned_integer(kind) else kind
+
+
+def _plain(values: pa.Array) -> pa.Array:
+    try:
+        return values.cast(plain_type(values.type))
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{first_line(error)}: give such values as text") from error
 
 
 def group_type(kind: pa.DataType) -> pa.DataType:
@@ -169,7 +176,7 @@ def _dictionary(values: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     if pa.types.is_nested(values.type):
         raise InputError(f"an item must be text, a number or a date, not {values.type}")
     if not pa.types.is_dictionary(values.type):
-        values = values.cast(plain_type(values.type)).dictionary_encode()
+        values = _plain(values).dictionary_encode()
     cleaned = clean(values.dictionary).dictionary_encode()
     mapping = np.append(or_missing(cleaned.indices), np.int32(-1))  # A null cell's index, -1, finds the last entry.
     return or_missing(values.indices), mapping, cleaned.dictionary

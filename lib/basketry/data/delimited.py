@@ -23,9 +23,13 @@ _BLOCK = 1 << 23
 class Layout:
     delimiter: str
     names: list[str]
-    header_bytes: int
-    """Where the rows begin, after any title and the header."""
+    heading: bytes
+    """What stands before the rows: any title, and the header."""
     ragged: bool = False
+
+    def fits(self, stream: io.BufferedReader) -> bool:
+        """Whether another file begins with the same whole lines."""
+        return bool(self.names) and self.heading.endswith(b"\n") and stream.peek(1).startswith(self.heading)
 
 
 def layout(file: File, reading: Reading, wanted: Sequence[str] = ()) -> Layout:
@@ -49,7 +53,7 @@ def _layout(sample: str, delimiter: str, wanted: set[str]) -> tuple[tuple[bool, 
     except csv.Error:  # A cell too long for this sample: the rows before it must do.
         pass
     if not rows:
-        return (False, 0, 0), Layout(delimiter, [], len(sample.encode()))
+        return (False, 0, 0), Layout(delimiter, [], sample.encode())
     widths = Counter(len(cells) for cells, _ in rows)
     width = max(widths, key=lambda width: (widths[width], width))
     filled = max(sum(map(bool, cells)) for cells, _ in rows)
@@ -58,30 +62,42 @@ def _layout(sample: str, delimiter: str, wanted: set[str]) -> tuple[tuple[bool, 
     names, end = (named or full or rows)[0]
     below = [len(cells) == len(names) for cells, at in rows if at >= end]
     score = bool(named), sum(below) * (len(names) > 1), len(names)
-    return score, Layout(delimiter, names, len(sample[:end].encode()), ragged=not all(below) or len(widths) > 2)
+    return score, Layout(delimiter, names, sample[:end].encode(), ragged=not all(below) or len(widths) > 2)
 
 
-def batches(file: File, reading: Reading, columns: Sequence[str], named: Sequence[str]) -> Iterator[pa.RecordBatch]:
-    """Some columns of a file, whatever their order and letter case there. `named` helps to find the header."""
-    found = layout(file, reading, named)
-    if not found.names:
-        return
-    places = [f"f{_place(file, found.names, name)}" for name in columns]
-    with text.reading_errors(file), text.open_text(file, reading) as stream:
-        stream.read(found.header_bytes)
-        if not stream.peek(1):
-            return
-        options = (
-            arrow_csv.ReadOptions(
-                use_threads=False, block_size=_BLOCK, column_names=[f"f{place}" for place in range(len(found.names))]
-            ),
+class Reader:
+    """Reads some columns of files, whatever their order and letter case there. `named` helps to find the header."""
+
+    def __init__(self, reading: Reading, columns: Sequence[str], named: Sequence[str]) -> None:
+        self._reading, self._columns, self._named = reading, list(columns), named
+        self._layout = Layout(",", [], b"")
+
+    def batches(self, file: File) -> Iterator[pa.RecordBatch]:
+        with text.reading_errors(file), text.open_text(file, self._reading) as stream:
+            if not self._layout.fits(stream):
+                self._adopt(file)
+            stream.read(len(self._layout.heading))
+            if not self._layout.names or not stream.peek(1):
+                return
+            small = file.size <= _BLOCK and not file.compression  # A stream starts a thread, and fills a whole block.
+            if small:
+                batches = arrow_csv.read_csv(pa.py_buffer(stream.read()), *self._options).to_batches()
+            else:
+                batches = arrow_csv.open_csv(stream, *self._options)
+            for batch in batches:
+                yield batch.rename_columns(self._columns)
+
+    def _adopt(self, file: File) -> None:
+        self._layout = found = layout(file, self._reading, self._named)
+        places = [f"f{_place(file, found.names, name)}" for name in self._columns if found.names]
+        names = [f"f{place}" for place in range(len(found.names))]
+        self._options = (
+            arrow_csv.ReadOptions(use_threads=False, block_size=_BLOCK, column_names=names),
             arrow_csv.ParseOptions(
                 delimiter=found.delimiter, newlines_in_values=True, invalid_row_handler=_skip_if_blank
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string()), include_columns=places),
         )
-        for batch in arrow_csv.open_csv(stream, *options):
-            yield batch.rename_columns(list(columns))
 
 
 def _place(file: File, names: list[str], name: str) -> int:

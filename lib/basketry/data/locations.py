@@ -8,6 +8,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from posixpath import splitext
 from urllib.parse import unquote
 
 from pyarrow import fs
@@ -31,6 +32,7 @@ _FORMATS: dict[str, Format] = {
     ".xls": "excel",
     ".ods": "excel",
 }
+_LOCAL = fs.LocalFileSystem()
 _WILDCARD = re.compile(r"[*?\[]")
 
 
@@ -65,7 +67,7 @@ class Location:
         if self.scheme == "s3://":  # Given a URI, Arrow would ask AWS for the region even with another endpoint set.
             endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
             return fs.S3FileSystem(region=os.environ.get("AWS_REGION"), endpoint_override=endpoint)
-        return fs.FileSystem.from_uri(self.uri)[0] if self.scheme else fs.LocalFileSystem()
+        return fs.FileSystem.from_uri(self.uri)[0] if self.scheme else _LOCAL
 
     def __truediv__(self, name: str) -> Location:
         return Location(self.scheme, f"{self.path}/{name}")
@@ -97,7 +99,7 @@ class File:
 
     @property
     def compression(self) -> str | None:
-        return COMPRESSIONS.get(PurePosixPath(self.location.path).suffix.lower())
+        return COMPRESSIONS.get(splitext(self.location.path)[1].lower())
 
 
 @dataclass(frozen=True)
@@ -148,8 +150,8 @@ def list_input(text: str, given: Format | None = None) -> Listing:
 
 
 def format_of(name: str) -> Format | None:
-    path = PurePosixPath(name.lower())
-    return _FORMATS.get((path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix)
+    stem, suffix = splitext(name.lower())
+    return _FORMATS.get(splitext(stem)[1] if suffix in COMPRESSIONS else suffix)
 
 
 def _walk(root: Location, pattern: str | None) -> list[fs.FileInfo]:

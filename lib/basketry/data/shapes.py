@@ -33,6 +33,8 @@ class Shape:
     date_column: str | None = None
     counts: bool = False
     """Whether the table holds stored counts in place of baskets."""
+    check_empty: Callable[[], None] | None = None
+    """Makes sure that empty baskets are not the rows of a file without the item column."""
 
 
 def shape_of(engine: Engine, table: Table, reading: Reading) -> Shape:
@@ -67,6 +69,7 @@ def shape_of(engine: Engine, table: Table, reading: Reading) -> Shape:
             pa.schema(map(plain, roles.names)) or None,
             date_column,
             counts,
+            None if reading.one_hot or reading.categorical else partial(table.check_files, columns[0], rows),
         )
 
     if counts:

@@ -1,6 +1,7 @@
 """An input that has been found and understood, but not yet read."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +30,7 @@ class Source:
         self.date_column: str | None = None
         self.holds_counts = False
         self.names: Any = reading.labels
+        self._check_empty: Callable[[], None] | None = None
         self._uncertain = bool(reading.probability)
         if isinstance(source, str | os.PathLike):
             source = self.listing = list_input(os.fspath(source), reading.format)
@@ -47,6 +49,8 @@ class Source:
 
             blocks = blocks.each(with_item_counts)
         lake = Lake.load(self.engine, blocks, self.item_type, self.holds_counts)
+        if lake.tally["empty"] and self._check_empty and not self.holds_counts:
+            self._check_empty()
         if self.holds_counts and lake.tally["rows"] and not lake.total:
             raise InputError("the columns a, b and count are those of stored counts, but no row has their total")
         return replace(lake, group=self.group, keys=self.keys, uncertain=self._uncertain)
@@ -76,6 +80,7 @@ class Source:
         shape = shape_of(self.engine, table, reading)
         self.version, self.item_type, self.group, self.keys = table.version, shape.item_type, shape.group, shape.keys
         self._read, self.date_column, self.holds_counts = shape.read, shape.date_column, shape.counts
+        self._check_empty = shape.check_empty
 
 
 def version_of(path: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -35,6 +35,9 @@ class Table(ABC):
 
     @abstractmethod
     def estimate_rows(self, rows: Filter) -> int: ...
+
+    def check_files(self, column: str, rows: Filter) -> None:  # noqa: B027
+        """Refuse a file that lacks the column, if reading it would give nulls in place of an error."""
 
     def column(self, name: str, option: str) -> str:
         """A column's own name, from one that may differ in letter case."""
@@ -78,6 +81,14 @@ class EngineTable(Table):
     def estimate_rows(self, rows: Filter) -> int:
         return self._engine.count_rows(replace(self._scan, filter=Filter(window=rows.window)))
 
+    def check_files(self, column: str, rows: Filter) -> None:
+        files = self._scan.listing.files if self._scan.listing else ()
+        if len(files) > 1 and column not in self.partitions:
+            from basketry.data.sql import casts_for
+
+            files = _passing(files, rows, casts_for(rows.where, self.schema.names))
+            self._engine.spread(files).map(partial(_check_footers, column)).collect()
+
 
 class MemoryTable(Table):
     """Python lists, or anything that speaks Arrow: pandas, Polars, DuckDB."""
@@ -114,7 +125,7 @@ class TextTable(Table):
         if self.is_text:
             from basketry.data import delimited
 
-            layout = delimited.layout(first, reading, _named(reading, first))
+            layout = delimited.layout(first, reading, _named(reading, first.partition))
             own, self.ragged = pa.schema([(name, pa.string()) for name in layout.names]), layout.ragged
         else:
             from basketry.data import jsonl
@@ -126,15 +137,13 @@ class TextTable(Table):
         self.schema = pa.schema([*own, *((name, pa.string()) for name in self.partitions)])
 
     def batches(self, columns: Sequence[str], rows: Filter) -> Parts[pa.RecordBatch]:
-        needed, casts, files = list(columns), None, self._files
+        needed, casts = list(columns), None
         if rows:
             from basketry.data import sql
 
             needed += [name for name in sql.mentioned(rows, self.schema.names) if name not in needed]
             casts = sql.casts_for(rows.where, [field.name for field in self.schema if pa.types.is_string(field.type)])
-            if self.partitions:
-                values = pa.Table.from_pylist([file.partition for file in files])
-                files = tuple(files[index] for index in sql.passing_partitions(values, rows, casts))
+        files = _passing(self._files, rows, casts) if self.partitions else self._files
         own = pa.schema([self.schema.field(name) for name in needed if name not in self.partitions])
         pieces = (
             list(map(text.Piece, files)) if self.is_text else text.pieces(files, self._reading, self._engine.workers)
@@ -147,24 +156,40 @@ class TextTable(Table):
         return sum(file.size * (5 if file.compression else 1) for file in self._files) // 16
 
 
-def _named(reading: Reading, file: File) -> list[str]:
+def _passing(files: Sequence[File], rows: Filter, casts: dict[str, str] | None) -> Sequence[File]:
+    """The files whose folders' names allow a row that passes."""
+    if not rows or not files[0].partition:
+        return files
+    from basketry.data import sql
+
+    values = pa.Table.from_pylist([file.partition for file in files])
+    return [files[at] for at in sql.passing_partitions(values, rows, casts)]
+
+
+def _check_footers(column: str, files: Iterator[File]) -> tuple[()]:
+    from pyarrow import parquet
+
+    for file in files:
+        names = parquet.read_schema(file.location.path, filesystem=file.location.filesystem).names
+        if column.casefold() not in map(str.casefold, names):
+            raise InputError(f"{file.name} has no column {column!r}: its columns are {', '.join(names)}")
+    return ()
+
+
+def _named(reading: Reading, partitions: Container[str]) -> list[str]:
     """The columns that the header must have."""
     names = [reading.items, reading.item, reading.weight, reading.by, *",".join(reading.basket).split(",")]
-    return [name.strip() for name in names if name and name not in file.partition]
+    return [name.strip() for name in names if name and name not in partitions]
 
 
 def _read_text(
     reading: Reading, own: pa.Schema, partitions: Sequence[str], pieces: Iterator[text.Piece]
 ) -> Iterator[pa.RecordBatch]:
+    from basketry.data import delimited, jsonl
+
+    reader = delimited.Reader(reading, own.names, _named(reading, partitions))
     for piece in pieces:
-        if reading.format == "jsonl":
-            from basketry.data import jsonl
-
-            batches = jsonl.batches(piece, reading, own)
-        else:
-            from basketry.data import delimited
-
-            batches = delimited.batches(piece.file, reading, own.names, _named(reading, piece.file))
+        batches = jsonl.batches(piece, reading, own) if reading.format == "jsonl" else reader.batches(piece.file)
         for batch in batches:
             for name in partitions:
                 batch = batch.append_column(

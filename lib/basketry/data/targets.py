@@ -51,7 +51,7 @@ class Target:
         if not overwrite:
             raise InputError(f"{name} exists: add --overwrite to replace it")
         if schema is not None and not (self._holds_result_file(schema) if self.suffix else self._holds_result_table()):
-            raise InputError(f"{name} is not a result of basketry's, so it is never replaced: remove it yourself")
+            raise InputError(f"{name} is not known as a result of basketry's, so it is never replaced: remove it")
 
     def check_dated(self, schema: pa.Schema) -> None:
         """Refuse a table in which rows of this schema cannot stand beside those of other dates."""
@@ -99,11 +99,10 @@ class Target:
         with self.location.filesystem.open_input_file(self.location.path) as stream:
             if self.suffix == ".parquet":
                 try:
-                    names = set(parquet.read_schema(stream).names)
+                    return writers.PARQUET_MARK in (parquet.read_metadata(stream).metadata or {})
                 except pa.ArrowInvalid:
                     return False
-            else:
-                names = set(re.findall(r'"([^"]*)"', stream.read(1 << 24).partition(b"\n")[0].decode(errors="replace")))
+            names = set(re.findall(r'"([^"]*)"', stream.read(1 << 24).partition(b"\n")[0].decode(errors="replace")))
         return any(columns <= names for columns in (*_RESULT_COLUMNS, set(schema.names)))
 
 

@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 
 from basketry.data.schemas import numbers
 
+PARQUET_MARK = b"basketry.result"
+
 
 def write_parquet(batches: Iterable[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
     from pyarrow import parquet
@@ -18,6 +20,7 @@ def write_parquet(batches: Iterable[pa.RecordBatch], schema: pa.Schema, stream: 
     with parquet.ParquetWriter(
         stream, schema, write_statistics=bounded, store_schema=False, write_batch_size=1 << 14
     ) as writer:
+        writer.add_key_value_metadata({PARQUET_MARK: b"1"})
         for batch in batches:
             writer.write_batch(batch)
 
