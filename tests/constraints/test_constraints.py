@@ -8,8 +8,9 @@ import pyarrow as pa
 import pytest
 
 import basketry
-from basketry.constraints import check_syntax, compile_constraints
+from basketry.constraints.compiler import compile_constraints
 from basketry.constraints.kernel import can_hold, can_satisfy, satisfies
+from basketry.constraints.syntax import parse_all
 from basketry.jit import kernel
 from tests.oracles.constraints import random_attributes, random_constraint
 from tests.oracles.itemsets import itemsets
@@ -239,9 +240,20 @@ def test_fuzzed_text_compiles_or_gets_one_line():
             place = rng.randrange(len(tokens))
             tokens[place : place + rng.randint(0, 1)] = [rng.choice(rng.choice([words, tokens]))]
         try:
-            check_syntax([" ".join(tokens)])
+            parse_all([" ".join(tokens)])
             compile_constraints([" ".join(tokens)], table, items).ranked(np.arange(4))
             compiled += 1
         except basketry.InputError as error:
             assert "\n" not in str(error)
     assert compiled > 100
+
+
+def test_groups_share_one_reading_of_the_attributes(read, tmp_path):
+    path = tmp_path / "shop.csv"
+    path.write_text(SHOP)
+    lake = read(pa.table({"items": baskets_of("ab ad cd"), "shop": [1, 2, 3]}), by="shop")
+    options = {"min_count": 1, "constraint": "sum(price) < 12", "attributes": path}
+    sets, rules = lake.itemsets(**options), lake.rules(**options, min_confidence=1)
+    path.unlink()
+    assert sets.to_arrow()["items"].to_pylist() == [["a", "b"], ["c", "d"]]
+    assert rules.to_arrow()["shop"].to_pylist() == [1, 1, 3, 3]

@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import combinations, islice
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import basketry
@@ -14,7 +15,6 @@ from basketry.itemsets import search
 from basketry.itemsets.estimate import estimate
 from basketry.itemsets.request import Request
 from basketry.itemsets.shards import Shard
-from basketry.run import Run
 from tests.itemsets.support import KINDS, SHUFFLED, found, shop, survey
 from tests.oracles.itemsets import closed_sets, levelwise
 
@@ -97,6 +97,7 @@ def test_estimates_are_near(data):
         ("chess", "all", 1000, 29_442_848),
         ("connect", "closed", 5000, 14_475_835),
         ("retail", "closed", 2, 2_109_005),
+        ("T10I4D100K", "closed", 2, basketry.read(data / "fimi/T10I4D100K.dat").itemsets(min_count=2).count()),
     ]:
         lake = basketry.read(data / f"fimi/{name}.dat").lake
         codes = lake.items.frequent(min_count)
@@ -141,14 +142,19 @@ def test_splitting_at_every_chance_changes_nothing(kind, monkeypatch):
         assert sets == levelwise(baskets, min_count, kind)
 
 
-def test_a_lake_can_be_mined_in_code_space():
-    lake = basketry.read([[0, 1], [0, 1, 2], [2]]).lake
-    (sets,) = search.find(lake, "closed", 2, Run()).collect()
-    assert {tuple(sets.row(k)): count for k, count in enumerate(sets.weights)} == {(0, 1): 2, (2,): 2}
-
-
 def test_equal_long_baskets_among_many_short_ones():
     short = shop(3, 700, 300, 3)
     sets = closed_sets(short, 1)
     expected = {own: count + 3 for own, count in sets.items()} | {tuple(range(2000)): 3}
     assert found(basketry.read(short + [list(range(2000))] * 3).itemsets(min_count=3)) == expected
+
+
+@pytest.mark.parametrize("weight", [1, 2])
+def test_repeated_long_baskets_that_overlap(weight):
+    baskets = shop(4, 900, 2500, 3) + long_baskets(2, 1200) * 2 + long_baskets(3, 1200)
+    lake = basketry.read(pa.table({"items": baskets, "n": [weight] * len(baskets)}), weight="n")
+    closed = {own: weight * count for own, count in closed_sets(baskets, 2).items()}
+    assert found(lake.itemsets(min_count=2 * weight)) == closed
+    sets = list(map(set, closed))
+    maximal = {own: count for own, count in closed.items() if not any(map(set(own).__lt__, sets))}
+    assert found(lake.itemsets(kind="maximal", min_count=2 * weight)) == maximal

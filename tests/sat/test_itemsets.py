@@ -110,6 +110,15 @@ def test_clauses_are_counted():
     assert details["unsharded_clauses"] == 3 + 4 + 2
 
 
+def test_clauses_are_counted_beside_rows_limits_and_groups(read):
+    baskets, options = baskets_of("ab a b*2"), {"min_count": 1, "solver": "dpll"}
+    whole = basketry.read(baskets).itemsets(**options).details
+    for more in ({}, {"limit": 5}, {"timeout": 100}):
+        assert read(baskets).itemsets(**options, **more).keep().details == whole
+    twice = read(pa.table({"items": baskets * 2, "shop": [1] * 4 + [2] * 4}), by="shop").itemsets(**options).details
+    assert all(twice[key] == 2 * whole[key] for key in ("shards", "clauses", "unsharded_clauses"))
+
+
 def test_other_kinds_are_refused():
     with pytest.raises(basketry.InputError, match="generators"):
         basketry.read(baskets_of("ab")).itemsets(min_count=1, kind="generators", solver="dpll").count()

@@ -8,7 +8,8 @@ import pyarrow as pa
 from basketry.baskets import read
 from basketry.data import schemas
 from basketry.data.rows import Rows
-from basketry.itemsets.search import find
+from basketry.itemsets.request import Request
+from basketry.itemsets.search import coded, mine
 from basketry.run import Run
 
 RUNGS = (2**31, 2), (2**31, 16), (8, 2), (4, 2)
@@ -56,9 +57,9 @@ def _cut(rows: Rows, counts: np.ndarray, window: int) -> pa.Array:
 def _mine(baskets: pa.Array, min_count: int, most_items: int) -> tuple[Rows, bool]:
     """The first sets, and whether they are all. They come in a fixed order, so an input is always compressed alike."""
     lake = read(pa.table([baskets], ["items"]), threads=1).lake
-    pieces, size = [], 0
-    for piece in find(lake, "closed", min_count, Run(serial=True), min_size=2):
-        pieces.append(piece)
+    codes, pieces, size = lake.items.frequent(min_count), [], 0
+    for piece in mine(Request("closed", min_count, 2, len(codes)), lake, codes, Run(serial=True)):
+        pieces.append(coded(codes, piece))
         if (size := size + len(piece.items)) > most_items:
             break
     found = Rows.concat(pieces)

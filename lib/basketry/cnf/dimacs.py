@@ -10,6 +10,7 @@ import numpy as np
 
 from basketry.errors import InputError
 from basketry.jit import bare, step, u
+from basketry.sat.formula import clause_count
 
 MAX_VARIABLES = 1_000_000_000
 
@@ -60,7 +61,7 @@ def parse_cnf(text: bytes, name: str) -> Cnf:
 
 
 def write_cnf(stream: IO[bytes], variables: int, clauses: np.ndarray, comments: bytes = b"") -> None:
-    stream.write(comments + f"p cnf {variables} {len(clauses) - np.count_nonzero(clauses)}\n".encode())
+    stream.write(comments + f"p cnf {variables} {clause_count(clauses)}\n".encode())
     text = np.empty(12 * min(len(clauses), _LITERALS_PER_WRITE), np.uint8)
     for start in range(0, len(clauses), _LITERALS_PER_WRITE):
         stream.write(text[: _spell(clauses[start : start + _LITERALS_PER_WRITE], text)].tobytes())

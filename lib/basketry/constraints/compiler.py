@@ -16,7 +16,7 @@ from basketry.constraints.attributes import Attributes
 from basketry.constraints.kernel import Constraints
 from basketry.constraints.logic import Atom, Gate
 from basketry.constraints.per_item import Undefined
-from basketry.constraints.per_set import SIZE, Bound, Junction, Measure, Term, at_least, at_most
+from basketry.constraints.per_set import SIZE, Bound, Junction, Term, at_least, at_most
 from basketry.constraints.syntax import parse_all, quoted
 from basketry.data.dictionary import Dictionary
 from basketry.errors import InputError
@@ -43,7 +43,7 @@ class Compiled:
     profiles: np.ndarray
     kinds: int
     """The number of profiles."""
-    faults: dict[int, tuple[Measure, str]]
+    faults: dict[int, tuple[str, str]]
     """For each profile that lacks a value: where it is needed, and what is wrong."""
     items: Dictionary
 
@@ -76,10 +76,9 @@ class Compiled:
             return
         lacking = codes[np.isin(self.profiles[codes], [kind for kind in self.faults if not known.banned[kind]])]
         if len(lacking):
-            measure, cause = self.faults[self.profiles[lacking.min()]]
+            where, cause = self.faults[self.profiles[lacking.min()]]
             others = f" (like {len(lacking) - 1:,} more)" if len(lacking) > 1 else ""
-            assert measure.source and measure.node
-            raise measure.source.error(measure.node, f"the item {self.items.label(lacking.min())!r}{others} {cause}")
+            raise InputError(f"{where}: the item {self.items.label(lacking.min())!r}{others} {cause}")
 
 
 def compile_constraints(
@@ -156,7 +155,7 @@ class _Values:
             kinds = _refine(kinds, column.places)
         _, self._examples, kinds, self.sizes = np.unique(kinds, True, True, True)
         self.profiles = kinds.astype(np.int32)
-        self.faults: dict[int, tuple[Measure, str]] = {}
+        self.faults: dict[int, tuple[str, str]] = {}
         self._cells = 0
         self._spend(len(terms) * len(self.sizes))
 
@@ -201,8 +200,9 @@ class _Values:
             except Undefined as error:
                 values.append(0)
                 causes[place] = str(error)
+        where = term.source.where(term.node) if causes and term.source and term.node else ""
         for kind in np.flatnonzero(np.isin(places, list(causes))).tolist():
-            self.faults.setdefault(kind, (term, causes[places[kind]]))
+            self.faults.setdefault(kind, (where, causes[places[kind]]))
         return values, places, bool(causes)
 
     def _spend(self, cells: int) -> None:

@@ -33,7 +33,11 @@ class Source:
         self._check()
 
     def error(self, node: ast.expr, cause: str) -> InputError:
-        return self._error_at(len(self._bytes[: self._span(node).start].decode()), cause)
+        return InputError(f"{self.where(node)}: {cause}")
+
+    def where(self, node: ast.expr) -> str:
+        """How a message points at a node."""
+        return self._pointer(len(self._bytes[: self._span(node).start].decode()))
 
     def segment(self, node: ast.expr) -> str:
         return self._bytes[self._span(node)].decode()
@@ -50,8 +54,11 @@ class Source:
         end = self._line_starts[(node.end_lineno or 1) - 1] + (node.end_col_offset or 0)
         return slice(self._line_starts[node.lineno - 1] + node.col_offset, end)
 
+    def _pointer(self, place: int) -> str:
+        return f"--constraint {quoted(self.text, place)}, at character {place + 1}"
+
     def _error_at(self, place: int, cause: str) -> InputError:
-        return InputError(f"--constraint {quoted(self.text, place)}, at character {place + 1}: {cause}")
+        return InputError(f"{self._pointer(place)}: {cause}")
 
     def _parse(self) -> ast.expr:
         try:

@@ -33,13 +33,12 @@ from basketry.run import Run
 
 SCHEMA = pa.schema([schemas.items("up"), schemas.items("down"), schemas.SIZE, schemas.COUNT, schemas.SUPPORT])
 
-
 _EVENTS_PER_BATCH = 512
 
 
 @dataclass
 class _Input:
-    """What a result needs to know of its input."""
+    """A result's `Origin`."""
 
     engine: Engine
     listing: Listing | None

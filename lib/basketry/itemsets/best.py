@@ -5,7 +5,6 @@ looks no lower than the worst of them, so a threshold that turns out far too low
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -21,18 +20,17 @@ from basketry.run import Run
 
 def commonest(most: int, lowest: int, ask: Callable[[int], tuple[Request, np.ndarray]], lake: Lake, run: Run) -> Rows:
     """Sets of codes, best first and ties by their items. `ask(threshold)` gives a request and its ranks' codes."""
-    unlimited, best = replace(run, limit=None, serial=False), Rows.concat([])
-    counts = np.sort(lake.items.counts)[::-1]
+    best, counts = Rows.concat([]), np.sort(lake.items.counts)[::-1]
     threshold = max(lowest, *counts[most - 1 : most].tolist(), *(counts[:1] // 16).tolist())
     while True:
         request, codes = ask(threshold)
         search = Search(request, harvest=partial(_contenders, most, codes))
         found = Rows.concat([])
-        for piece in explore(lake, codes, threshold, search.plan, unlimited):
-            found = _best(most, found, piece)
+        with run.unlimited() as whole:
+            for piece in explore(lake, codes, threshold, search.plan, whole):
+                found = _best(most, found, piece)
         best = found if found.size >= best.size else best  # A round that was cut short may have fewer.
-        if best.size == most or threshold == lowest or unlimited.stopped_by:
-            run.stopped_by = run.stopped_by or unlimited.stopped_by
+        if best.size == most or threshold == lowest or run.stopped_by:
             return best
         threshold = max(threshold // (2 if 8 * best.size > most else 4), lowest)
 

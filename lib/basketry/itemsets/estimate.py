@@ -56,11 +56,13 @@ def check(estimator: Estimator, request: Request, max_rows: int) -> None:
             return
         if exact or (number > 4 * max_rows and effort > _EFFORTS[0][0]):
             break
-    raise too_long(Estimate(number, exact and request.kind != "generators"), request.kind, max_rows)
+    raise too_long(request.kind, max_rows, Estimate(number, exact and request.kind != "generators"))
 
 
-def too_long(size: Estimate, kind: str, max_rows: int) -> InputError:
-    if size.number >= 10**15:
+def too_long(kind: str, max_rows: int, size: Estimate | None = None) -> InputError:
+    if size is None:
+        number = f"more than {max_rows:,}"
+    elif size.number >= 10**15:
         number = f"about {Decimal(size.number):.1e}"
     else:
         number = f"{size.number:,}" if size.exact else f"about {round(size.number, 2 - len(str(size.number))):,}"
@@ -114,12 +116,17 @@ def _spaced(prefixes: range, most: int) -> range:
 
 
 def _thinned(left: list[tuple[Branch, float]], size: int, random: np.random.Generator) -> list[tuple[Branch, float]]:
-    """A systematic sample of single children. One with more siblings after it has more candidates, so is likelier."""
+    """A systematic sample of single children.
+
+    In dense data most sets are below the children with many later siblings, which are their candidates. In sparse
+    data the late children, being commoner, have as many. So half of the sample is drawn for each case.
+    """
     lengths = np.array([len(branch.children) for branch, _ in left])
     owners, ends = np.repeat(np.arange(len(left)), lengths), np.cumsum(lengths)
     followers = ends[owners] - np.arange(ends[-1])
-    guesses = np.array([weight for _, weight in left])[owners] * followers.astype(np.float64) ** 3
-    chances = _chances(guesses, size)
+    if_sparse = np.array([weight for _, weight in left])[owners]
+    if_dense = if_sparse * followers.astype(np.float64) ** 3
+    chances = _chances(if_dense / if_dense.sum() + if_sparse / if_sparse.sum(), size)
     picks = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + random.random()), prepend=0) + (chances == 1))
     sample = []
     for pick in picks:

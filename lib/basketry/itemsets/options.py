@@ -20,6 +20,7 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
 
     name: ClassVar[str] = "itemsets"
     takes_probabilities: ClassVar[bool] = True
+    summed: ClassVar[tuple[str, ...]] = ("shards", "clauses", "unsharded_clauses")
 
     kind: Annotated[Literal["closed", "maximal", "all", "generators", "rare"], about("Which sets.")] = "closed"
     count: Annotated[bool, about("Print the number of sets, without building them.")] = False
@@ -78,9 +79,9 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
 
     def prepare(self) -> None:
         if self.constraint:
-            from basketry.constraints import check_syntax
+            from basketry.constraints.syntax import parse_all
 
-            check_syntax(self.constraint)
+            parse_all(self.constraint)
         if self.uses_symmetry:
             need_igraph()
 
@@ -95,10 +96,3 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
             raise InputError(f"--probability finds closed, maximal or all sets, not --kind {self.kind}")
         if self.top is not None or self.uses_sat or self.uses_symmetry:
             raise InputError("--probability does not go with --top, a SAT solver, --break-symmetry or --expand")
-
-
-def too_many_rows(max_rows: int) -> InputError:
-    return InputError(
-        f"this would list more than {max_rows:,} itemsets: raise --min-count or --min-support, "
-        "or give --max-size, --count or --limit; a larger --max-rows allows it"
-    )

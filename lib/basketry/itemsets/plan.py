@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from basketry.engines.base import Parts
 from basketry.errors import InputError
 from basketry.itemsets import estimate, search
 from basketry.itemsets.options import Itemsets
-from basketry.itemsets.request import Kind, Request
+from basketry.itemsets.request import Request, summed
 from basketry.run import Run
 
 SCHEMA = pa.schema([schemas.items(), schemas.SIZE, schemas.COUNT, schemas.SUPPORT])
@@ -33,9 +33,10 @@ class Asked:
             raise InputError(f"the item {lake.items.label(code)!r} is both required and excluded")
         self._compiled = None
         if options.constraint:
-            from basketry.constraints import compile_constraints
+            from basketry.constraints.compiler import compile_constraints
 
-            self._compiled = compile_constraints(
+            compiling = partial(
+                compile_constraints,
                 options.constraint,
                 options.attributes,
                 lake.items,
@@ -44,18 +45,21 @@ class Asked:
                 min_size=options.min_size,
                 max_size=options.max_size,
             )
+            self._compiled = lake.once("constraints", compiling)
 
     def at(self, min_count: int) -> tuple[Request, np.ndarray]:
         """The request at a threshold, and the code of each rank. There are no ranks if nothing can qualify."""
         options = self._options
         codes = self._items.frequent(1 if options.kind == "rare" else min_count, self._excluded)
         constraints = None if self._compiled is None else self._compiled.ranked(codes)
+        if constraints is not None and not len(constraints.bounds):
+            constraints = None
         required = set(np.flatnonzero(np.isin(codes, self._required)).tolist()) if options.require else set()
         if len(required) < len(set(self._required.tolist())):
             codes, constraints, required = codes[:0], None, set()
         required.update([] if constraints is None else constraints.required.tolist())
         sizes = min(options.min_size, len(codes) + 1), min(options.max_size or len(codes), len(codes))
-        return Request(cast(Kind, options.kind), min_count, *sizes, tuple(sorted(required)), constraints), codes
+        return Request(options.kind, min_count, *sizes, tuple(sorted(required)), constraints), codes
 
 
 def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
@@ -66,11 +70,11 @@ def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
     request, codes = asked.at(min_count)
 
     def rows() -> Parts[pa.RecordBatch]:
-        found = _mine(options, request, lake, codes, run)
+        found = _mine(options, request, lake, codes, run, options.row_bound(run))
         return found.each(partial(search.coded, codes)).each(partial(measured, lake.total))
 
     def count() -> int:
-        return sum(_mine(options, replace(request, count_only=True), lake, codes, run).map(_summed).collect())
+        return summed(_mine(options, replace(request, count_only=True), lake, codes, run, None))
 
     return Answer(SCHEMA, rows, count, ORDER)
 
@@ -81,11 +85,11 @@ def measured(total: int, sets: Rows) -> pa.RecordBatch:
     return schemas.batch(SCHEMA, items, sets.lengths(), sets.weights, sets.weights / total)
 
 
-def _mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run: Run) -> Parts[Any]:
+def _mine(
+    options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: int | None
+) -> Parts[Any]:
     if not len(codes):
         return lake.engine.of([])
-    bounded = request.count_only or run.deadline is not None or (run.limit or options.max_rows + 1) <= options.max_rows
-    max_rows = None if bounded else options.max_rows
     if options.uses_sat:
         from basketry.sat.plan import mine
 
@@ -103,7 +107,3 @@ def _commonest(most: int, min_count: int, asked: Asked, lake: Lake, run: Run) ->
     from basketry.itemsets.best import commonest
 
     return lake.engine.of([measured(lake.total, commonest(most, min_count, asked.at, lake, run))])
-
-
-def _summed(counts: Any) -> list[int]:
-    return [sum(counts)]

@@ -18,7 +18,7 @@ from basketry.data.rows import Rows, offsets_of
 from basketry.engines.base import Parts, Plan, Split, never
 from basketry.engines.local import LocalEngine
 from basketry.itemsets.estimate import Estimate, too_long
-from basketry.itemsets.recount import Index, Recount, judged_in_lake, without_prefixes
+from basketry.itemsets.recount import Index, Judge, Recount, judged_in_lake, without_prefixes
 from basketry.itemsets.request import Found, Request
 from basketry.itemsets.search import Search
 from basketry.itemsets.shards import Shard, explore
@@ -29,11 +29,11 @@ from basketry.transversals.listing import minimal_transversals
 _TASKS_PER_WORKER = 4
 
 
-def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: int | None = None) -> Parts[Any]:
+def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: int | None) -> Parts[Any]:
     """Like `search.mine`, but `codes` are all the items that occur, rarest first."""
     rare_items = int(np.searchsorted(lake.items.counts[codes], request.min_count))
     frequent = codes[rare_items:]
-    if max_rows and not request.count_only:
+    if max_rows:
         _refuse_many_pairs(request, lake, len(frequent), max_rows)
     singles = Rows.of(np.arange(rare_items + 1), np.arange(rare_items), lake.items.counts[codes[:rare_items]])
     judge = partial(_rare, request, rare_items)
@@ -53,10 +53,10 @@ def _refuse_many_pairs(request: Request, lake: Lake, width: int, max_rows: int) 
     pairs = width * (width - 1) // 2 - lake.tally["pairs"] // request.min_count
     filtered = request.required or request.constraints is not None or not request.min_size <= 2 <= request.max_size
     if pairs > max_rows and not filtered:
-        raise too_long(Estimate(pairs, False), "rare", max_rows)
+        raise too_long("rare", max_rows, Estimate(pairs, False))
 
 
-def _plan(request: Request, rare_items: int, judge: Any, run: Run, shard: Shard) -> Plan:
+def _plan(request: Request, rare_items: int, judge: Judge, run: Run, shard: Shard) -> Plan:
     index = Index.of(shard.rows, shard.width)
 
     def work(prefixes: range, should_split: Callable[[], bool]) -> Iterator[Any]:
@@ -68,8 +68,8 @@ def _plan(request: Request, rare_items: int, judge: Any, run: Run, shard: Shard)
                 yield Split([prefixes[1::2]])
                 prefixes = prefixes[::2]
 
-    last = min(request.required, default=rare_items + shard.width) - rare_items
-    owners = range(shard.prefixes.start, min(shard.prefixes.stop, last + 1))
+    ranks = request.prefixes(range(shard.prefixes.start + rare_items, shard.prefixes.stop + rare_items))
+    owners = shard.prefixes[: len(ranks)]
     shares = 1 if shard.workers == 1 else _TASKS_PER_WORKER * shard.workers
     return work, [owners[k::shares] for k in range(min(shares, len(owners)))]
 

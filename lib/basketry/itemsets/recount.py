@@ -136,9 +136,15 @@ def _count_holders(index: Index, items: np.ndarray, rarest: int, enough: int) ->
 def _holds(index: Index, row: int, item: int) -> bool:
     if index.columns[u(item)] >= 0:
         return index.bits[u(index.columns[u(item)]), u(row >> 6)] >> u(row & 63) & u(1) != 0
-    low = index.rows.offsets[u(row)]
-    size = index.rows.offsets[u(row + 1)] - low
+    return index.rows.items[u(entry_of(index.rows, row, item))] == item
+
+
+@step
+def entry_of(rows: Rows, row: int, item: int) -> int:
+    """The place in `rows.items` where a row has the item, or else another of its places. It must have some."""
+    low = rows.offsets[u(row)]
+    size = rows.offsets[u(row + 1)] - low
     while size > 1:
-        low += size // 2 * (index.rows.items[u(low + size // 2)] <= item)
+        low += size // 2 * (rows.items[u(low + size // 2)] <= item)
         size -= size // 2
-    return index.rows.items[u(low)] == item
+    return low

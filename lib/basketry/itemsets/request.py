@@ -1,11 +1,14 @@
 """What every itemset miner is asked, and what it yields."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-Kind = Literal["closed", "maximal", "all", "generators"]
+from basketry.constraints.kernel import Constraints
+from basketry.engines.base import Parts
+
+Kind = Literal["closed", "maximal", "all", "generators", "rare"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,7 @@ class Request:
     min_size: int
     max_size: int
     required: tuple[int, ...] = ()
-    constraints: Any = None
+    constraints: Constraints | None = None
     count_only: bool = False
     """Yield Python integers that add up to the number of itemsets, in place of `Found`."""
 
@@ -32,3 +35,8 @@ class Found(NamedTuple):
     offsets: np.ndarray  # int64, from 0
     items: np.ndarray  # int32
     counts: np.ndarray  # int64
+
+
+def summed(numbers: Parts[int]) -> int:
+    """The count that a miner yields in pieces. Each partition adds up its own."""
+    return sum(numbers.map(lambda own: [sum(own)]).collect())

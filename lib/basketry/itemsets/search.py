@@ -13,7 +13,7 @@ from basketry.data.rows import Rows
 from basketry.engines.base import Parts, Plan, Split
 from basketry.itemsets import estimate
 from basketry.itemsets.kernel import tree
-from basketry.itemsets.request import Found, Kind, Request
+from basketry.itemsets.request import Found, Request
 from basketry.itemsets.shards import Lister, Shard, explore
 from basketry.itemsets.walker import Branch, Root, Walker
 from basketry.run import Run
@@ -30,29 +30,20 @@ Harvest = Callable[[Walker], Iterator[Any]]
 """Empties a walker at a pause, and yields the task's results."""
 
 
-def find(
-    lake: Lake, kind: Kind, min_count: int, run: Run, min_size: int = 1, max_size: int | None = None
-) -> Parts[Rows]:
-    """Itemsets as rows of ascending dictionary codes, weighted by their counts."""
-    codes = lake.items.frequent(min_count)
-    request = Request(kind, min_count, min_size, max_size or len(codes))
-    return mine(request, lake, codes, run).each(partial(coded, codes))
-
-
 def coded(codes: np.ndarray, found: Found) -> Rows:
     return Rows(*found).recode(codes)
 
 
 def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: int | None = None) -> Parts[Any]:
     """`Found` pieces, or numbers that add up to the count. A listing estimated at over `max_rows` is refused."""
-    search = Search(request, run.in_order, None if request.count_only else max_rows)
+    search = Search(request, run.in_order, max_rows)
     if lake.fits(codes):
         return explore(lake, codes, request.min_count, search.plan, run)
-    if search.max_rows:
-        estimate.refuse_if_long(request, lake, codes, search.max_rows)
+    if max_rows:
+        estimate.refuse_if_long(request, lake, codes, max_rows)
     if request.kind != "generators":
         lister = Lister.of(request, lambda listing: replace(search, request=listing).plan)
-        return explore(lake, codes, request.min_count, search.plan, run, lister)
+        return explore(lake, codes, request.min_count, search.plan, run, lister, request.kind == "maximal")
     from basketry.itemsets.generators import proved_in_lake
 
     listing = replace(search, request=replace(request, count_only=False))

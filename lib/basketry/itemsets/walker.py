@@ -17,6 +17,7 @@ from basketry.itemsets.shards import Shard
 _KINDS = {"closed": state.CLOSED, "maximal": state.MAXIMAL, "all": state.ALL, "generators": state.GENERATORS}
 _FIRST_BLOCKS, _FIRST_BLOCK_WORDS = 24, 1032
 _BY_RANK = "tally", "slots", "weights", "places", "keys", "sorted", "words", "chosen", "trail", "groups"
+_subsets = lru_cache(maxsize=4096)(state.subsets)
 
 
 class Branch(NamedTuple):
@@ -194,16 +195,3 @@ def _sets(groups: tuple[int, ...], spare: int, fewest: int, most: int) -> int:
         return _subsets(spare, fewest - len(groups), most - len(groups))
     *others, last = groups
     return _sets(tuple(others), spare + 1, fewest, most) - _sets(tuple(others), spare + 1 - last, fewest, most)
-
-
-@lru_cache(maxsize=4096)
-def _subsets(items: int, fewest: int, most: int) -> int:
-    if fewest > items:
-        return 0
-    if most >= items:
-        return (1 << items) - _subsets(items, 0, fewest - 1)
-    count, ways = 0, 1
-    for size in range(most + 1):
-        count += ways * (size >= fewest)
-        ways = ways * (items - size) // (size + 1)
-    return count

@@ -4,7 +4,7 @@ The baskets are dealt into buckets, and the shuffle brings a copy of the rules t
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -27,7 +27,7 @@ from basketry.recommend.kernel import Picks, picks_for
 from basketry.recommend.options import Recommend
 from basketry.rules import measures
 from basketry.rules.best import best_rows
-from basketry.rules.plan import check_items, mine
+from basketry.rules.plan import checked, mine
 from basketry.run import Run
 
 _RULE = ("antecedent", "consequent", "count", "support", "confidence", "lift")
@@ -55,27 +55,28 @@ def answer(options: Recommend, lake: Lake, run: Run) -> Answer:
     schema = pa.schema([*basket, *_PICK, *map(measures.SCHEMA.field, _RULE)])
     for name in (field.name for field in basket if field.name.lower() in schema.names[len(basket) :]):
         raise InputError(f"--basket {name}: the result has a column of that name, so rename it in the input")
-    stored, items = None, lake.items
-    if options.rules is None:
-        check_items(options, lake)
-    else:
-        from basketry.recommend.stored import read_rules
-
-        wanted = pa.schema(map(measures.SCHEMA.field, names))
-        stored, items = read_rules(options.rules, options.rules_where, wanted, options.measure, lake)
+    rules, items = _rules(options, lake, pa.schema(map(measures.SCHEMA.field, names)))
     job = _Job(schema, measures.ranking(options.measure), options.k, len(items))
     order = (*((field.name, "ascending") for field in basket), ("rank", "ascending"))
 
     def rows() -> Parts[pa.RecordBatch]:
-        whole = run if run.limit is None else replace(run, limit=None)
-        rules = mine(options, lake, whole).each(lambda batch: batch.select(names)) if stored is None else stored
-        picks = _join(job, lake, items, rules, whole)
-        if run.limit is not None:
-            picks = lake.engine.of(best_rows(picks, order, run.limit + 1))
-            run.stopped_by = whole.stopped_by
-        return picks
+        if run.limit is None:
+            return _join(job, lake, items, rules(run), run)
+        with run.unlimited() as whole:
+            return lake.engine.of(best_rows(_join(job, lake, items, rules(whole), whole), order, run.limit + 1))
 
-    return Answer(schema, rows, order=order, items=None if stored is None else items)
+    return Answer(schema, rows, order=order, items=None if options.rules is None else items)
+
+
+def _rules(options: Recommend, lake: Lake, schema: pa.Schema) -> tuple[Callable[[Run], Parts[Any]], Dictionary]:
+    """What gives the rules, in the columns of `schema`, and the items that their codes stand for."""
+    if options.rules is None:
+        asked = checked(options, lake)
+        return lambda run: mine(options, asked, lake, run).each(lambda batch: batch.select(schema.names)), lake.items
+    from basketry.recommend.stored import read_rules
+
+    stored, items = read_rules(options.rules, options.rules_where, schema, options.measure, lake)
+    return lambda _run: stored, items
 
 
 def _join(job: _Job, lake: Lake, items: Dictionary, rules: Parts[pa.RecordBatch], run: Run) -> Parts[pa.RecordBatch]:

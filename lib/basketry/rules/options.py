@@ -54,7 +54,6 @@ class Mining(Threshold, frozen=True, kw_only=True):
             exclude=self.exclude,
             constraint=self.constraint,
             attributes=self.attributes,
-            max_rows=max(self.max_rows, MAX_ROWS),
         )
 
 

@@ -4,20 +4,20 @@ The itemset miner supplies the sets that rules are cut from, and the counts of t
 every task, and the rules, of which there are many more, stay in the workers.
 """
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from basketry.answer import Answer
-from basketry.data import schemas
-from basketry.data.dictionary import Dictionary
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
 from basketry.engines.base import Parts, never
 from basketry.errors import InputError
-from basketry.itemsets.options import Itemsets
+from basketry.itemsets import estimate, search
+from basketry.itemsets.options import MAX_ROWS
+from basketry.itemsets.plan import Asked
+from basketry.itemsets.request import Request
 from basketry.options import exact
 from basketry.pairs.counting import cut
 from basketry.rules.best import best_rows
@@ -28,27 +28,25 @@ from basketry.rules.options import Mining, Rules
 from basketry.run import Run
 
 _LEAST_ROOM = 1 << 28
-_TASK_COST = 20_000
+_ESTIMATED_FROM = 1 << 25
+_TASK_COST = 200_000
 _SAMPLED_SETS = 200
 
 
 def answer(options: Rules, lake: Lake, run: Run) -> Answer:
-    order = ranking(options.measure)
-    check_items(options, lake)
+    order, asked = ranking(options.measure), checked(options, lake)
 
     def rows() -> Parts[pa.RecordBatch]:
         if options.top is None:
-            return mine(options, lake, run, guarded=run.limit is None)
-        whole = replace(run, limit=None)
-        best = best_rows(mine(options, lake, whole, guarded=False), order, options.top)
-        run.stopped_by = whole.stopped_by
-        return lake.engine.of(best)
+            return mine(options, asked, lake, run, guarded=run.limit is None)
+        with run.unlimited() as whole:
+            return lake.engine.of(best_rows(mine(options, asked, lake, whole, guarded=False), order, options.top))
 
     return Answer(SCHEMA, rows, order=order)
 
 
-def check_items(options: Mining, lake: Lake) -> None:
-    """Refuse unknown items, and those that are named for two roles."""
+def checked(options: Mining, lake: Lake) -> Asked:
+    """The question behind the rules. It refuses unknown items, and those that are named for two roles."""
     named = {role: lake.items.codes(getattr(options, role), f"--{role}") for role in ("antecedent", "consequent")}
     named["exclude"] = lake.items.codes(options.exclude, "--exclude")
     roles: dict[int, str] = {}
@@ -56,12 +54,13 @@ def check_items(options: Mining, lake: Lake) -> None:
         for code in codes.tolist():
             if roles.setdefault(code, role) != role:
                 raise InputError(f"the item {lake.items.label(code)!r} is given for both --{roles[code]} and --{role}")
+    return Asked(options.itemsets(), lake)
 
 
-def mine(options: Mining, lake: Lake, run: Run, guarded: bool = True) -> Parts[pa.RecordBatch]:
+def mine(options: Mining, asked: Asked, lake: Lake, run: Run, guarded: bool = True) -> Parts[pa.RecordBatch]:
     """The rules, with their measures. If `guarded`, too many of them are refused before any is listed."""
-    run.details["min_count"] = options.threshold(lake.total)
-    sets = _collect(options.itemsets(), lake, run)
+    run.details["min_count"] = min_count = options.threshold(lake.total)
+    sets = _collect(*asked.at(min_count), options, lake, run)
     if not sets.size or run.stopped_by:
         return lake.engine.of([])
     subsets = _subsets(options, sets, lake, run)
@@ -78,18 +77,20 @@ def mine(options: Mining, lake: Lake, run: Run, guarded: bool = True) -> Parts[p
     return found.each(partial(measured, lake.total, options.min_lift))
 
 
-def _collect(question: Itemsets, lake: Lake, run: Run) -> Rows:
-    """An itemset question's answer, weighted by the counts."""
-    whole, pieces = replace(run, limit=None, serial=False, details={}), []
-    room = left = max(lake.engine.shared_memory, _LEAST_ROOM)
-    for batch in question.answer(lake, whole).rows():
-        pieces.append(Rows.of(*schemas.flat(batch["items"]), schemas.numbers(batch["count"])))
-        if (left := left - pieces[-1].nbytes) < 0:
-            raise InputError(
-                f"the itemsets behind these rules take more than {room >> 20:,} MB: "
-                "raise the threshold or --memory, or give --max-size"
-            )
-    run.stopped_by = whole.stopped_by
+def _collect(request: Request, codes: np.ndarray, options: Mining, lake: Lake, run: Run) -> Rows:
+    """Itemsets as codes, weighted by their counts. Only a listing that proves long is worth an estimate."""
+    room, size, pieces = max(lake.engine.shared_memory, _LEAST_ROOM), 0, []
+    with run.unlimited() as whole:
+        for piece in search.mine(request, lake, codes, whole).each(partial(search.coded, codes)):
+            pieces.append(piece)
+            size += piece.nbytes
+            if size - piece.nbytes < _ESTIMATED_FROM <= size and run.deadline is None:
+                estimate.refuse_if_long(request, lake, codes, max(options.max_rows, MAX_ROWS))
+            if size > room:
+                raise InputError(
+                    f"the itemsets behind these rules take more than {room >> 20:,} MB: "
+                    "raise the threshold or --memory, or give --max-size"
+                )
     return Rows.concat(pieces)
 
 
@@ -99,14 +100,9 @@ def _subsets(options: Mining, sets: Rows, lake: Lake, run: Run) -> Rows:
     if options.all_rules and not (options.antecedent or options.consequent or options.constraint):
         items = np.flatnonzero(present)
         return Rows.concat([Rows.of(np.arange(len(items) + 1), items, lake.items.counts[items]), sets])
-    question = Itemsets(
-        kind="all" if options.all_rules else "generators",
-        min_count=int(sets.weights.min()),
-        max_size=int(sets.lengths().max()) - 1,
-        max_rows=options.itemsets().max_rows,
-    )
-    narrowed = replace(lake, items=Dictionary(lake.items.labels, lake.items.counts * present))
-    return _collect(question, narrowed, run)
+    min_count, max_size = int(sets.weights.min()), int(sets.lengths().max()) - 1
+    request = Request("all" if options.all_rules else "generators", min_count, 1, max_size)
+    return _collect(request, lake.items.frequent(min_count, np.flatnonzero(~present)), options, lake, run)
 
 
 def _problem(options: Mining, lake: Lake, sets: Rows, subsets: Rows) -> Problem:
@@ -131,7 +127,7 @@ def _ceilings(counts: np.ndarray, min_confidence: float, total: int) -> np.ndarr
 
 def _refuse_if_too_many(problem: Problem, most: int) -> None:
     """Estimate the rules from evenly spaced sets of each size. It stops counting once they are too many."""
-    sets, estimate = problem.sets, 0.0
+    sets, number = problem.sets, 0.0
     lengths = sets.lengths()
     for length in np.unique(lengths)[::-1]:
         alike = np.flatnonzero(lengths == length)
@@ -139,8 +135,8 @@ def _refuse_if_too_many(problem: Problem, most: int) -> None:
         picked = alike[:: len(alike) // _SAMPLED_SETS + 1]
         sample = problem._replace(sets=sets.take(picked), ceilings=problem.ceilings[picked])
         for found in filter(None, rules_of(sample, range(len(picked)), never)):
-            estimate += len(found.both) * len(alike) / len(picked)
-            if estimate > most:
+            number += len(found.both) * len(alike) / len(picked)
+            if number > most:
                 raise InputError(
                     f"an estimated {most:,} rules or more would be listed: raise a threshold, give --max-size or "
                     "--max-consequent, or allow them with --max-rows"

@@ -25,8 +25,6 @@ class Plain(NamedTuple):
 
     own: np.ndarray
     weights: np.ndarray
-    size: int
-    """The number of clauses before that."""
     variables: int
     clauses: np.ndarray
 
@@ -35,7 +33,7 @@ def plain(shard: Projection, formula: Formula) -> Plain:
     variables = Variables(formula.variables)
     sums = [as_clauses(bounded, variables) for bounded in formula.sums]
     clauses = join([each(*formula.pairs.T), formula.clauses, formula.definitions, *sums])
-    return Plain(shard.own, shard.weights, formula.size, variables.used, clauses)
+    return Plain(shard.own, shard.weights, variables.used, clauses)
 
 
 def vacant(path: str) -> Location:
@@ -46,9 +44,7 @@ def vacant(path: str) -> Location:
     return folder
 
 
-def write_shards(folder: Location, shards: Iterable[Plain], items: Dictionary, codes: np.ndarray) -> list[int]:
-    """Returns each shard's size."""
-    sizes = []
+def write_shards(folder: Location, shards: Iterable[Plain], items: Dictionary, codes: np.ndarray) -> None:
     for shard in shards:
         name = f"shard-{shard.own[0]:0{len(str(len(codes)))}}"
         labels = items.labels.take(array(codes[shard.own])).to_pylist()
@@ -62,5 +58,3 @@ def write_shards(folder: Location, shards: Iterable[Plain], items: Dictionary, c
             write_cnf(stream, shard.variables, shard.clauses, f"c p show {shown} 0\n".encode())
         with replacing(folder / f"{name}.json") as stream:
             stream.write(json.dumps(meanings, default=str).encode() + b"\n")
-        sizes.append(shard.size)
-    return sizes

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from basketry.data.lake import Lake
-from basketry.data.rows import Rows, slabs
+from basketry.data.rows import Rows
 from basketry.engines.base import Parts, Plan, Split
-from basketry.errors import InputError
 from basketry.itemsets.request import Found, Request
 from basketry.itemsets.shards import Shard, explore
 from basketry.run import Run
@@ -40,39 +37,36 @@ Use = Callable[[Projection, Formula, Task, Callable[[], bool]], Iterable[Any]]
 """What a task yields for each of its formulas."""
 
 
+class _Built(NamedTuple):
+    """How many formulas were built, and their clauses. It travels to the driver among the rows."""
+
+    shards: int
+    clauses: int
+
+
 def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run: Run) -> Parts[Found | int]:
-    if request.kind not in ("closed", "maximal", "all"):
-        raise InputError(f"the SAT encoding is for closed, maximal and all itemsets, not {request.kind}")
-    if request.constraints is not None and not len(request.constraints.bounds):
-        request = replace(request, constraints=None)
-
     def over_formulas(use: Use, run: Run) -> Parts[Any]:
-        return explore(lake, codes, request.min_count, partial(_miner, request, lake.engine.memory, use), run)
+        miner = partial(_miner, request, lake.engine.memory, use)
+        return explore(lake, codes, request.min_count, miner, run)
 
-    if "clauses" not in run.details and (options.dimacs or not (run.in_order or run.deadline)):
-        # Rows need not pass through the driver, so the sizes cannot travel with them.
-        whole = replace(run, limit=None)
-        if options.dimacs:
-            from basketry.sat.export import plain, vacant, write_shards
+    def note(built: _Built) -> None:
+        run.details.update({key: run.details[key] + number for key, number in built._asdict().items()})
 
-            folder = vacant(options.dimacs)
+    if options.dimacs and "shards" not in run.details:
+        from basketry.sat.export import plain, vacant, write_shards
+
+        folder = vacant(options.dimacs)
+        with run.unlimited() as whole:
             shards = over_formulas(lambda shard, formula, *_: [plain(shard, formula)], whole)
-            sizes = write_shards(folder, shards, lake.items, codes)
-        else:
-            pieces = over_formulas(lambda _shard, formula, *_: [formula.size], whole).map(lambda part: [list(part)])
-            sizes = list(chain.from_iterable(pieces))
-        if whole.stopped_by:
-            run.stop(whole.stopped_by)
-        run.details |= {"shards": len(sizes), "clauses": sum(sizes), "unsharded_clauses": unsharded_size(lake, request)}
+            write_shards(folder, shards, lake.items, codes)
+    run.details |= {"shards": 0, "clauses": 0, "unsharded_clauses": unsharded_size(lake, request)}
     branching = None if options.solver == "cdcl" else options.branching or "jw"
     found = over_formulas(partial(_solve, request, branching, run.seed), run)
-    return found if run.in_order else found.map(_joined)
+    return (found if run.in_order else found.map(_joined)).divert(_Built, note)
 
 
 def _miner(request: Request, memory: int, use: Use, shard: Shard) -> Plan:
-    prefixes = shard.prefixes
-    if request.required:
-        prefixes = range(prefixes.start, min(prefixes.stop, min(request.required) + 1))
+    prefixes = request.prefixes(shard.prefixes)
     stride = max(1, len(prefixes) // (_TASKS_PER_WORKER * shard.workers))
     tasks = [Task(prefixes[start : start + stride]) for start in range(0, len(prefixes), stride)]
     return partial(_work, shard.rows, shard.rows.transpose(shard.width), request, memory, use), tasks
@@ -100,7 +94,9 @@ def _solve(
     formula: Formula,
     task: Task,
     should_split: Callable[[], bool],
-) -> Iterator[Found | int | Split | None]:
+) -> Iterator[Found | int | _Built | Split | None]:
+    if not task.assumed:
+        yield _Built(1, formula.size)
     events: Iterator[Models | Split | None]
     if branching is None:
         from basketry.sat import cdcl
@@ -119,11 +115,20 @@ def _solve(
             yield Found(event.offsets, shard.own[event.chosen], event.slacks + request.min_count)
 
 
-def _joined(pieces: Iterator[Any]) -> Iterator[Found | int]:
-    """Most formulas have few models, and every piece costs something further on."""
-    first = next(pieces, None)
-    if isinstance(first, int):
-        yield first + sum(pieces)
-    elif first is not None:
-        yield first
-        yield from (Found(*slab) for slab in slabs((Rows(*piece) for piece in pieces), _PIECE_BYTES))
+def _joined(events: Iterator[Any]) -> Iterator[Found | int | _Built]:
+    """Most formulas have few models, and every piece costs something further on. The first rows go at once."""
+    shards = clauses = count = room = 0
+    held: list[Rows] = []
+    for event in events:
+        if isinstance(event, _Built):
+            shards, clauses = shards + event.shards, clauses + event.clauses
+        elif isinstance(event, int):
+            count += event
+        else:
+            held.append(Rows(*event))
+            if (room := room - held[-1].nbytes) < 0:
+                yield Found(*Rows.concat(held))
+                held, room = [], _PIECE_BYTES
+    if held or count:
+        yield count or Found(*Rows.concat(held))
+    yield _Built(shards, clauses)

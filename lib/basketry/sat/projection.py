@@ -10,7 +10,7 @@ from basketry.constraints.kernel import Constraints, can_hold, can_satisfy
 from basketry.data.rows import Rows
 from basketry.errors import InputError
 from basketry.itemsets.request import Request
-from basketry.jit import bare, step, u
+from basketry.jit import bare, prefetch, step, u
 
 _BYTES_PER_CELL = 48
 _LEAST_MEMORY = 1 << 30
@@ -86,11 +86,23 @@ class Projector:
             )
 
 
+@step
+def _holder(rows: Rows, holders: np.ndarray, h: int) -> int:
+    """`holders[h]`. Later ones are fetched meanwhile, since they lie far apart."""
+    soon, later = holders[u(min(h + 8, len(holders) - 1))], holders[u(min(h + 16, len(holders) - 1))]
+    prefetch(rows.offsets, later)
+    prefetch(rows.weights, later)
+    prefetch(rows.items, rows.offsets[u(soon)])
+    prefetch(rows.items, rows.offsets[u(soon + 1)] - 1)
+    return holders[u(h)]
+
+
 @bare
 def _frequent(rows: Rows, holders: np.ndarray, min_count: int, counts: np.ndarray, ranks: np.ndarray) -> int:
     """List the items that are frequent among the holders. Only their counts are left above 0."""
     seen = size = 0
-    for r in holders:
+    for h in range(len(holders)):
+        r = _holder(rows, holders, h)
         for p in range(rows.offsets[r], rows.offsets[r + 1]):
             item = rows.items[u(p)]
             ranks[u(seen)] = item
@@ -127,7 +139,8 @@ def _place_of(rank: int, ranks: np.ndarray) -> int:
 @bare
 def _sign(rows: Rows, holders: np.ndarray, places: np.ndarray, own: int, signatures: np.ndarray) -> None:
     for h in range(len(holders)):
-        for p in range(rows.offsets[holders[h]], rows.offsets[holders[h] + 1]):
+        r = _holder(rows, holders, h)
+        for p in range(rows.offsets[r], rows.offsets[r + 1]):
             place = places[u(rows.items[u(p)])]
             if 0 <= place < own:
                 signatures[u(place >> 6), h] |= np.uint64(1) << np.uint64(place & 63)
@@ -136,7 +149,8 @@ def _sign(rows: Rows, holders: np.ndarray, places: np.ndarray, own: int, signatu
 @bare
 def _tally(rows: Rows, holders: np.ndarray, merged: np.ndarray, places: np.ndarray, held: np.ndarray) -> None:
     for h in range(len(holders)):
-        for p in range(rows.offsets[holders[h]], rows.offsets[holders[h] + 1]):
+        r = _holder(rows, holders, h)
+        for p in range(rows.offsets[r], rows.offsets[r + 1]):
             place = places[u(rows.items[u(p)])]
             if place >= 0:
-                held[u(place), u(merged[h])] += rows.weights[holders[h]]
+                held[u(place), u(merged[h])] += rows.weights[r]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.jit import kernel, step, u
-from basketry.sat.formula import Formula, join
+from basketry.sat.formula import Formula, clause_count, join
 
 TRUE, FALSE = 1, -1
 NONE = -1
@@ -59,7 +59,7 @@ def load(formula: Formula, assumed: tuple[int, ...]) -> State | None:
         np.zeros(4, np.int64),
         *_implications(formula.pairs, size),
         np.full(size, NONE, np.int32),
-        np.empty(len(clauses) + _FIRST * (len(clauses) - np.count_nonzero(clauses) + 1), np.int32),
+        np.empty(len(clauses) + _FIRST * (clause_count(clauses) + 1), np.int32),
         _sums(formula, size),
     )
     state.counters[DIRTY] = len(formula.sums)

@@ -18,11 +18,12 @@ from basketry.data.rows import Rows
 from basketry.engines.base import Parts
 from basketry.errors import InputError
 from basketry.itemsets import search
-from basketry.itemsets.options import Itemsets, too_many_rows
+from basketry.itemsets.estimate import too_long
+from basketry.itemsets.options import Itemsets
 from basketry.itemsets.plan import ORDER, SCHEMA, Asked, measured
 from basketry.itemsets.plan import answer as ordinary_answer
 from basketry.itemsets.recount import Recount, judged_in_lake
-from basketry.itemsets.request import Found, Request
+from basketry.itemsets.request import Found, Request, summed
 from basketry.run import Run
 from basketry.symmetry import runs
 from basketry.symmetry.cells import numbered
@@ -48,7 +49,7 @@ def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
     orbits = Orbits.of(group, codes, len(lake.items))
     numbers = orbits.numbers[codes]
     if options.expand is not None:
-        sets = partial(_expanded, _given(options.expand, orbits, codes, lake), orbits, lake, run)
+        sets = partial(_expanded, options.kind, _given(options.expand, orbits, codes, lake), orbits, lake, run)
     elif (orbits.classes[numbers] < orbits.chain.bounds[-1]).any() or orbits.places[numbers].any():
         sets = partial(_standing, request, codes, orbits, lake, run)
     else:
@@ -56,7 +57,7 @@ def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
     decode = partial(_measured, orbits.codes, lake.total)
 
     def count() -> int:
-        return sum(sets(None).map(lambda pieces: [sum(piece.size for piece in pieces)]).collect())
+        return summed(sets(None).each(lambda piece: piece.size))
 
     return Answer(SCHEMA, lambda: sets(options.row_bound(run)).each(decode), count, ORDER)
 
@@ -117,7 +118,7 @@ def _keep(orbits: Orbits, numbers: np.ndarray, lengths: np.ndarray, pieces: Iter
 
 def _given(source: Any, orbits: Orbits, codes: np.ndarray, lake: Lake) -> Parts[Rows]:
     """The sets of `--expand`, in item numbers."""
-    from basketry.transversals.sets import read_sets
+    from basketry.data.sets import read_sets
 
     given = read_sets(source, "--expand")
     own = lake.items.find(given.items.labels)
@@ -130,13 +131,13 @@ def _given(source: Any, orbits: Orbits, codes: np.ndarray, lake: Lake) -> Parts[
     return pieces
 
 
-def _expanded(given: Parts[Rows], orbits: Orbits, lake: Lake, run: Run, max_rows: int | None) -> Parts[Rows]:
+def _expanded(kind: str, given: Parts[Rows], orbits: Orbits, lake: Lake, run: Run, max_rows: int | None) -> Parts[Rows]:
     def expand(pieces: Iterator[Rows]) -> Iterator[Rows]:
         listed = 0
         for sets in (sets for piece in pieces for sets in orbits.expand(piece)):
             listed += sets.size
             if max_rows and listed > max_rows:
-                raise too_many_rows(max_rows)
+                raise too_long(kind, max_rows)
             if run.out_of_time():
                 return
             yield sets

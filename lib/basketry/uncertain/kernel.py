@@ -11,6 +11,7 @@ import numpy as np
 
 from basketry.constraints.kernel import Constraints, can_hold, can_satisfy, satisfies
 from basketry.data.rows import Rows
+from basketry.itemsets.recount import entry_of
 from basketry.jit import bare, lowest_bit, step, u
 from basketry.uncertain.baskets import Uncertain, fixed
 
@@ -68,7 +69,7 @@ def _push_prefix(baskets: Uncertain, holders: Rows, walk: Walk) -> None:
     node.item, node.size, node.sum, node.start, node.stop = state.next, 1, 0, 0, 0
     for at in range(holders.offsets[node.item], holders.offsets[node.item + 1]):
         own, row = walk.occurrences[u(node.stop)], holders.items[u(at)]
-        own.row, own.entry = row, _place(baskets.rows, row, node.item)
+        own.row, own.entry = row, entry_of(baskets.rows, row, node.item)
         own.mass = float(state.unit) * baskets.rows.weights[u(row)] * baskets.probabilities[u(own.entry)]
         node.sum += fixed(own.mass)
         node.stop += 1
@@ -104,17 +105,6 @@ def _visit(baskets: Uncertain, constraints: Constraints, walk: Walk, out: Rows) 
 
 
 @step
-def _place(rows: Rows, row: int, item: int) -> int:
-    """The entry of a row that has the item, if any has."""
-    low = rows.offsets[u(row)]
-    size = rows.offsets[u(row + 1)] - low
-    while size > 1:
-        low += size // 2 * (rows.items[u(low + size // 2)] <= item)
-        size -= size // 2
-    return low
-
-
-@step
 def _first_perfect(baskets: Uncertain, walk: Walk, node: Any) -> int:
     """The lowest perfect rank outside the itemset, or the number of ranks. Any one basket names all that may be."""
     rows, row, passed = baskets.rows, walk.occurrences[node.start].row, 0
@@ -125,7 +115,7 @@ def _first_perfect(baskets: Uncertain, walk: Walk, node: Any) -> int:
         elif baskets.probabilities[u(entry)] == 1:
             for k in range(node.start, node.stop):
                 walk.state[0].work += 8
-                at = _place(rows, walk.occurrences[u(k)].row, item)
+                at = entry_of(rows, walk.occurrences[u(k)].row, item)
                 if rows.items[u(at)] != item or baskets.probabilities[u(at)] != 1:
                     break
             else:

@@ -11,9 +11,10 @@ from basketry.answer import Answer
 from basketry.data import schemas
 from basketry.data.lake import Lake
 from basketry.engines.base import Parts
-from basketry.itemsets.options import Itemsets, too_many_rows
+from basketry.itemsets.estimate import too_long
+from basketry.itemsets.options import Itemsets
 from basketry.itemsets.plan import Asked
-from basketry.itemsets.request import Found
+from basketry.itemsets.request import Found, summed
 from basketry.itemsets.search import coded
 from basketry.options import exact
 from basketry.run import Run
@@ -32,12 +33,12 @@ def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
 
     def count(enough: float = np.inf) -> int:
         search = Search(replace(request, count_only=True), scale, len(codes), enough)
-        return sum(explore(search, lake, codes, run).map(lambda counts: [sum(counts)]).collect())
+        return summed(explore(search, lake, codes, run))
 
     def rows() -> Parts[pa.RecordBatch]:
         most = options.row_bound(run)
         if most and len(codes) >= most.bit_length() and count(most) > most:
-            raise too_many_rows(most)
+            raise too_long(options.kind, most)
         found = explore(Search(request, scale, len(codes)), lake, codes, run)
         return found.each(partial(_measured, codes, scale, lake.total))
 

@@ -21,13 +21,15 @@ from basketry.itemsets.kernel.machine import (
     store,
 )
 from basketry.itemsets.kernel.state import LISTS, MAXIMAL, Node, Walk, cramped, fill, reserve
-from basketry.jit import popcount, step
+from basketry.jit import mix, popcount, step, u
 
 _AHEAD = 12
 _STRIDE = 4 * LANES
 """How many items are copied at a time."""
 _KEPT, _CANDIDATE, _MARK = 1, 2, 4
 _TALLIED = (1 << 27) - 1
+_MANY = 192
+"""So many items make a basket long, and so many entries are worth searching for twins."""
 
 
 @step
@@ -45,6 +47,8 @@ def survey(walk: Walk, parent: Node, child: Node, place: int) -> tuple[int, int]
     tally[place] = tally[parent.end] = 0
     in_bits = fits_a_word(parent, child)
     frequent = _drain_touched(walk, seen, in_bits) if scattered else _drain_all(walk, parent.end, in_bits)
+    if walk.kind <= MAXIMAL and frequent >= _MANY and (in_bits or _mark_long(walk, parent, child, place, frequent)):
+        frequent = _drop_twins(walk, place, frequent)
     names, handles, known = int64s(child.names), int64s(child.handles), int64s(parent.names)
     later = earlier = highest = 0
     for k in range(frequent):
@@ -163,6 +167,45 @@ def _drain_all(walk: Walk, entries: int, in_bits: bool) -> int:
         store(tally, at, splat(0)), store(keys, frequent, compress(kept, counting_from(at)))
         frequent += popcount(kept)
     return frequent
+
+
+@step
+def _mark_long(walk: Walk, parent: Node, child: Node, place: int, frequent: int) -> bool:
+    """If a few baskets are long, give each a bit in `walk.words`. The sign bit stands for all the short ones."""
+    offsets, holders = int64s(parent.offsets), int32s(parent.holders + 4 * int64s(parent.starts)[place])
+    words, items, long, at = int64s(walk.words), int32s(child.items), 0, 0
+    for row in range(child.height):
+        long += offsets[holders[row] + 1] - offsets[holders[row]] >= _MANY
+    if not 0 < long < 64:
+        return False
+    for k in range(frequent):
+        words[int64s(walk.keys)[k]] = 0
+    for row in range(child.height):
+        length = offsets[holders[row] + 1] - offsets[holders[row]]
+        long -= length >= _MANY
+        bit = 1 << (long if length >= _MANY else 63)
+        for k in range(at, at + length):
+            words[items[k]] |= bit
+        at += length + 1
+    return True
+
+
+@step
+def _drop_twins(walk: Walk, place: int, frequent: int) -> int:
+    """Drop the entries that have the baskets of an earlier one. Returns how many are left.
+
+    No closed or maximal set below can hold such an entry, and whatever it would refute, the earlier one does.
+    """
+    keys, words, owners, kept = int64s(walk.keys), int64s(walk.words), int64s(walk.buckets), 0
+    fill(owners, 256, -1)
+    for k in range(frequent):
+        if keys[k] < place and words[keys[k]] > 0:
+            owners[mix(u(words[keys[k]])) >> u(56)] = keys[k]
+    for k in range(frequent):
+        entry = keys[kept] = keys[k]
+        owner = owners[mix(u(words[entry])) >> u(56)]
+        kept += owner < 0 or owner == entry or words[owner] != words[entry]
+    return kept
 
 
 @step

@@ -141,12 +141,13 @@ def report(walk: Walk, node: Node, size: int, count: int) -> None:
         _emit(walk, int32s(walk.chosen), size, count)
 
 
-@step
-def _subsets(items: int, fewest: int, most: int) -> int:
-    if fewest <= 0 and most >= items:
-        return 1 << items
-    count, ways = 0, 1
-    for size in range(min(items, most) + 1):
-        count += ways * (size >= fewest)
+def subsets(items: int, fewest: int, most: int) -> int:
+    """How many subsets have a size within the bounds. With no upper bound, it counts those that are too small."""
+    unbounded, count, ways = most >= items, 0, 1
+    for size in range(min(fewest - 1, items) + 1 if unbounded else most + 1):
+        count += ways * (unbounded or size >= fewest)
         ways = ways * (items - size) // (size + 1)
-    return count
+    return (1 << items) - count if unbounded else count
+
+
+_subsets = step(subsets)
