@@ -34,6 +34,13 @@ def test_equals_brute_force(read, seeds):
         assert found(read(baskets).top(**options)) == expected, options
 
 
+def test_a_group_without_a_required_item_has_no_rows():
+    stores = basketry.read({"store": [1, 1, 2], "items": [[1, 2, 9], [1, 9], [2, 3]]}, by="store")
+    for more in ({}, {"sampler": "anneal"}):
+        result = stores.top(size=2, require=1, constraint="sum(price) < 9", attributes=ITEMS, **more)
+        assert found(result) == [((1, 2), 1)]
+
+
 @pytest.mark.parametrize("more", [{"sampler": "anneal"}, {"memory": "0.01KB"}], ids=str)
 def test_with_a_sampler_or_shuffled(more):
     for baskets, options, expected in cases(range(16)):

@@ -8,7 +8,7 @@ import pytest
 import basketry
 from basketry.engines.base import Split
 from basketry.errors import InputError
-from basketry.top import search
+from basketry.top import search, sieve
 from tests.oracles.top import top
 from tests.support import baskets_of, known_answers, public_input, random_baskets
 from tests.top.support import PLANTED, found, planted
@@ -22,6 +22,19 @@ def test_equals_brute_force(read, seeds, memory):
         weights = [rng.choice([0, 1, 1, 3, 2**40]) if seed % 2 == 0 else 1 for _ in baskets]
         size, k = rng.randint(1, 6), rng.choice([1, 2, 5, 30, 1000])
         result = read(pa.table({"items": baskets, "n": weights}), weight="n", memory=memory).top(size=size, k=k)
+        assert found(result) == top(baskets, size, k, weights), seed
+
+
+@pytest.mark.parametrize("room", [40, 10_000])
+def test_long_baskets_are_sifted(monkeypatch, room):
+    monkeypatch.setattr(sieve, "_LEAST_MEAN_LENGTH", 1)
+    monkeypatch.setattr(sieve, "_ROOM", room)
+    for seed in range(20):
+        rng = random.Random(seed)
+        baskets = [rng.sample(range(150), rng.randint(1, 30)) for _ in range(25)]
+        weights = [rng.choice([1, 1, 3, 6, 2**40]) if seed % 2 else 1 for _ in baskets]
+        size, k = rng.randint(1, 3), rng.choice([1, 5, 200])
+        result = basketry.read(pa.table({"items": baskets, "n": weights}), weight="n").top(size=size, k=k)
         assert found(result) == top(baskets, size, k, weights), seed
 
 

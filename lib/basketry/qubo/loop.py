@@ -31,7 +31,7 @@ def candidate(
 
     `counts` are the items' own. Thresholds from `below` up are known to fail. The trace goes to the run's details.
     """
-    with Session(options, run) as session:
+    with Session(options, run) as session:  # One item needs no sampler, but its run has the same details.
         if size > 1:
             return _bisect(matrix, size, session, run, below)
     present = np.flatnonzero(counts)

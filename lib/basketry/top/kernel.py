@@ -9,7 +9,7 @@ import numpy as np
 
 from basketry.constraints.kernel import can_satisfy
 from basketry.jit import bare, popcount, step, u
-from basketry.top.projection import fill, forget, lay_out, put, thin
+from basketry.top.projection import fill, forget, lay_out, project, put
 from basketry.top.state import (
     COUNT,
     DEPTH,
@@ -86,14 +86,14 @@ def _put_off_if_hard(search: Search) -> None:
 def _open_prefix(problem: Problem, search: Search, bar: Bar) -> tuple[int, int, int]:
     """Make the next prefix the root, unless it cannot beat the bar. Returns the work, and the room lacking."""
     at, depth, prefix = search.at, problem.fixed, search.queue[search.at[QUEUED]]
-    baskets, items, total, work = thin(problem, search.scratch, prefix, bar.least)
+    rows, baskets, items, total, work = project(problem, search.scratch, prefix, bar.least)
     search.chosen[depth] = problem.codes[prefix]
     if total >= bar.least and items >= problem.size - depth - 1:
-        at[WORDS] = words = lay_out(problem.rows.weights, search, baskets)
+        at[WORDS] = words = lay_out(rows.weights, search, baskets)
         if items > len(search.entries.items) or (items + 1) * words > len(search.bits):
             forget(search.scratch, items)
             return work, items, (items + 1) * words
-        fill(problem, search, prefix, baskets, items, words)
+        fill(rows, problem.codes, search, prefix, baskets, items, words)
         if _floor(problem, search, bar, depth, 0, items) <= total and _allowed(problem, search, depth, 0, items):
             _settle(search, depth, 0, items, total, (items + 1) * words)
             at[SPENT] = -4 * work  # Putting it off would mean projecting it again.
@@ -145,14 +145,12 @@ def _intersect(
     Returns their number and the words they take. The rarest go first, to give up early when too many fail.
     """
     entries, words = search.entries, search.at[WORDS]
-    own, start, kept = entries.places[u(entry)], place, 0
+    own, whole, start, kept = entries.places[u(entry)], entries.counts[u(entry)], place, 0
     for other in range(end - 1, first - 1, -1):
-        count = entries.counts[u(entry)]
-        if other >= perfect_end:
-            count = _write_both(search, own, entries.places[u(other)], place)
+        count = _write_both(search, own, entries.places[u(other)], place, words) if other >= perfect_end else whole
         if count >= floor:
             put(entries, free + kept, entries.items[u(other)], count, place)
-            place += words * (count < entries.counts[u(entry)])
+            place += words * (count < whole)
             kept += 1
         elif kept + other - first < needed:
             break
@@ -165,10 +163,13 @@ def _intersect(
 
 
 @step
-def _write_both(search: Search, own: int, theirs: int, place: int) -> int:
+def _write_both(search: Search, own: int, theirs: int, place: int, words: int) -> int:
     """Write the intersection of two bitsets at `place`, and return its weight."""
+    if words == 1:  # The vector loop below takes longer to set up.
+        search.bits[u(place)] = both = search.bits[u(own)] & search.bits[u(theirs)]
+        return popcount(both) << int(np.int64(search.shifts[0]))
     total = np.uint64(0)
-    for w in range(search.at[WORDS]):
+    for w in range(words):
         both = search.bits[u(own + w)] & search.bits[u(theirs + w)]
         search.bits[u(place + w)] = both
         total += np.uint64(popcount(both)) << search.shifts[w]
@@ -213,7 +214,13 @@ def _floor(problem: Problem, search: Search, bar: Bar, depth: int, first: int, e
     if len(bar.items) == 0:
         return bar.least
     chosen, items, in_bar = search.chosen, search.entries.items, search.scratch.in_bar
-    least = _NEVER
+    earliest = least = _NEVER
+    for k in range(depth + 1):
+        earliest = min(earliest, chosen[k])
+    for k in range(first, end):
+        earliest = min(earliest, items[u(k)])
+    if earliest != bar.items[0]:
+        return bar.least + (earliest > bar.items[0])
     for k in range(depth + 1):
         least = min(least, _NEVER if in_bar[u(chosen[k])] else chosen[k])
     for k in range(first, end):

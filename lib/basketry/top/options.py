@@ -42,9 +42,9 @@ class Top(Sampling, frozen=True, kw_only=True):
 
     def prepare(self) -> None:
         if self.constraint:
-            from basketry.constraints import check_syntax
+            from basketry.constraints.syntax import parse_all
 
-            check_syntax(self.constraint)
+            parse_all(self.constraint)
         super().prepare()
 
     def answer(self, lake: Lake, run: Run) -> Answer:

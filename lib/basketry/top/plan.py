@@ -11,6 +11,8 @@ from basketry.constraints.kernel import Constraints
 from basketry.data import schemas
 from basketry.data.lake import Lake
 from basketry.errors import InputError
+from basketry.itemsets.options import Itemsets
+from basketry.itemsets.plan import Asked
 from basketry.run import Run
 from basketry.top.holding import count_of, holding
 from basketry.top.options import Top
@@ -29,18 +31,16 @@ def answer(options: Top, lake: Lake, run: Run) -> Answer:
 
     @cache  # A sampler's calls may cost money, however often the rows are asked for.
     def rows() -> pa.RecordBatch:
-        unlimited = replace(run, limit=None, serial=False)
-        sets = _find(options, lake, goal, unlimited)
+        with run.unlimited() as whole:
+            sets = _find(options, lake, goal, whole)
         if options.no_proof:
             run.status = "heuristic"
-        if unlimited.stopped_by:
-            run.stop(unlimited.stopped_by)
-        return measured(sets, lake.total, proven=not options.no_proof and not unlimited.stopped_by)
+        return _measured(sets, lake.total, proven=not options.no_proof and not whole.stopped_by)
 
     return Answer(SCHEMA, lambda: lake.engine.of([rows()]), order=(("count", "descending"),))
 
 
-def measured(sets: Sets, total: int, proven: bool) -> pa.RecordBatch:
+def _measured(sets: Sets, total: int, proven: bool) -> pa.RecordBatch:
     count, size = sets.items.shape
     items = schemas.lists(np.arange(count + 1) * size, sets.items.ravel())
     sizes, marks = np.full(count, size), np.full(count, proven)
@@ -48,43 +48,32 @@ def measured(sets: Sets, total: int, proven: bool) -> pa.RecordBatch:
 
 
 def _goal(options: Top, lake: Lake, run: Run) -> Goal:
-    required = np.unique(lake.items.codes(options.require, "--require"))
-    excluded = lake.items.codes(options.exclude, "--exclude")
-    for code in np.intersect1d(required, excluded) if len(required) else ():
-        raise InputError(f"the item {lake.items.label(code)!r} is both required and excluded")
-    if len(required) > options.size:
-        raise InputError(f"--require names {len(required)} items, more than --size {options.size}")
+    if (named := len(np.unique(lake.items.codes(options.require, "--require")))) > options.size:
+        raise InputError(f"--require names {named} items, more than --size {options.size}")
+    conditions = {name: getattr(options, name) for name in ("require", "exclude", "constraint", "attributes")}
+    request, codes = Asked(Itemsets(min_size=options.size, max_size=options.size, **conditions), lake).at(1)
+    constraints, required = _over_codes(request.constraints, codes, len(lake.items)), list(request.required)
+    others = np.delete(codes, required)
     k = options.k if run.limit is None else min(options.k, run.limit + 1)
-    constraints = Constraints.none(len(lake.items))
-    if options.constraint:
-        constraints = _constraints(options, lake, required, excluded)
-        required = np.union1d(required, constraints.required)
-        excluded = np.union1d(excluded, np.flatnonzero(constraints.banned))
-    return Goal(options.size, k, lake.items.frequent(1, [*required, *excluded]), required, constraints)
+    return Goal(options.size, k, others[~constraints.banned[others]], np.sort(codes[required]), constraints)
 
 
-def _constraints(options: Top, lake: Lake, required: np.ndarray, excluded: np.ndarray) -> Constraints:
-    """The constraints over codes. Only the items that a set may hold need attributes."""
-    from basketry.constraints import compile_constraints
-
-    sizes = {"min_size": options.size, "max_size": options.size}
-    compiled = compile_constraints(
-        options.constraint, options.attributes, lake.items, require=required, exclude=excluded, **sizes
-    )
-    codes = lake.items.frequent(1, excluded)
-    ranked, spread = compiled.ranked(codes), Constraints.none(len(lake.items))
+def _over_codes(ranked: Constraints | None, codes: np.ndarray, width: int) -> Constraints:
+    spread = Constraints.none(width)
+    if ranked is None:
+        return spread
     spread.profiles[codes], spread.banned[codes] = ranked.profiles, ranked.banned
     return ranked._replace(profiles=spread.profiles, banned=spread.banned, required=codes[ranked.required])
 
 
 def _find(options: Top, lake: Lake, goal: Goal, run: Run) -> Sets:
-    if goal.free < 0 or not lake.items.counts[goal.fixed].all():
+    if goal.free < 0:
         return Sets.none(goal.size)
     if len(goal.fixed):
         lake = holding(lake, goal.fixed)
         if not goal.free:
             goal = replace(goal, allowed=goal.fixed[:1], fixed=goal.fixed[1:])
-        present = lake.items.frequent()
+        present = lake.items.frequent()  # The rarest among these baskets come first.
         goal = replace(goal, allowed=present[np.isin(present, goal.allowed)])
     if not options.samples:
         return best_sets(lake, goal, Sets.none(goal.size), run)

@@ -2,33 +2,39 @@
 
 import numpy as np
 
+from basketry.data.bits import bit
 from basketry.data.rows import Rows
 from basketry.jit import lowest_bit, prefetch, step, u
+from basketry.top.sieve import sift
 from basketry.top.state import WEIGHT_BITS, Entries, Problem, Scratch, Search
 
 _AHEAD = 12
 
 
 @step
-def thin(problem: Problem, scratch: Scratch, prefix: int, floor: int) -> tuple[int, int, int, int]:
+def project(problem: Problem, scratch: Scratch, prefix: int, floor: int) -> tuple[Rows, int, int, int, int]:
     """Keep the baskets with enough items, and the items that reach `floor` in them, until little changes.
 
-    Returns how many of `live` and of `seen` are kept, the baskets' weight, and the work done.
+    Returns the rows that `live` numbers, how many of it and of `seen` are kept, the baskets' weight, and the work done.
     Kept items have a `slot`, their place in `seen` plus one, and a `tally`.
     """
-    needed = problem.size - problem.fixed - 1
+    rows, needed = problem.rows, problem.size - problem.fixed - 1
     baskets, total = _long_enough(problem, scratch.live, prefix, needed)
     work = 8 * (problem.holders.offsets[prefix + 1] - problem.holders.offsets[prefix])
     if total < floor or needed == 0:
-        return 0, 0, total, work
-    items, entries = _tally(problem.rows, scratch, prefix, baskets)
+        return rows, 0, 0, total, work
+    if len(problem.table):
+        work += baskets * (problem.table.shape[1] - (prefix >> 6))
+        if sift(problem.table, rows.weights, scratch.sieve, scratch.live[:baskets], prefix, floor):
+            rows = scratch.sieve.rows
+    items, entries = _tally(rows, scratch, prefix, baskets)
     before = 2 * baskets
     while True:
         items, work = _keep_frequent(scratch, items, floor), work + 6 * entries
         if items < needed or 8 * baskets >= 7 * before:
-            return baskets, items, total, work
+            return rows, baskets, items, total, work
         before = baskets
-        baskets, lost = _drop_short(problem.rows, scratch, prefix, baskets, needed)
+        baskets, lost = _drop_short(rows, scratch, prefix, baskets, needed)
         total -= lost
 
 
@@ -137,9 +143,9 @@ def lay_out(weights: np.ndarray, search: Search, baskets: int) -> int:
 
 
 @step
-def fill(problem: Problem, search: Search, prefix: int, baskets: int, items: int, words: int) -> None:
+def fill(rows: Rows, codes: np.ndarray, search: Search, prefix: int, baskets: int, items: int, words: int) -> None:
     """Write the entries and their bitsets. The first bitset takes the bits of items that were dropped."""
-    rows, scratch, bits = problem.rows, search.scratch, search.bits
+    scratch, bits = search.scratch, search.bits
     for w in range((items + 1) * words):
         bits[w] = 0
     for k in range(baskets):
@@ -148,15 +154,15 @@ def fill(problem: Problem, search: Search, prefix: int, baskets: int, items: int
         while weight:
             plane = lowest_bit(np.uint64(weight))
             weight &= weight - 1
-            word, bit = scratch.planes[plane] >> 6, np.uint64(1) << np.uint64(scratch.planes[plane] & 63)
+            word, own = scratch.planes[plane] >> 6, bit(scratch.planes[plane])
             scratch.planes[plane] += 1
             p = rows.offsets[u(scratch.live[k] + 1)] - 1
             while rows.items[u(p)] != prefix:
-                bits[u(scratch.slot[u(rows.items[u(p)])] * words + word)] |= bit
+                bits[u(scratch.slot[u(rows.items[u(p)])] * words + word)] |= own
                 p -= 1
     for k in range(items):
         item = u(scratch.seen[k])
-        put(search.entries, k, problem.codes[item], scratch.tally[item], (k + 1) * words)
+        put(search.entries, k, codes[item], scratch.tally[item], (k + 1) * words)
 
 
 @step

@@ -26,7 +26,7 @@ class Sets(NamedTuple):
         return Sets(self.items[:count], self.counts[:count])
 
 
-def best_of(pieces: Iterable[Sets], k: int) -> Sets:
+def _best_of(pieces: Iterable[Sets], k: int) -> Sets:
     """The `k` best distinct sets, by count and then item order."""
     items, counts = map(np.concatenate, zip(*pieces, strict=True))
     spelling = items.astype(">u4").view(f"V{4 * items.shape[1]}").ravel()
@@ -44,7 +44,7 @@ class Ranking:
 
     def __init__(self, k: int, known: Sets, floor: int = 1) -> None:
         self.k, self.bar = k, Bar(floor, _NO_ITEMS)
-        self._pieces: tuple[Sets, ...] = (known,)
+        self._pieces: tuple[Sets, ...] = (known,)  # The first is in order, and has at most `k` sets.
         self.best()
 
     def add(self, sets: Sets) -> None:
@@ -53,7 +53,8 @@ class Ranking:
             self.best()
 
     def best(self) -> Sets:
-        best = best_of(self._pieces, self.k)
+        pieces = self._pieces
+        best = _best_of(pieces, self.k) if len(pieces) > 1 else pieces[0]
         self._pieces = (best,)
         if len(best.counts) == self.k and best.counts[-1] >= self.bar.least:
             self.bar = Bar(int(best.counts[-1]), best.items[-1].copy())

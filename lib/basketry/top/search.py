@@ -20,12 +20,11 @@ from basketry.itemsets.shards import Shard, explore
 from basketry.run import Run
 from basketry.top import kernel
 from basketry.top.ranking import Ranking, Sets
+from basketry.top.sieve import table_of
 from basketry.top.state import DONE, FOUND, OUT_OF_ROOM, Problem, Search
 
 _SAMPLED_FROM = 300_000
 _SAMPLE_SHARE = 32
-_TRIAL_ROWS = 30_000
-"""Equal baskets are merged if that pays on so many."""
 _GLANCE = 100
 _WORK_PER_PAUSE = 40_000_000
 _SHARED_FROM = 20_000
@@ -61,7 +60,7 @@ def best_sets(lake: Lake, goal: Goal, known: Sets, run: Run) -> Sets:
         ranking = Ranking(goal.k, ranking.best(), floor)
         if len(codes) >= goal.free:
             miner = partial(_plan, goal, codes, Ranking(goal.k, ranking.best(), floor))
-            for sets in explore(lake, codes, floor, miner, run):
+            for sets in explore(lake, codes, floor, miner, run, counts_earlier=False):
                 ranking.add(sets)
         ranking.best()
         if len(ranking.bar.items) or run.stopped_by:
@@ -104,9 +103,9 @@ def _problem(goal: Goal, codes: np.ndarray, rows: Rows) -> Problem:
     long_enough = rows.lengths() >= goal.free
     if long_enough.sum() < 0.75 * rows.size:
         rows = rows.take(np.flatnonzero(long_enough))
-    if rows.size < _TRIAL_ROWS or rows.slice(0, _TRIAL_ROWS).merge_equal().size < 0.8 * _TRIAL_ROWS:
-        rows = rows.merge_equal()
-    return Problem(rows, rows.transpose(len(codes)), codes, goal.size, len(goal.fixed), goal.constraints)
+    rows = rows.merged_if_repetitive()
+    holders, table = rows.transpose(len(codes)), table_of(rows, len(codes))
+    return Problem(rows, holders, table, codes, goal.size, len(goal.fixed), goal.constraints)
 
 
 def _plan(goal: Goal, codes: np.ndarray, ranking: Ranking, shard: Shard) -> Plan:

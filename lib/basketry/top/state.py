@@ -9,6 +9,7 @@ import numpy as np
 
 from basketry.constraints.kernel import Constraints
 from basketry.data.rows import Rows
+from basketry.top.sieve import Sieve
 
 DEPTH, QUEUED, QUEUE_END, PATIENT_FROM, SPENT, WORDS, FOUND = range(7)
 """The places of `Search.at`. The prefixes `queue[QUEUED:QUEUE_END]` wait; none from `PATIENT_FROM` on is put off."""
@@ -25,6 +26,8 @@ class Problem(NamedTuple):
 
     rows: Rows
     holders: Rows
+    table: np.ndarray
+    """The rows as bitsets, if they are to be sifted."""
     codes: np.ndarray
     size: int
     fixed: int
@@ -56,6 +59,7 @@ class Scratch(NamedTuple):
     slot: np.ndarray
     in_bar: np.ndarray
     planes: np.ndarray
+    sieve: Sieve
 
 
 class Search(NamedTuple):
@@ -87,6 +91,7 @@ class Search(NamedTuple):
             np.zeros(width, np.int32),
             np.zeros(len(problem.constraints.profiles), np.uint8),
             np.zeros(WEIGHT_BITS, np.int64),
+            Sieve.of(problem.table, problem.rows.weights),
         )
         entries = Entries(np.empty(1024, np.int32), np.empty(1024, np.int64), np.empty(1024, np.int64))
         levels, shifts = np.zeros((problem.size, 7), np.int64), np.empty(longest + WEIGHT_BITS, np.uint64)
