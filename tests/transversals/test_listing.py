@@ -11,6 +11,7 @@ from basketry.errors import InputError, StoppedError
 from basketry.run import Run
 from basketry.transversals import listing, search
 from basketry.transversals.hypergraph import simplified
+from basketry.transversals.supersets import minimal_rows
 from tests.oracles.transversals import by_berge, by_trying_all, is_minimal
 from tests.support import known_answers, public_input
 from tests.transversals.cases import PAPER, pairs, path, path_answers, problem, random_edges, sets_of, subsets
@@ -139,6 +140,16 @@ def test_a_lake_is_simplified_in_its_partitions(read):
     assert sets_of(baskets.transversals(exclude=[1, 2])) == {a for a in by_berge(core) if a.isdisjoint([1, 2])}
     local = {"sample": 5, "method": "local-search"}
     assert sets_of(baskets.transversals(**local)) == sets_of(basketry.read(lake).transversals(**local))
+
+
+@pytest.mark.parametrize(("width", "sizes"), [(24, (7, 14)), (600, (2, 5))], ids=["dense", "sparse"])
+def test_supersets_are_dropped(width, sizes):
+    rng = random.Random(width)
+    edges = {frozenset(rng.sample(range(width), rng.randint(*sizes))) for _ in range(4500)}
+    masks = np.array([[v in edge for v in range(width)] for edge in edges], np.float32)
+    held = (masks @ (1 - masks).T == 0).sum(axis=0)
+    minimal = {edge for edge, count in zip(edges, held, strict=True) if count == 1}
+    assert set(frozen([minimal_rows(rows_of(edges), width, Run())])) == minimal and len(minimal) < len(edges)
 
 
 def test_a_hypergraph_too_large_for_a_worker_stops_with_its_size():

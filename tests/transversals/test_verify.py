@@ -38,6 +38,27 @@ def test_verdicts_equal_the_definition(read, seeds):
         assert result.details["failed"] == sum(not row["minimal"] for row in rows)
 
 
+def test_groups_check_their_own_sets_or_all(read, tmp_path):
+    edges = {1: PAPER, 2: path(5), None: [[9]]}
+    table = [{"store": store, "items": edge} for store in edges for edge in edges[store]]
+    stores = read(table, by="store")
+    found = basketry.read(table, by="store").transversals()
+    found.write(tmp_path / "sets.csv")
+    for sets in (found, tmp_path / "sets.csv"):
+        result = stores.verify(sets=sets)
+        rows = sorted(result.to_arrow().to_pylist(), key=lambda row: row["number"])
+        assert [(row["store"], list(map(int, row["items"]))) for row in rows] == [
+            (row["store"], row["items"]) for row in found.to_arrow().to_pylist()
+        ]
+        assert result.details == {"groups": 3, "checked": 8, "failed": 0, "unmatched": 0}
+    assert stores.verify(sets=[{"store": 7, "items": [1]}]).details["unmatched"] == 1
+    sets = [[1], [1, 3], [9]]
+    rows = stores.verify(sets=sets).to_arrow().to_pylist()
+    assert {(row["store"], row["number"]): row["minimal"] for row in rows} == {
+        (store, number): is_minimal(items, edges[store]) for store in edges for number, items in enumerate(sets, 1)
+    }
+
+
 def test_reasons(cli, tmp_path):
     (tmp_path / "edges.dat").write_text("1 3 4\n1 3 5\n1 2\n")
     (tmp_path / "sets.dat").write_text("2 3\n2 4\n1 2\n1 9\n")

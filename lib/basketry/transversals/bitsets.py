@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from basketry.data.bits import NONE, bit, words_for
 from basketry.data.rows import Rows, offsets_of
 from basketry.jit import bare, step, u
-
-NONE, ONE, ALL = np.uint64(0), np.uint64(1), np.uint64(2**64 - 1)
 
 
 class Bitsets(NamedTuple):
@@ -35,28 +34,6 @@ def by_column(rows: Rows, width: int) -> Bitsets:
     sets = Bitsets(offsets[:-1].copy(), np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.uint64))
     _fill_columns(rows, sets, pending, np.empty(width + 1, np.int32))
     return sets._replace(offsets=offsets)
-
-
-def words_for(bits: int) -> int:
-    return (bits + 63) >> 6
-
-
-def pack(flags: np.ndarray) -> np.ndarray:
-    """Booleans as a plain bitset."""
-    padded = np.zeros(64 * words_for(len(flags)), bool)
-    padded[: len(flags)] = flags
-    return np.packbits(padded, bitorder="little").view("<u8").astype(np.uint64)
-
-
-def members(words: np.ndarray) -> np.ndarray:
-    """The positions of a plain bitset's set bits."""
-    return np.flatnonzero(np.unpackbits(words.astype("<u8").view(np.uint8), bitorder="little"))
-
-
-@step
-def bit(position: int) -> Any:
-    """A position's bit within its word."""
-    return ONE << np.uint64(position & 63)
 
 
 @step

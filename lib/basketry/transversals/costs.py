@@ -3,11 +3,13 @@
 import math
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from basketry.data.dictionary import Dictionary
+from basketry.data.lake import Lake
 from basketry.data.lookup import read_lookup
 from basketry.errors import InputError
 
@@ -26,14 +28,12 @@ class Costs(NamedTuple):
         return np.array([float(total * self.unit) for total in sums.tolist()], np.float64)
 
 
-def read_costs(table: Any, items: Dictionary, codes: np.ndarray) -> Costs:
-    """The costs of these items, from the column named `cost` or else the second. With no table each costs 1."""
-    units = np.ones(len(items), np.int64)
+def read_costs(table: Any, lake: Lake, excluded: np.ndarray) -> Costs:
+    """The costs of the items that a set may hold. With no table each costs 1."""
+    items, units = lake.items, np.ones(len(lake.items), np.int64)
     if table is None:
         return Costs(units)
-    columns, codes = read_lookup(table, items, "--costs"), np.sort(codes)
-    names = [name.lower() for name in columns.column_names]
-    cells = columns.column(names.index("cost") if "cost" in names else 0).to_pylist()
+    cells, codes = lake.once("costs", partial(_cells, table, items)), np.sort(items.frequent(exclude=excluded))
     exact = [_parse(cells[code], items, code) for code in codes.tolist()]
     unit = Fraction(1, math.lcm(*{cost.denominator for cost in exact}))
     if (total := sum(exact)) > unit * _LARGEST_SUM:  # Binary fractions can need more digits than a sum has.
@@ -43,6 +43,13 @@ def read_costs(table: Any, items: Dictionary, codes: np.ndarray) -> Costs:
             raise InputError(f"--costs: the cost of {items.label(code)!r} is too small to add to the others: round it")
     units[codes] = [round(cost / unit) for cost in exact]
     return Costs(units, unit)
+
+
+def _cells(table: Any, items: Dictionary) -> list[Any]:
+    """The column named `cost`, or else the first after the item."""
+    columns = read_lookup(table, items, "--costs")
+    names = [name.lower() for name in columns.column_names]
+    return list(columns.column(names.index("cost") if "cost" in names else 0).to_pylist())
 
 
 def _parse(cell: Any, items: Dictionary, code: int) -> Fraction:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from basketry.data.bits import NONE, ONE
 from basketry.jit import bare, lowest_bit, popcount, step, u
-from basketry.transversals.bitsets import NONE, ONE, Bitsets, word_at
+from basketry.transversals.bitsets import Bitsets, word_at
 from basketry.transversals.state import CHANGED, DEPTH, TRAIL, WORK, Walk, take_unit
 
 STEP_WORK = 8

@@ -10,13 +10,13 @@ import numpy as np
 
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
+from basketry.data.sets import all_rows, read_sets
 from basketry.errors import InputError
 from basketry.run import Run
 from basketry.transversals import uniform
 from basketry.transversals.hypergraph import Hypergraph
 from basketry.transversals.options import Transversals
-from basketry.transversals.plan import hypergraphs
-from basketry.transversals.sets import all_rows, read_sets
+from basketry.transversals.simplify import hypergraphs
 
 if TYPE_CHECKING:
     from basketry.baskets import Baskets

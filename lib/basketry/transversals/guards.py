@@ -65,12 +65,14 @@ def _exceeds(tree: Tree, measure: Callable[[Search], float], limit: float) -> bo
     """Whether most of a few narrow walks find a sum above the limit. One that finds it far below settles it."""
     sums: list[float] = []
     for seed in range(_WALKS):
-        search, patience = Search(tree).thin(_WIDTH, np.zeros(tree.height), seed << 40), math.inf
+        search, reached = Search(tree).thin(_WIDTH, np.zeros(tree.height), seed << 40), math.inf
         for _ in search.pauses(work=_WALK_WORK):
             if measure(search) > 1000 * limit:
                 break
             # Once a walk of a huge tree has reached an answer, its sum soars. A long thin tree need not be walked out.
-            patience = min(patience, 2 * PAUSE + 8 * search.work) if search.walk.found.any() else patience
+            if search.walk.found.any():
+                reached = min(reached, search.work)
+            patience = 2 * PAUSE + (8 if search.walk.floor.any() else 1) * reached
             if search.work > patience and measure(search) < limit / 1000:
                 return False
         sums.append(measure(search))

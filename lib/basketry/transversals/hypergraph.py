@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from basketry.data.rows import Rows, offsets_of
-from basketry.errors import StoppedError
 from basketry.jit import bare, u
 from basketry.run import Run
-from basketry.transversals.bitsets import ALL, NONE, Bitsets, bit, by_column, members, pack, seek, word_at
+from basketry.transversals.supersets import minimal_rows
 
 NO_ITEMS = np.empty(0, np.int32)
-_PAUSE = 10_000_000
-_QUICK_WORK = 2_000_000
 
 
 class Hypergraph(NamedTuple):
@@ -79,9 +77,17 @@ def row_sums(rows: Rows, values: np.ndarray) -> np.ndarray:
     return np.diff(offsets_of(values[rows.items])[rows.offsets])
 
 
-def singletons(rows: Rows) -> np.ndarray:
-    """The items that are alone in a row, and so in every transversal."""
-    return rows.items[rows.offsets[:-1][rows.lengths() == 1]]
+def in_pieces(rows: Rows, size: int) -> Iterator[Rows]:
+    """So many rows at a time, or one if `size` is 0."""
+    size = max(size, 1)
+    return (rows.slice(start, min(start + size, rows.size)) for start in range(0, rows.size, size))
+
+
+def forced_by(rows: Rows, width: int) -> np.ndarray:
+    """Whether each item is alone in a row, and so in every transversal."""
+    forced = np.zeros(width, bool)
+    forced[rows.items[rows.offsets[:-1][rows.lengths() == 1]]] = True
+    return forced
 
 
 def unhit(chosen: np.ndarray, rows: Rows) -> Rows:
@@ -101,70 +107,12 @@ def simplified(rows: Rows, codes: np.ndarray, run: Run, *, canonical: bool) -> H
     """
     if not rows.lengths().all():
         return unhittable()
-    forced = np.zeros(len(codes), bool)
-    forced[singletons(rows)] = True
+    forced = forced_by(rows, len(codes))
     edges = minimal_rows(unhit(forced, rows), len(codes), run, thorough=canonical)
     edges = edges.sorted() if canonical else edges
-    used = edges._replace(weights=np.ones(edges.size, np.int64)).item_counts(len(codes)) > 0
+    used = edges.item_counts(len(codes), weighted=False) > 0
     items = edges.items if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[edges.items]
     return Hypergraph(Rows.of(edges.offsets, items), codes[used], np.sort(codes[forced]))
-
-
-def minimal_rows(rows: Rows, width: int, run: Run, *, thorough: bool = True) -> Rows:
-    """One of each row that holds no other."""
-    rows = rows.merge_equal()
-    lengths = rows.lengths()
-    if rows.size == 0 or lengths.min() == lengths.max():
-        return rows
-    order = np.argsort(lengths, kind="stable")
-    ordered, lengths = rows.take(order), lengths[order]
-    longer = np.searchsorted(lengths, lengths, side="right")
-    kept = _not_supersets(ordered, ordered, longer, width, run, thorough)
-    return rows if len(kept) == rows.size else rows.take(np.sort(order[kept]))
-
-
-def without_supersets(small: Rows, width: int, rows: Rows) -> Rows:
-    """The rows that hold no row of `small`."""
-    return rows.take(_not_supersets(small, rows, np.zeros(small.size, np.int64), width, Run(), True))
-
-
-def _not_supersets(small: Rows, rows: Rows, starts: np.ndarray, width: int, run: Run, thorough: bool) -> np.ndarray:
-    columns, alive = by_column(rows, width), pack(np.ones(rows.size, bool))
-    done, left = 0, rows.size
-    while done < small.size:
-        if done and run.out_of_time():
-            raise StoppedError("the time ran out while the baskets were being simplified: raise --timeout")
-        done = _strike(small, starts, done, columns, alive, _PAUSE if thorough else _QUICK_WORK)
-        before, left = left, int(np.bitwise_count(alive).sum())
-        if not thorough and left > 0.99 * before:
-            break
-    return members(alive)
-
-
-@bare
-def _strike(small: Rows, starts: np.ndarray, first: int, columns: Bitsets, alive: np.ndarray, work: int) -> int:
-    """Clear in `alive` the rows from `starts[s]` on that hold all of small row `s`. Returns where to go on.
-
-    A positive start says that `small` is those rows themselves, so one that is cleared can be passed over.
-    """
-    for s in range(first, len(starts)):
-        if work < 0:
-            return s
-        start = starts[s]
-        if start and not alive[s >> 6] & bit(s):
-            continue
-        last = small.offsets[s + 1] - 1
-        rarest = small.items[last]
-        for p in range(seek(columns, rarest, start >> 6), columns.offsets[rarest + 1]):
-            place = columns.places[p]
-            holders = columns.words[p] & alive[place] & (ALL << np.uint64(start & 63) if place == start >> 6 else ALL)
-            q = last - 1
-            while holders != NONE and q >= small.offsets[s]:
-                holders &= word_at(columns, small.items[u(q)], place)
-                q -= 1
-            alive[place] &= ~holders
-            work -= last - q
-    return len(starts)
 
 
 @bare

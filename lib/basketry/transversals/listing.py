@@ -10,19 +10,17 @@ from basketry.engines.base import Engine, Parts, Split
 from basketry.jit import bare, u
 from basketry.run import Run
 from basketry.transversals.guards import check_listing
-from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, empty_sets, simplified
+from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, empty_sets, in_pieces, simplified
 from basketry.transversals.search import Found, Node, Search, Tree
 
 _PIECE_CELLS = 1 << 20
 
 
-def minimal_transversals(
-    engine: Engine, edges: Rows, run: Run, *, required: np.ndarray = NO_ITEMS, max_size: int | None = None
-) -> Parts[Rows]:
+def minimal_transversals(engine: Engine, edges: Rows, run: Run, *, max_size: int | None = None) -> Parts[Rows]:
     """The minimal transversals of rows in memory, over the same items. No rows have one, the empty set."""
     codes = np.argsort(-np.bincount(edges.items), kind="stable").astype(np.int32)
     graph = simplified(edges.recode(np.argsort(codes)), codes, run, canonical=run.in_order)
-    return answers(engine, graph.constrained(required, max_size), run)
+    return answers(engine, graph.constrained(NO_ITEMS, max_size), run)
 
 
 def answers(engine: Engine, graph: Hypergraph, run: Run, max_rows: int | None = None) -> Parts[Rows]:
@@ -37,9 +35,7 @@ def answers(engine: Engine, graph: Hypergraph, run: Run, max_rows: int | None = 
 
 def stream(engine: Engine, graph: Hypergraph, sets: Rows) -> Parts[Rows]:
     """Sets of vertices as rows of codes, in order. The forced items, which may be most, are added a piece at a time."""
-    size = _rows_per_piece(graph, sets)
-    pieces = (sets.slice(start, min(start + size, sets.size)) for start in range(0, sets.size, size))
-    return engine.of(pieces).each(graph.coded)
+    return engine.of(in_pieces(sets, _rows_per_piece(graph, sets))).each(graph.coded)
 
 
 def _rows_per_piece(graph: Hypergraph, sets: Rows) -> int:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from basketry.data.bits import NONE, ONE, bit
 from basketry.jit import bare, lowest_bit, popcount, step, u
-from basketry.transversals.bitsets import NONE, ONE, bit
 from basketry.transversals.lanes import shortest, sift, units
 from basketry.transversals.state import (
     BUDGET,

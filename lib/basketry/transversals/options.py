@@ -75,8 +75,8 @@ class Verify(Question, frozen=True, kw_only=True):
     skip_empty: SkipEmpty = False
 
     @property
-    def refuses_groups(self) -> str | None:
-        return "--sets"
+    def driver_only(self) -> bool:
+        return True  # The sets are there, and may be an object that cannot be sent.
 
     def answer(self, lake: Lake, run: Run) -> Answer:
         from basketry.transversals.verify import answer

@@ -17,7 +17,7 @@ from basketry.transversals import listing
 from basketry.transversals.guards import check_chosen
 from basketry.transversals.hypergraph import Hypergraph, row_sums
 from basketry.transversals.options import PAPER_NEIGHBOURS, Transversals
-from basketry.transversals.simplify import hypergraph_of, refuse_empty
+from basketry.transversals.simplify import hypergraphs
 from basketry.transversals.witnesses import Checker
 
 METHOD, COST, WITNESSES = pa.field("method", pa.string()), pa.field("cost", pa.float64()), schemas.items("witnesses", 2)
@@ -46,7 +46,7 @@ def answer(options: Transversals, lake: Lake, run: Run) -> Answer:
         from basketry.transversals.cheapest import cheapest
         from basketry.transversals.costs import read_costs
 
-        costs = read_costs(options.costs, lake.items, lake.items.frequent(exclude=excluded))
+        costs = read_costs(options.costs, lake, excluded)
         sets = partial(listing.stream, engine, graph, cheapest(graph, costs.units, options.cheapest, run).sets)
         columns[COST] = lambda rows: costs.amounts(row_sums(rows, costs.units))
     checker = Checker.of(whole, len(lake.items)).with_excluded(lake, excluded) if options.explain else None
@@ -56,14 +56,6 @@ def answer(options: Transversals, lake: Lake, run: Run) -> Answer:
     batches = partial(_batches, schema, list(columns.values()), checker)
     count = None if options.sample or options.cheapest else partial(_count, options, engine, graph, run)
     return Answer(schema, lambda: sets().map(batches), count, (("cost" if options.cheapest else "size", "ascending"),))
-
-
-def hypergraphs(options: Transversals, lake: Lake, run: Run, *, canonical: bool) -> tuple[Hypergraph, Hypergraph]:
-    """The lake's hypergraph, and the same under the options' constraints."""
-    refuse_empty(lake, options.skip_empty)
-    required, excluded = lake.items.codes(options.require, "--require"), lake.items.codes(options.exclude, "--exclude")
-    whole = hypergraph_of(lake, run, excluded, canonical=canonical)
-    return whole, whole.constrained(required, options.max_size)
 
 
 def _count(options: Transversals, engine: Engine, graph: Hypergraph, run: Run) -> int:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basketry.data.bits import ALL, members, pack, words_for
 from basketry.data.rows import Rows
 from basketry.engines.base import Split, never
 from basketry.transversals import cover, wide
-from basketry.transversals.bitsets import ALL, Bitsets, by_column, by_row, members, pack, words_for
+from basketry.transversals.bitsets import Bitsets, by_column, by_row
 from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph
 from basketry.transversals.lanes import LANES
 from basketry.transversals.narrow import Narrow
@@ -114,11 +115,13 @@ class Search:
 
     def pauses(self, should_split: Callable[[], bool] = never, work: float = math.inf) -> Iterator[Split | None]:
         """Search to the end, or for so much work. Yields None after each advance, and subtrees that it gives away."""
+        enough = _ENOUGH_PIECES
         while not self.done and self.work < work:
             self.advance(min(_FIRST_PAUSE + self.work, PAUSE))
             yield None
-            if not self.done and should_split() and (nodes := self.give_away()):
+            if not self.done and should_split() and (nodes := self.give_away(enough)):
                 yield Split(nodes)
+                enough *= 2  # If a worker is idle again, those were too few.
 
     def found(self) -> Found:
         """The answers of the last advance, valid until the next."""
@@ -127,7 +130,7 @@ class Search:
         tips = Rows(leaves.tip_offsets[: count + 1], leaves.tips[: leaves.tip_offsets[count]], stems.weights)
         return Found(stems, tips, leaves.weights[:count])
 
-    def give_away(self, enough: float = _ENOUGH_PIECES) -> list[Node]:
+    def give_away(self, enough: int) -> list[Node]:
         """Take the untried branches nearest the root out of this search."""
         nodes: list[Node] = []
         for depth, candidates, branches in self._untried():
@@ -141,10 +144,11 @@ class Search:
     def _untried(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """Each depth's candidates, as booleans, and the branches that it has yet to try. Those yielded are dropped."""
         state, below, registers = self._wide, self._narrow, self.walk.registers
-        depths = int(registers[DEPTH]) + 1
+        depths, bits, at = int(registers[DEPTH]) + 1, state.bits.copy(), registers[TRAIL]
         for depth in np.flatnonzero(state.next[:depths] < state.ends[1 : depths + 1]):
-            bits = state.bits.copy()
-            cover.rewind(bits, state.trail_places, state.trail_words, registers[TRAIL], state.marks[depth])
+            mark = state.marks[depth]  # A flip undoes itself, so the same call goes back along the trail or forward.
+            cover.rewind(bits, state.trail_places, state.trail_words, max(at, mark), min(at, mark))
+            at = mark
             branches = state.branches[state.next[depth] : state.ends[depth + 1]].copy()
             state.next[depth] = state.ends[depth + 1]
             yield int(depth), self._flags(members(bits[: state.unhit])), branches

@@ -17,9 +17,20 @@ from basketry.errors import InputError, StoppedError
 from basketry.run import Run
 from basketry.transversals import hypergraph
 from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph
+from basketry.transversals.options import Transversals
+from basketry.transversals.supersets import beyond_shortlist, minimal_rows, shortlist, without_supersets
 
 _GATHERED_AT_ONCE = 1 << 24
 _SLAB = 1 << 24
+_SHORT = 4
+
+
+def hypergraphs(options: Transversals, lake: Lake, run: Run, *, canonical: bool) -> tuple[Hypergraph, Hypergraph]:
+    """The lake's hypergraph, and the same under the options' constraints."""
+    refuse_empty(lake, options.skip_empty)
+    required, excluded = lake.items.codes(options.require, "--require"), lake.items.codes(options.exclude, "--exclude")
+    whole = hypergraph_of(lake, run, excluded, canonical=canonical)
+    return whole, whole.constrained(required, options.max_size)
 
 
 def refuse_empty(lake: Lake, skip_empty: bool) -> None:
@@ -35,15 +46,14 @@ def hypergraph_of(lake: Lake, run: Run, excluded: np.ndarray = NO_ITEMS, *, cano
         return hypergraph.unhittable()
     if lake.nbytes(codes) <= min(_GATHERED_AT_ONCE, lake.engine.shared_memory):
         return hypergraph.simplified(lake.gather(codes), codes, run, canonical=canonical)
-    forced = np.zeros(len(codes), bool)
-    labels = lake.items.labels.take(array(codes))
-    for items in lake.blocks.map(partial(_singletons, labels)).collect():
-        forced[items] = True
-    slab = min(_SLAB, lake.engine.memory // 4)
-    rest = lake.blocks.each(partial(_unhit, labels, forced)).map(partial(_merged, slab)).keep()
-    edges = _gather_minimal(rest, len(codes), lake.engine.shared_memory, slab, run)
-    graph = hypergraph.simplified(edges, codes, run, canonical=canonical)
-    return graph._replace(forced=np.union1d(graph.forced, codes[forced]))
+    labels, slab = lake.items.labels.take(array(codes)), min(_SLAB, lake.engine.memory // 4)
+    short = hypergraph.empty_sets(0)
+    for piece in lake.blocks.map(partial(_shortlisted, labels)):
+        short = shortlist(Rows.concat([short, piece]))
+    short = minimal_rows(short, len(codes), run)
+    rest = lake.blocks.each(partial(_remaining, labels, short)).map(partial(_merged, slab)).keep()
+    edges = _gather_minimal(short, rest, len(codes), lake.engine.shared_memory, slab, run)
+    return hypergraph.simplified(edges, codes, run, canonical=canonical)
 
 
 def _some_basket_lies_within(lake: Lake, codes: np.ndarray) -> bool:
@@ -52,12 +62,8 @@ def _some_basket_lies_within(lake: Lake, codes: np.ndarray) -> bool:
     return hit + lake.tally["empty"] < lake.total
 
 
-def _gather_minimal(rest: Parts[Rows], width: int, room: int, slab: int, run: Run) -> Rows:
-    """Bring the rows to the driver, shortest first, and let those that have come strike out their supersets.
-
-    Every row in `core` is shorter than all in `rest`, so the core only ever holds edges that must be kept.
-    """
-    core = hypergraph.empty_sets(0)
+def _gather_minimal(core: Rows, rest: Parts[Rows], width: int, room: int, slab: int, run: Run) -> Rows:
+    """Add the rest to the core, shortest first, and let those that have come strike out their supersets."""
     while sizes := sum(rest.each(_bytes_by_length).collect(), Counter[int]()):
         needed = core.nbytes + sizes.total()
         if needed <= room:
@@ -70,10 +76,10 @@ def _gather_minimal(rest: Parts[Rows], width: int, room: int, slab: int, run: Ru
             short = Rows.concat([short, piece]).merge_equal()
             if core.nbytes + short.nbytes > room + 64:
                 raise StoppedError(_too_large(needed, room))
-        short = hypergraph.minimal_rows(short, width, run)
+        short = minimal_rows(short, width, run)
         core = Rows.concat([core, short])
         longer = rest.each(partial(_of_length, longest + 1, width)).map(partial(_merged, slab))
-        rest = longer.each(partial(hypergraph.without_supersets, short, width)).keep()
+        rest = longer.each(partial(without_supersets, short, width)).keep()
     return core
 
 
@@ -87,18 +93,19 @@ def _too_large(needed: int, room: int) -> str:
     )
 
 
-def _singletons(labels: pa.Array, blocks: Iterable[Block]) -> Iterator[np.ndarray]:
-    """Which of the labels are alone in a basket."""
-    alone = np.zeros(len(labels) + 1, bool)
+def _shortlisted(labels: pa.Array, blocks: Iterable[Block]) -> Iterator[Rows]:
+    """The shortlist of a partition's short baskets."""
+    short = hypergraph.empty_sets(0)
     for block in blocks:
-        alone[positions(block.items.labels, labels)[hypergraph.singletons(block.rows)]] = True
-    yield np.flatnonzero(alone[:-1])
+        own = _of_length(1, _SHORT, block.rows).recode(positions(block.items.labels, labels), min_length=1)
+        short = shortlist(Rows.concat([short, hypergraph.unhit(hypergraph.forced_by(short, len(labels)), own)]))
+    yield short
 
 
-def _unhit(labels: pa.Array, forced: np.ndarray, block: Block) -> Rows:
-    """The baskets with no forced item. They are few, so they are picked out before they are recoded."""
-    places = positions(block.items.labels, labels)
-    return hypergraph.unhit(np.append(forced, False)[places], block.rows).recode(places, min_length=1)
+def _remaining(labels: pa.Array, short: Rows, block: Block) -> Rows:
+    """The baskets that hold no short one. Forced items often hit most, so they are tried before recoding."""
+    places, forced = positions(block.items.labels, labels), hypergraph.forced_by(short, len(labels) + 1)
+    return beyond_shortlist(short, len(labels), hypergraph.unhit(forced[places], block.rows).recode(places, 1))
 
 
 def _merged(nbytes: int, pieces: Iterable[Rows]) -> Iterator[Rows]:

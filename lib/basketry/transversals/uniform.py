@@ -1,7 +1,6 @@
 """Samples in which every answer is as likely as any other."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -29,7 +28,7 @@ class NotUniformError(StoppedError):
     """The checks of uniformity could not be met."""
 
 
-def sample(engine: Engine, graph: Hypergraph, wanted: int, run: Run, goal: Goal = PATIENT) -> Rows:
+def sample(engine: Engine, graph: Hypergraph, wanted: int, run: Run, goal: Goal) -> Rows:
     """`wanted` distinct answers, as vertices, or all of them. The status says which; a stopped run has none."""
     factors = [] if graph.impossible else factors_of(graph, split=graph.room is None)
     goal = goal._replace(draws=wanted, work=goal.work * max(wanted / _DRAWS_PER_WORK, 1))
@@ -73,10 +72,9 @@ def _draw(factor: Factor, pool: Pool, count: int, rng: np.random.Generator) -> R
 
 
 def _choose(engine: Engine, graph: Hypergraph, wanted: int, run: Run, rng: np.random.Generator) -> Rows:
-    search = replace(run, limit=None)
-    every = Rows.concat(listing.answers(engine, graph, search).collect()).sorted()
-    if search.stopped_by:
-        run.stop(search.stopped_by)
+    with run.unlimited() as whole:
+        every = Rows.concat(listing.answers(engine, graph, whole).collect()).sorted()
+    if run.stopped_by:
         return empty_sets(0)
     if every.size > wanted:
         run.status = "sampled"

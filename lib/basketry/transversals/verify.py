@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from basketry.answer import Answer
 from basketry.data import schemas
+from basketry.data.blocks import codes_of
 from basketry.data.dictionary import Dictionary
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
+from basketry.data.sets import all_rows, read_sets
 from basketry.run import Run
 from basketry.transversals.options import Verify
-from basketry.transversals.sets import all_rows, read_sets
 from basketry.transversals.simplify import hypergraph_of, refuse_empty
 from basketry.transversals.witnesses import Checker
 
@@ -27,38 +30,68 @@ SCHEMA = pa.schema(
         pa.field("reason", pa.string()),
     ]
 )
+_ORDER = (("minimal", "ascending"), ("number", "ascending"))
 _NAMED_ITEMS = 10
 
 
 def answer(options: Verify, lake: Lake, run: Run) -> Answer:
     refuse_empty(lake, options.skip_empty)
-    sets = read_sets(options.sets, "--sets")
-    absent = len(lake.items)  # One more code, in no basket, stands for every item that the lake lacks.
-    codes = lake.items.find(sets.items.labels)
-    checker = Checker.of(hypergraph_of(lake, run, canonical=True), absent + 1)
-    judge = _Judge(checker, np.where(codes < 0, absent, codes).astype(np.int32), lake.items, sets.items, run)
-    run.details.update(checked=0, failed=0)
-    verdicts = all_rows(sets).map(judge.verdicts).keep()
-    return Answer(SCHEMA, lambda: verdicts, order=(("minimal", "ascending"), ("number", "ascending")), items=sets.items)
+    column, value = lake.within or (None, None)
+    given = lake.once("sets", lambda: _Given(read_sets(options.sets, "--sets", column), lake.items))
+    checker = Checker.of(hypergraph_of(lake, run, canonical=True), len(lake.items) + 1)
+    for name in ("checked", "failed"):  # The groups of `--by` share one run.
+        run.details.setdefault(name, 0)
+    sets, places = all_rows(given.sets), None
+    if given.sets.group is not None:
+        places = given.places(value)
+        sets = lake.engine.of([given.rows.take(places)])
+        run.details["unmatched"] = run.details.get("unmatched", given.rows.size) - len(places)
+    judge = _Judge(checker, given.codes, lake.items, given.sets.items, run)
+    verdicts = sets.map(partial(judge.verdicts, places)).keep()
+    return Answer(SCHEMA, lambda: verdicts, order=_ORDER, items=given.sets.items)
+
+
+class _Given:
+    """The sets to check. `codes` has the lake's code for each of their items, or one more for those that it lacks."""
+
+    def __init__(self, sets: Lake, items: Dictionary) -> None:
+        codes = items.find(sets.items.labels)
+        self.sets, self.codes = sets, np.where(codes < 0, len(items), codes).astype(np.int32)
+
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows.concat(all_rows(self.sets).collect())
+
+    def places(self, value: Any) -> np.ndarray:
+        """Where a group's sets stand. Groups match by their text, since a CSV file keeps no types."""
+        return self._places.get(pa.scalar(value).cast(pa.string()).as_py(), np.empty(0, np.int32))
+
+    @cached_property
+    def _places(self) -> dict[str | None, np.ndarray]:
+        groups = [block.groups.cast(pa.string()) for block in self.sets.blocks if block.groups is not None]
+        codes, texts = codes_of(pa.concat_arrays([pa.nulls(0, pa.string()), *groups]))
+        members = Rows.grouping(codes + 1, len(texts) + 1)
+        return {text: members.row(k) for k, text in enumerate([None, *texts.to_pylist()])}
 
 
 @dataclass(frozen=True)
 class _Judge:
     checker: Checker
     codes: np.ndarray
-    """The lake's code for each of the sets' items."""
     lake_items: Dictionary
     set_items: Dictionary
     run: Run
 
-    def verdicts(self, pieces: Iterator[Rows]) -> Iterator[pa.RecordBatch]:
+    def verdicts(self, places: np.ndarray | None, pieces: Iterator[Rows]) -> Iterator[pa.RecordBatch]:
+        """`places` says where the sets stand among those given, unless they are all of them."""
+        done = 0
         for sets in (sets for piece in pieces for sets in self.checker.pieces(piece)):
             if self.run.out_of_time():
                 return
-            yield self._judge(sets)
+            own, done = np.arange(done, done + sets.size), done + sets.size
+            yield self._judge(sets, 1 + (own if places is None else places[own]))
 
-    def _judge(self, sets: Rows) -> pa.RecordBatch:
-        details = self.run.details
+    def _judge(self, sets: Rows, numbers: np.ndarray) -> pa.RecordBatch:
         missed, private = self.checker.check(sets._replace(items=self.codes[sets.items]))
         idle = np.flatnonzero(private < 0)[::-1]
         redundant = np.full(sets.size, -1)
@@ -66,8 +99,9 @@ class _Judge:
         # A fault is a missed basket's number or, below -1, a redundant item's. Each distinct one is worded once.
         faults, which = np.unique(np.where(missed >= 0, missed, -2 - redundant), return_inverse=True)
         reasons = pa.array(map(self._reason, faults.tolist()), pa.string()).take(schemas.array(which))
-        minimal, numbers = (missed < 0) & (redundant < 0), details["checked"] + 1 + np.arange(sets.size)
-        details.update(checked=int(numbers[-1]), failed=details["failed"] + int(np.count_nonzero(~minimal)))
+        minimal = (missed < 0) & (redundant < 0)
+        self.run.details["checked"] += sets.size
+        self.run.details["failed"] += int(np.count_nonzero(~minimal))
         items = schemas.lists(sets.offsets, sets.items)
         return schemas.batch(SCHEMA, numbers, items, sets.lengths(), missed < 0, minimal, reasons)
 
@@ -75,8 +109,8 @@ class _Judge:
         if fault == -1:
             return None
         if fault < 0:
-            label = self.set_items.label(-2 - fault)
-            known = self.codes[-2 - fault] < len(self.lake_items)
+            label, code = self.set_items.label(-2 - fault), self.codes[-2 - fault]
+            known = code < len(self.lake_items) and self.lake_items.counts[code]
             return f"{label!r} is redundant: " + ("every basket is hit without it" if known else "no basket holds it")
         basket = self.checker.baskets.row(fault)
         more = f" and {len(basket) - _NAMED_ITEMS:,} more items" if len(basket) > _NAMED_ITEMS else ""

@@ -62,8 +62,8 @@ class Survey(NamedTuple):
     error: float = 0.0
     """The relative standard error of the total."""
     pool: Pool | None = None
-    """Given if the goal has draws. Without draws, None says that the factor is cheap enough to count exactly."""
     exact: bool = False
+    """Whether the whole tree is within reach. For a goal without draws, `survey` leaves it to the caller to count."""
     failure: str | None = None
     """Why the goal was not met."""
 
@@ -89,7 +89,7 @@ class Surveyor:
         search, reservoir = Search(self._tree, collects=True), self._reservoir(self._goal.pool_size)()
         for _ in _gather(search, reservoir, never, min(PAUSE // 4, self._goal.whole_tree_work)):
             pass
-        return self._exact(reservoir.pool()) if search.done else None
+        return _exact(reservoir.pool()) if search.done else None
 
     def survey(self, goal: Goal) -> Survey:
         """Widen the walks until they meet the goal, the whole tree looks cheap, or the work is spent."""
@@ -158,13 +158,14 @@ class Surveyor:
         reservoir = self._reservoir(self._goal.pool_size)
         pools = self._engine.run(partial(_search, self._tree, reservoir), [self._tree.root], self._run)
         merge = partial(_merged, reservoir)
-        return self._exact(next(merge(iter(pools.map(merge)))))
-
-    def _exact(self, pool: Pool) -> Survey:
-        return Survey(pool.total, pool=pool, exact=True)
+        return _exact(next(merge(iter(pools.map(merge)))))
 
     def _reservoir(self, size: int) -> Callable[[], Reservoir]:
         return partial(Reservoir, size, self._twins, int(self._rng.integers(2**62)))
+
+
+def _exact(pool: Pool) -> Survey:
+    return Survey(pool.total, pool=pool, exact=True)
 
 
 def _gather(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from basketry.data.bits import NONE, ONE, bit
 from basketry.jit import bare, lowest_bit, popcount, step, u
 from basketry.transversals import narrow
-from basketry.transversals.bitsets import NONE, ONE, bit
 from basketry.transversals.cover import STEP_WORK, UNHIT, Wide, ban, choose, edges_of, intersect, propagate, rewind
 from basketry.transversals.lanes import shortest
 from basketry.transversals.narrow import Narrow

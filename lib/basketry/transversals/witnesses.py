@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.data import schemas
+from basketry.data.bits import NONE, words_for
 from basketry.data.dictionary import positions
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows, sort_key
 from basketry.jit import bare, lowest_bit, u
-from basketry.transversals.bitsets import NONE, Bitsets, by_column, words_for
-from basketry.transversals.hypergraph import Hypergraph
+from basketry.transversals.bitsets import Bitsets, by_column
+from basketry.transversals.hypergraph import Hypergraph, in_pieces
 
 _PIECE_WORK = 1 << 24
 
@@ -35,21 +36,14 @@ class Checker(NamedTuple):
     def check(self, sets: Rows) -> tuple[np.ndarray, np.ndarray]:
         """For each set the first basket that it misses, and for each item the first that it alone hits, or -1."""
         missed, private = np.full(sets.size, -1), np.full(len(sets.items), -1)
-        _check(
-            self.columns,
-            self.baskets.size,
-            sets,
-            missed,
-            private,
-            np.zeros((2, words_for(self.baskets.size)), np.uint64),
-        )
+        spare = np.zeros((2, words_for(self.baskets.size)), np.uint64)
+        _check(self.columns, self.baskets.size, sets, missed, private, spare)
         return missed, private
 
     def pieces(self, sets: Rows) -> Iterator[Rows]:
         """The sets, a few at a time, so that neither the work on them nor their baskets grow large."""
         each = int(self.baskets.lengths().max(initial=0)) + words_for(self.baskets.size)
-        size = max(_PIECE_WORK // (each * int(sets.lengths().max(initial=0)) + 1), 1)
-        return (sets.slice(start, min(start + size, sets.size)) for start in range(0, sets.size, size))
+        return in_pieces(sets, _PIECE_WORK // (each * int(sets.lengths().max(initial=0)) + 1))
 
     def witnesses(self, sets: Rows) -> pa.Array:
         """A column with a basket for each item of each set."""
