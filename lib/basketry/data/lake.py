@@ -68,6 +68,10 @@ class Lake:
             counts[self.items.places(items.labels.take(array(present)))], tally = items.counts[present], own
         return replace(self, engine=engine, blocks=blocks, items=Dictionary(self.items.labels, counts), tally=tally)
 
+    def thinned(self, stride: int) -> Lake:
+        """One row in every `stride`, for a guess. The counts and the tally stay those of the whole."""
+        return self if stride == 1 else replace(self, blocks=self.blocks.each(partial(_every, stride)))
+
     def once(self, key: str, make: Callable[[], T]) -> T:
         """What depends on the options and the labels alone. Under `--by` it is made once, on the driver."""
         if self.common is None:
@@ -100,6 +104,10 @@ class Lake:
     def gather(self, codes: np.ndarray, min_length: int = 1) -> Rows:
         """All of `rows(codes)`, on the driver. Equal rows are not merged."""
         return Rows.concat(self.rows(codes, min_length).collect())
+
+
+def _every(stride: int, block: Block) -> Block:
+    return block.take(np.arange(stride // 2, block.rows.size, stride))
 
 
 def _recode(labels: pa.Array, min_length: int, block: Block) -> Rows:

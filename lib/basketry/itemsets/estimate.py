@@ -17,6 +17,7 @@ import numpy as np
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
 from basketry.errors import InputError
+from basketry.itemsets.recount import holding_any
 from basketry.itemsets.request import Request
 from basketry.itemsets.shards import Shard
 from basketry.itemsets.walker import Branch, Root, Walker
@@ -26,7 +27,7 @@ _EFFORTS = ((6, 16), (32, 2), (192, 1))
 """Each effort, and by what factor its estimate must be under a limit to settle the question."""
 _MOMENT, _PAUSE = 60_000, 30_000_000
 _PREFIXES_PER_EFFORT = 8
-_MOST_ROUNDS = 100
+_MOST_ROUNDS, _MOST_SIBLINGS = 100, 256
 _LEAST_SAMPLE_BYTES = 1 << 25
 
 
@@ -39,9 +40,9 @@ Estimator = Callable[[int], Estimate]
 """Takes the effort: how many branches each round follows."""
 
 
-def estimate(request: Request, lake: Lake, codes: np.ndarray, effort: int = EFFORT) -> Estimate:
+def estimate(request: Request, lake: Lake, codes: np.ndarray) -> Estimate:
     """About how many sets answer a request, where rank `k` is `codes[k]`. Generators may be overestimated."""
-    return _estimator(request, lake, codes)(effort)
+    return _estimator(request, lake, codes)(EFFORT)
 
 
 def refuse_if_long(request: Request, lake: Lake, codes: np.ndarray, max_rows: int) -> None:
@@ -116,24 +117,29 @@ def _spaced(prefixes: range, most: int) -> range:
 
 
 def _thinned(left: list[tuple[Branch, float]], size: int, random: np.random.Generator) -> list[tuple[Branch, float]]:
-    """A systematic sample of single children.
-
-    In dense data most sets are below the children with many later siblings, which are their candidates. In sparse
-    data the late children, being commoner, have as many. So half of the sample is drawn for each case.
-    """
-    lengths = np.array([len(branch.children) for branch, _ in left])
-    owners, ends = np.repeat(np.arange(len(left)), lengths), np.cumsum(lengths)
-    followers = ends[owners] - np.arange(ends[-1])
-    if_sparse = np.array([weight for _, weight in left])[owners]
-    if_dense = if_sparse * followers.astype(np.float64) ** 3
-    chances = _chances(if_dense / if_dense.sum() + if_sparse / if_sparse.sum(), size)
+    """A systematic sample of single children."""
+    offered = [_spaced(branch.children, _MOST_SIBLINGS) for branch, _ in left]
+    owners = np.repeat(np.arange(len(left)), list(map(len, offered)))
+    places = np.concatenate([np.arange(own.start, own.stop, own.step) for own in offered])
+    facts = [
+        (weight * len(children) / len(own), children.stop, len(path))
+        for ((path, children), weight), own in zip(left, offered, strict=True)
+    ]
+    weights, stops, depths = np.array(facts)[owners].T
+    chances = _chances(_guesses(weights, stops - places, depths), size)
     picks = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + random.random()), prepend=0) + (chances == 1))
-    sample = []
-    for pick in picks:
-        branch, weight = left[owners[pick]]
-        place = branch.children[-followers[pick]]
-        sample.append((Branch(branch.path, range(place, place + 1)), min(weight / chances[pick], 1e250)))
-    return sample
+    children = (Branch(left[owners[pick]][0].path, range(places[pick], places[pick] + 1)) for pick in picks)
+    return list(zip(children, np.minimum(weights[picks] / chances[picks], 1e250).tolist(), strict=True))
+
+
+def _guesses(weights: np.ndarray, candidates: np.ndarray, depths: np.ndarray) -> np.ndarray:
+    """Each child's share of the sets, by three models that count alike, since any one may be far too low.
+
+    Its later siblings are its candidates. If the data is very dense, every subset of those is an answer, and if
+    fairly dense, the small ones. If it is sparse the tree is shallow, and late children, being commoner, have as many.
+    """
+    models = weights * [np.exp2(candidates - candidates.max()), candidates**3, depths <= 2]
+    return (models / models.sum(axis=1, keepdims=True).clip(min=1)).sum(axis=0)
 
 
 def _chances(guesses: np.ndarray, size: int) -> np.ndarray:
@@ -155,14 +161,13 @@ def _estimator(request: Request, lake: Lake, codes: np.ndarray) -> Estimator:
     sample = _spaced(prefixes, _PREFIXES_PER_EFFORT * EFFORT)
     share = min(1, lake.items.counts[codes[sample]].sum(dtype=np.float64) / lake.total)
     thinning = int(lake.nbytes(codes) * share // room) + 1
-    pieces = lake.rows(codes).each(partial(_holding, sample, len(codes), thinning))
+    pieces = lake.thinned(thinning).rows(codes).each(partial(_holding, sample, len(codes)))
     root = Root.of(Shard(Rows.concat(pieces.collect()), len(codes), sample))
     scaled = replace(request, min_count=-(-request.min_count // thinning))
     return lambda effort: Estimate(of_root(root, scaled, sample, effort).number * len(prefixes) // len(sample), False)
 
 
-def _holding(prefixes: range, width: int, thinning: int, rows: Rows) -> Rows:
+def _holding(prefixes: range, width: int, rows: Rows) -> Rows:
     wanted = np.zeros(width, np.bool_)
     wanted[prefixes.start : prefixes.stop : prefixes.step] = True
-    holders = np.unique(np.searchsorted(rows.offsets, np.flatnonzero(wanted[rows.items]), side="right") - 1)
-    return rows.take(holders[thinning // 2 :: thinning])
+    return holding_any(wanted, rows)

@@ -60,14 +60,17 @@ def judged_in_lake(judge: Judge, candidates: Parts[Any], lake: Lake, codes: np.n
         judged = (judge(recount, slab) for slab in slabs((Rows(*piece) for piece in candidates), _SLAB_BYTES))
         return (result for result in judged if result is not None)
 
-    from basketry.engines.local import on_driver
-
-    return on_driver(results)
+    return lake.engine.stream(results, in_order=True)
 
 
 def without_prefixes(sets: Rows, enough: np.ndarray) -> Rows:
     """Sets that begin with their prefix, without it."""
     return Rows.of(offsets_of(sets.lengths() - 1), np.delete(sets.items, sets.offsets[:-1]), enough)
+
+
+def holding_any(marked: np.ndarray, rows: Rows) -> Rows:
+    """The rows with one of the marked items."""
+    return rows.take(np.flatnonzero(np.diff(offsets_of(marked[rows.items])[rows.offsets])))
 
 
 def _count_partition(sets: Rows, width: int, nbytes: int, pieces: Iterator[Rows]) -> Iterator[np.ndarray]:

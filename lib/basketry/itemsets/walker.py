@@ -1,8 +1,9 @@
 """One thread's walk through the search tree of a shard."""
 
+import operator
 from collections import Counter
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,17 +40,19 @@ class Root(NamedTuple):
     weighted: bool
     longest: int
     whole: bool
+    dense: bool
 
     @property
     def proves_generators(self) -> bool:
         """If not, the generators that are found may have the same count without their prefix."""
-        return self.whole and columns.suits(self.rows.size, len(self.counts), len(self.rows.items))
+        return self.whole and self.dense
 
     @staticmethod
     def of(shard: Shard) -> "Root":
         rows = shard.rows
-        weighted, longest = rows.weights.max(initial=1) > 1, rows.lengths().max(initial=0)
-        return Root(rows, rows.item_counts(shard.width), bool(weighted), int(longest), shard.whole)
+        digits, longest = int(rows.weights.max(initial=1)).bit_length(), int(rows.lengths().max(initial=0))
+        dense = columns.suits(rows.size, shard.width, len(rows.items), digits)
+        return Root(rows, rows.item_counts(shard.width), digits > 1, longest, shard.whole, dense)
 
 
 class Walker:
@@ -61,6 +64,7 @@ class Walker:
         self._walks, self._nodes = np.zeros(1, state.WALK), np.zeros(root.longest + 2, state.NODE)
         self._walk, self._ranks = self._walks[0], np.empty(width, np.int32)
         self.listed = 0
+        self._path: tuple[int, ...] = ()
         self._held: dict[object, np.ndarray] = {}
         self._describe_request(in_order)
         self._allocate()
@@ -68,8 +72,10 @@ class Walker:
 
     def start(self, branch: Branch) -> None:
         """Go to a branch. The tree depends on the shard and the request alone, so any walker finds the same nodes."""
-        self._walk["depth"] = 0
-        for depth, place in enumerate(branch.path):
+        # The nodes that it shares with the last branch are still in place.
+        shared = sum(takewhile(bool, map(operator.eq, self._path, branch.path)))
+        self._walk["depth"], self._path = shared, branch.path
+        for depth, place in enumerate(branch.path[shared:], shared):
             self._assign(depth, range(place, place + 1))
             self.advance(0)
             self._walk["counted"] = self._walk["emitted"] = 0
@@ -162,7 +168,7 @@ class Walker:
             node[name] = self._hold(("root", name), array)
         node["weights"] = rows.weights.ctypes.data if weighted else 0
         node["height"], node["volume"], node["end"], node["tail"] = rows.size, len(rows.items), width, width
-        node["missing"] = len(self._request.required)
+        node["missing"], node["form"] = len(self._request.required), state.COLUMNS if self._root.dense else state.LISTS
         wanted = np.zeros(width, np.int64)
         wanted[prefixes.start : prefixes.stop : prefixes.step] = 1
         while not tree.open_root(self._walks, self._nodes, wanted):

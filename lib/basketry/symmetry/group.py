@@ -15,6 +15,7 @@ import numpy as np
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows, offsets_of
 from basketry.errors import InputError, StoppedError
+from basketry.itemsets.recount import holding_any
 from basketry.run import Run
 from basketry.symmetry.cells import interchangeable, numbered, refined, row_kinds, shared
 from basketry.symmetry.graph import Kind, kinds_of
@@ -57,7 +58,7 @@ def find_group(lake: Lake, codes: np.ndarray, colours: np.ndarray, run: Run) -> 
     movable = shared(colours)
     if not movable.any():
         return Group.trivial()
-    rows = _gathered(pieces.each(partial(_touching, movable))).sorted()
+    rows = _gathered(pieces.each(partial(holding_any, movable)).each(Rows.merge_equal)).sorted()
     twins = numbered(colours, row_kinds(rows.transpose(len(codes))))
     blocks = Rows.grouping(twins, int(twins.max()) + 1)
     heads = blocks.items[blocks.offsets[:-1]]
@@ -70,10 +71,6 @@ def find_group(lake: Lake, codes: np.ndarray, colours: np.ndarray, run: Run) -> 
     shades[family_of] = tints
     kinds = _permute_families(rows, family_of, numbered(shades, sizes))
     return _in_classes(codes, movable, twins, family_of[twins], kinds)
-
-
-def _touching(movable: np.ndarray, rows: Rows) -> Rows:
-    return rows.take(np.flatnonzero(np.diff(offsets_of(movable[rows.items])[rows.offsets]))).merge_equal()
 
 
 def _gathered(pieces: Iterable[Rows]) -> Rows:

@@ -35,10 +35,10 @@ class Cover(NamedTuple):
     plane_count: int
 
 
-def suits(height: int, width: int, volume: int) -> bool:
-    """Whether so many baskets, entries and items in all are quicker as columns than as lists."""
+def suits(height: int, width: int, volume: int, digits: int) -> bool:
+    """Whether so many baskets, entries and items in all are quicker as columns, for weights of so many digits."""
     density = volume / max(height * width, 1)
-    return height <= 64 or density * density * height > 0.5 + height / 3000
+    return height <= 64 or density * density * height > (0.5 + height / 3000) * digits
 
 
 @step

@@ -67,10 +67,10 @@ def advance(walks: np.ndarray, nodes: np.ndarray, constraints: Constraints, rank
 
 @bare
 def open_root(walks: np.ndarray, nodes: np.ndarray, prefixes: np.ndarray) -> bool:
-    """Prepare the lists in the first node for the children marked 1. False if its block is too small."""
+    """Put the first node's lists in its form, for the children marked 1. False if its block is too small."""
     walk, root = walks[0], nodes[0]
     root.used = root.block
-    if columns.suits_step(root.height, root.end, root.volume):
+    if root.form == COLUMNS:
         columns.from_lists(walk, root)
     else:
         lists.index(walk, root, int64s(prefixes.ctypes.data))
@@ -245,7 +245,7 @@ def _leave_lists(walk: Walk, parent: Node, child: Node, place: int) -> None:
     lists.project(walk, parent, child, place)
     if cramped(child):
         return
-    if walk.kind == GENERATORS or columns.suits_step(child.height, child.end, child.volume):
+    if walk.kind == GENERATORS or columns.suits_step(child.height, child.end, child.volume, 1):
         columns.from_lists(walk, child)
     else:
         child.words, wanted = 0, int64s(walk.weights)
