@@ -1,8 +1,11 @@
+import time
 from functools import partial
 
-import basketry
+import numpy as np
+
+from basketry.cnf.dimacs import parse_cnf
 from tests.bench._memory import peak_memory
-from tests.bench.harness import data, measure, scratch, verdict
+from tests.bench.harness import data, scratch, verdict
 from tests.oracles.cnf import dimacs, parities, pigeons, random_formula, unsharded
 
 
@@ -20,15 +23,21 @@ FAMILIES = {
 }
 
 
+def size(path):
+    """Clauses, literals and bytes."""
+    text = path.read_bytes()
+    words = parse_cnf(text, path.name).clauses
+    return np.array([(words == 0).sum(), (words != 0).sum(), len(text)])
+
+
 def bench_local():
+    """One run of the whole command."""
     source, target = scratch("formula.cnf"), scratch("compressed.cnf")
     for name, make in FAMILIES.items():
         source.write_text(dimacs(make()))
-        timing = measure(partial(basketry.compress_cnf, source, target, overwrite=True))
-        before, after = timing.answer
-        verdict(
-            f"{name}, {before.clauses:,} clauses: {timing.answer.saving:.1%} of the literals and "
-            f"{1 - after.bytes / before.bytes:.1%} of the bytes saved in {timing.seconds:.1f} s; peak GB:",
-            peak_memory("compress-cnf", source, "--out", target, "--overwrite"),
-            at_most=2,
-        )
+        began = time.perf_counter()
+        peak = peak_memory("compress-cnf", source, "--out", target, "--overwrite")
+        seconds, before = time.perf_counter() - began, size(source)
+        _, literals, text = 1 - size(target) / before
+        saved = f"{literals:.1%} of the literals and {text:.1%} of the bytes saved in {seconds:.1f} s"
+        verdict(f"{name}, {before[0]:,} clauses: {saved}; peak GB:", peak, at_most=2)

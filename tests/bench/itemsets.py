@@ -1,6 +1,7 @@
 """Itemsets against LCM, Borgelt's fpgrowth and MLlib. fpgrowth is handed parsed rows, which is in its favour."""
 
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -34,12 +35,13 @@ WRITTEN = [
     ("mushroom", 5, "closed"),
 ]
 LCM_MODES = {"closed": "C", "maximal": "M", "all": "F"}
-PEER_SECONDS = 100
-MLLIB_SECONDS = 180
+PATIENCE, LEAST_PATIENCE = 8, 10
+"""A peer is stopped after so many times our time, which is past the target, but gets at least so many seconds."""
 FPGROWTH = """
-import sys, time, fim
+import signal, sys, time, fim
 rows = [list(map(int, line.split())) for line in open(sys.argv[1])]
 common = set(rows[0]).intersection(*rows)
+signal.setitimer(signal.ITIMER_REAL, float(sys.argv[4]))
 began = time.perf_counter()
 found = fim.fpgrowth(rows, target=sys.argv[2], supp=-int(sys.argv[3]), report="#")
 print(time.perf_counter() - began, int(sum(found.values())) + (sys.argv[2] == "c" and bool(common)))
@@ -68,11 +70,11 @@ def ours(name, min_count, kind, **options):
     return basketry.read(source(name), **options).itemsets(kind=kind, min_count=min_count)
 
 
-def lcm(name, min_count, kind, *output):
-    return lcm_on(as_text(name), min_count, kind, *output)
+def patience(timing, times=PATIENCE):
+    return max(times * timing.seconds, LEAST_PATIENCE)
 
 
-def lcm_on(path, min_count, kind, *output, sizes=None, timeout=120):
+def lcm_on(path, min_count, kind, *output, sizes=None, timeout):
     """It prints the total, and then the number of each size from the empty set on."""
     mode = [LCM_MODES[kind] + "f" * len(output), *(["-l", sizes, "-u", sizes] if sizes else [])]
     timing = program("lcm53", *mode, path, min_count, *output, timeout=timeout)
@@ -82,21 +84,25 @@ def lcm_on(path, min_count, kind, *output, sizes=None, timeout=120):
     return timing
 
 
-def fpgrowth(name, min_count, kind, timeout=PEER_SECONDS):
-    call = [sys.executable, "-c", FPGROWTH, as_text(name), {"all": "s"}.get(kind, kind[0]), str(min_count)]
-    try:
-        seconds, answer = subprocess.run(call, capture_output=True, timeout=timeout, check=True).stdout.split()
-    except subprocess.TimeoutExpired:
-        print(f"  (fpgrowth had not finished after {timeout} s, with parsing, so it is left out)")
-        return None
+def fpgrowth(name, min_count, kind, timeout):
+    """Its time, and its timeout, start once the rows are parsed."""
+    target = {"all": "s"}.get(kind, kind[0])
+    call = [sys.executable, "-c", FPGROWTH, as_text(name), target, str(min_count), str(timeout)]
+    done = subprocess.run(call, stdout=subprocess.PIPE, check=False)
+    if done.returncode == -signal.SIGALRM:
+        return Timing(timeout, finished=False)
+    done.check_returncode()
+    seconds, answer = done.stdout.split()
     return Timing(float(seconds), int(answer))
 
 
 def counted(name, min_count, kind, target):
+    timing = measure(lambda: ours(name, min_count, kind).count(), warm=True)
+    lcm = lcm_on(as_text(name), min_count, kind, timeout=patience(timing))
     return compare(
         f"{name} at {min_count}, {kind}",
-        measure(lambda: ours(name, min_count, kind).count(), warm=True),
-        {"LCM": lcm(name, min_count, kind), "fpgrowth": fpgrowth(name, min_count, kind)},
+        timing,
+        {"LCM": lcm, "fpgrowth": fpgrowth(name, min_count, kind, lcm.seconds if lcm else patience(timing))},
         target,
         one_thread=measure(lambda: ours(name, min_count, kind, threads=1).count()),
         whole=command("itemsets", source(name), "--kind", kind, "--min-count", min_count, "--count"),
@@ -121,9 +127,10 @@ def written(name, min_count, kind):
         result.write(scratch("itemsets.parquet"), overwrite=True)
         return result.count()
 
-    peers = {"LCM": lcm(name, min_count, kind, scratch("itemsets.txt"))}
+    timing = measure(write, warm=True)
+    peers = {"LCM": lcm_on(as_text(name), min_count, kind, scratch("itemsets.txt"), timeout=patience(timing))}
     case = f"{name} at {min_count}, {kind}, to a file"
-    return compare(case, measure(write, warm=True), peers, one_thread=measure(lambda: write(threads=1)))
+    return compare(case, timing, peers, one_thread=measure(lambda: write(threads=1)))
 
 
 def bench_writing():
@@ -150,11 +157,11 @@ def bench_memory():
     verdict(f"chess to Parquet: {few:.0f} MB for 2 million rows, {many:.0f} MB for 29; ratio", many / few, at_most=1.5)
 
 
-def mllib(session, name, min_count):
+def mllib(session, name, min_count, timeout):
     from pyspark.ml.fpm import FPGrowth
     from pyspark.sql import functions as sf
 
-    began, alarm = time.perf_counter(), threading.Timer(MLLIB_SECONDS, session.sparkContext.cancelAllJobs)
+    began, alarm = time.perf_counter(), threading.Timer(timeout, session.sparkContext.cancelAllJobs)
     alarm.start()
     try:
         if name == "lake":
@@ -168,14 +175,15 @@ def mllib(session, name, min_count):
     except Exception as error:
         if "cancelled" not in str(error):
             raise
-        return Timing(MLLIB_SECONDS, finished=False)
+        return Timing(timeout, finished=False)
     finally:
         alarm.cancel()
 
 
 def bench_spark():
     session = spark()
-    mllib(session, "chess", 2500)
+    mllib(session, "chess", 2500, 60)
     for name, min_count, target in (("chess", 1500, 2), ("retail", 10, 10), ("lake", 500, 10)):
         timing = measure(lambda case=(name, min_count): ours(*case, "all", engine="spark").count(), warm=True)
-        compare(f"{name} at {min_count}, all", timing, {"MLlib": mllib(session, name, min_count)}, target)
+        theirs = mllib(session, name, min_count, patience(timing, target + 1))
+        compare(f"{name} at {min_count}, all", timing, {"MLlib": theirs}, target)

@@ -1,11 +1,12 @@
 import csv
 
 import basketry
-from tests.bench.harness import Unavailable, command, compare, data, measure, scratch, spark
+from tests.bench.harness import Unavailable, command, compare, data, flags, measure, scratch, spark
 from tests.support import public_input
 
 CASES = (("baskets/groceries.csv", 3, 0.3), ("baskets/online_retail_by_day", 60, 0.5))
 """Thresholds that give some hundreds of thousands of rules."""
+FEW = "baskets/groceries.csv", 10, 0.5
 
 
 def peer_baskets(name):
@@ -45,8 +46,8 @@ def mlxtend(name, min_count, min_confidence):
     return len(association_rules(sets, len(baskets), min_threshold=min_confidence - 1e-9))
 
 
-def against(peer, target, **more):
-    for case in CASES:
+def against(peer, target, cases, **more):
+    for case in cases:
         name, min_count, min_confidence = case
         try:
             theirs = measure(lambda case=case: peer(*case))
@@ -54,23 +55,22 @@ def against(peer, target, **more):
             raise Unavailable(f"{missing.name} is not installed") from missing
         source, options = public_input(data(), name)
         given = options | {"min_count": min_count, "min_confidence": min_confidence, "all_rules": True} | more
-        flags = (f"--{key.replace('_', '-')}{'' if value is True else f'={value}'}" for key, value in given.items())
         compare(
             f"{name} at {min_count}, {theirs.answer:,} rules",
             measure(lambda case=case: ours(*case, **more), warm=True),
             {peer.__name__: theirs},
             target,
             one_thread=measure(lambda case=case: ours(*case, threads=1, **more)),
-            whole=command("rules", source, *flags),
+            whole=command("rules", source, *flags(given)),
         )
 
 
 def bench_pyfim():
-    against(pyfim, 3, max_consequent=1)
+    against(pyfim, 3, (FEW, *CASES), max_consequent=1)
 
 
 def bench_mlxtend():
-    against(mlxtend, 50)
+    against(mlxtend, 50, CASES)
 
 
 def bench_recommend_on_spark():

@@ -1,4 +1,5 @@
 import re
+import time
 from decimal import Decimal
 from functools import partial
 
@@ -7,7 +8,7 @@ import pyarrow as pa
 
 import basketry
 from basketry.sat.dpll import BRANCHINGS
-from tests.bench.harness import command, compare, data, measure, program, scratch, verdict
+from tests.bench.harness import Timing, command, compare, data, measure, program, scratch, verdict
 
 SOLVERS = {
     "search": {"solver": "search"},
@@ -78,17 +79,21 @@ def affordable(items, cents, most, batch):
 
 
 def bench_solvers():
-    """Closed sets by every solver, over a range of thresholds."""
+    """Closed sets by every solver, on one thread, over a range of thresholds."""
     ranges = {"retail": (100, 30, 10), "chess": (2500, 2000, 1500, 1000), "mushroom": (1000, 300, 50, 5)}
     for name, thresholds in ranges.items():
-        baskets, solvers = basketry.read(data(f"fimi/{name}.dat")), dict(SOLVERS)
-        baskets.itemsets(min_count=thresholds[0]).count()  # This reads the file.
+        baskets, solvers = basketry.read(data(f"fimi/{name}.dat"), threads=1), dict(SOLVERS)
+        for options in solvers.values():  # This reads the file and loads the kernels.
+            once(baskets, min_count=thresholds[0], **options)
         for min_count in thresholds:
-            timings = {
-                label: measure(lambda: baskets.itemsets(min_count=min_count, **options).count())  # noqa: B023
-                for label, options in solvers.items()
-            }
+            timings = {label: once(baskets, min_count=min_count, **options) for label, options in solvers.items()}
             (answer,) = {timing.answer for timing in timings.values()}
             times = "; ".join(f"{label} {timing.seconds:.3f} s" for label, timing in timings.items())
             print(f"{name} at {min_count}, {answer:,} sets: {times}", flush=True)
             solvers = {label: options for label, options in solvers.items() if timings[label].seconds < GIVE_UP}
+
+
+def once(baskets, **options):
+    began = time.perf_counter()
+    answer = baskets.itemsets(**options).count()
+    return Timing(time.perf_counter() - began, answer)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 import basketry
-from tests.bench.harness import Timing, command, compare, data, measure, scratch
+from tests.bench.harness import Timing, command, compare, data, flags, measure, scratch
 
 MIN_COUNTS = 1000, 200
 PATIENCE = 20
@@ -81,11 +81,5 @@ def case(min_count, long, split, paired):
         peers,
         target=20,
         one_thread=measure(lambda: ours(long, min_count, threads=1)),
-        whole=command(
-            "itemsets",
-            long,
-            *(f"--{key}={value}" for key, value in LONG.items()),
-            "--kind=all",
-            f"--min-count={min_count}",
-        ),
+        whole=command("itemsets", long, *flags(LONG | {"kind": "all", "min_count": min_count})),
     )
