@@ -38,6 +38,15 @@ def test_equals_brute_force(read, seeds, memory):
         assert found(result) == pair_counts(baskets, min_count, weights)
 
 
+def test_very_long_baskets():
+    for seed in range(6):
+        rng = random.Random(seed)
+        baskets = [rng.sample(range(256 + seed), rng.randint(150, 250)) for _ in range(9)] + [[0]]
+        weights = [rng.choice([1, 3, 2**40]) if seed % 2 else 1 for _ in baskets]
+        result = basketry.read(pa.table({"items": baskets, "n": weights}), weight="n").pairs(min_count=1 + seed)
+        assert found(result) == pair_counts(baskets, 1 + seed, weights)
+
+
 def test_empty_and_null_baskets_count_in_the_total(read):
     rows = read([["a", "b"], ["b", "a"], [], None]).pairs(min_count=1).to_arrow().to_pylist()
     assert rows == [{"a": "a", "b": "b", "count": 2, "support": 0.5, "lift": 2.0}]

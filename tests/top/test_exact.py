@@ -8,7 +8,8 @@ import pytest
 import basketry
 from basketry.engines.base import Split
 from basketry.errors import InputError
-from basketry.top import search, sieve
+from basketry.pairs import sieve
+from basketry.top import search
 from tests.oracles.top import top
 from tests.support import baskets_of, known_answers, public_input, random_baskets
 from tests.top.support import PLANTED, found, planted
@@ -59,7 +60,9 @@ def test_required_and_excluded_items(read, seeds):
         assert [row["support"] for row in rows] == [count / len(baskets) for _, count in expected]
 
 
-def test_a_search_divided_at_every_pause_finds_the_same(monkeypatch):
+@pytest.mark.parametrize("sifted_from", [1, 100], ids=["sifted", "plain"])
+def test_a_search_divided_at_every_pause_finds_the_same(monkeypatch, sifted_from):
+    monkeypatch.setattr(sieve, "_LEAST_MEAN_LENGTH", sifted_from)
     whole, splits = search._work, []
 
     def eager(goal, problem, ranking, task, _should_split):

@@ -10,8 +10,10 @@ from basketry.data.lake import Lake
 from basketry.data.rows import Rows, slabs
 from basketry.data.schemas import array
 from basketry.engines.base import Parts, Plan
+from basketry.pairs import long
 from basketry.pairs.kernel import Holders, Matrix, count_band
 from basketry.pairs.partial import Partial, add_baskets, add_stored, dense_partials, sparse_partials, total
+from basketry.pairs.sieve import table_of
 from basketry.run import Run
 
 _SMALL = 100_000
@@ -49,6 +51,10 @@ def pair_counts(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Part
 
 def pairs_of(lake: Lake, rows: Rows, codes: np.ndarray, min_count: int, run: Run) -> Parts[Matrix]:
     """`pair_counts`, for baskets that have been gathered."""
+    if len(table := table_of(rows, len(codes))):
+        bands = cut(lake.items.counts[codes] * np.arange(len(codes), 0.0, -1), lake.engine.workers)
+        holders = rows.transpose(len(codes))
+        return lake.engine.search(partial(_count_long, table, rows.weights, holders, min_count), bands, run)
     bands = cut(_costs(lake, codes), 1 if len(rows.items) < _SMALL else lake.engine.workers)
     return lake.engine.search(partial(_count, rows, len(codes), min_count), bands, run)
 
@@ -107,6 +113,12 @@ def _costs(lake: Lake, codes: np.ndarray) -> np.ndarray:
 
 def _count(rows: Rows, width: int, min_count: int, band: range, _split: Callable[[], bool]) -> Iterator[Matrix]:
     return count_band(rows, Holders.of(rows, band), width, band, min_count)
+
+
+def _count_long(
+    table: np.ndarray, weights: np.ndarray, holders: Rows, min_count: int, band: range, _split: Callable[[], bool]
+) -> Iterator[Matrix]:
+    return long.count_band(table, weights, holders, band, min_count)
 
 
 def _total(width: int, bands: list[range], min_count: int, key: int, partials: Iterator[Partial]) -> Plan:

@@ -5,7 +5,7 @@ import numpy as np
 from basketry.data.bits import bit
 from basketry.data.rows import Rows
 from basketry.jit import lowest_bit, prefetch, step, u
-from basketry.top.sieve import sift
+from basketry.pairs.sieve import sift
 from basketry.top.state import WEIGHT_BITS, Entries, Problem, Scratch, Search
 
 _AHEAD = 12

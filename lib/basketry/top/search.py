@@ -12,15 +12,14 @@ from math import sqrt
 import numpy as np
 
 from basketry.constraints.kernel import Constraints
-from basketry.data.blocks import Block
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
 from basketry.engines.base import Plan, Split, never
 from basketry.itemsets.shards import Shard, explore
+from basketry.pairs.sieve import table_of
 from basketry.run import Run
 from basketry.top import kernel
 from basketry.top.ranking import Ranking, Sets
-from basketry.top.sieve import table_of
 from basketry.top.state import DONE, FOUND, OUT_OF_ROOM, Problem, Search
 
 _SAMPLED_FROM = 300_000
@@ -84,8 +83,7 @@ def _floors(lake: Lake, goal: Goal, least: int, run: Run) -> Iterator[int]:
 def _count_in_sample(lake: Lake, goal: Goal, least: int, stride: int, run: Run) -> int:
     """A count that `k` sets reach in one of every `stride` baskets, from a short search. Zero if it finds too few."""
     codes = goal.allowed[lake.items.counts[goal.allowed] >= least]
-    sampled = replace(lake, blocks=lake.blocks.each(partial(_every, stride)))
-    problem = _problem(goal, codes, sampled.gather(codes, goal.free))
+    problem = _problem(goal, codes, lake.thinned(stride).gather(codes, goal.free))
     ranking = Ranking(goal.k, Sets.none(goal.size))
     prefixes = np.arange(len(codes))[::-1]
     for event in _work(goal, problem, ranking, prefixes, never, _GLANCE * (len(problem.rows.items) + 1)):
@@ -93,10 +91,6 @@ def _count_in_sample(lake: Lake, goal: Goal, least: int, stride: int, run: Run) 
             break
     ranking.best()
     return ranking.bar.least if len(ranking.bar.items) else 0
-
-
-def _every(stride: int, block: Block) -> Block:
-    return Block(block.rows.take(np.arange(stride // 2, block.rows.size, stride)), block.items)
 
 
 def _problem(goal: Goal, codes: np.ndarray, rows: Rows) -> Problem:

@@ -9,7 +9,7 @@ import numpy as np
 
 from basketry.constraints.kernel import Constraints
 from basketry.data.rows import Rows
-from basketry.top.sieve import Sieve
+from basketry.pairs.sieve import Sieve
 
 DEPTH, QUEUED, QUEUE_END, PATIENT_FROM, SPENT, WORDS, FOUND = range(7)
 """The places of `Search.at`. The prefixes `queue[QUEUED:QUEUE_END]` wait; none from `PATIENT_FROM` on is put off."""

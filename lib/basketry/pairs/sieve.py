@@ -45,10 +45,9 @@ def table_of(rows: Rows, width: int) -> np.ndarray:
 def sift(table: np.ndarray, weights: np.ndarray, sieve: Sieve, live: np.ndarray, prefix: int, floor: int) -> bool:
     """Write the `live` baskets to `sieve.rows`, with the items from `prefix` on that reach `floor` in them.
 
-    They must weigh at least `floor`. If they fit, `live` becomes their new numbers, and the result is true.
+    If they fit, `live` becomes their new numbers, and the result is true.
     """
-    planes = _add_up(table, weights, sieve, live, prefix >> 6)
-    words = _mask_reaching(sieve, planes, prefix, floor)
+    words = count_later(table, weights, sieve, live, prefix, floor)[1]
     out, at = sieve.rows, 0
     for k in range(len(live)):
         for place in sieve.places[:words]:
@@ -66,6 +65,15 @@ def sift(table: np.ndarray, weights: np.ndarray, sieve: Sieve, live: np.ndarray,
     for k in range(len(live)):
         live[k] = k
     return True
+
+
+@step
+def count_later(
+    table: np.ndarray, weights: np.ndarray, sieve: Sieve, live: np.ndarray, prefix: int, floor: int
+) -> tuple[int, int]:
+    """Count the items from `prefix` on in the `live` baskets. Returns how many planes and places are in use."""
+    planes = _add_up(table, weights, sieve, live, prefix >> 6)
+    return planes, 0 if floor >> planes else _mask_reaching(sieve, planes, prefix, floor)
 
 
 @step
