@@ -1,11 +1,13 @@
 """Results as pandas DataFrames."""
 
 from importlib.util import find_spec
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from basketry.data.schemas import numbers
 from basketry.errors import InputError
 
 _SETS = {"items": "itemsets", "antecedent": "antecedents", "consequent": "consequents"}
@@ -24,7 +26,20 @@ def to_pandas(table: pa.Table, style: str | None) -> Any:
 
 def _series(pd: Any, column: pa.ChunkedArray) -> Any:
     """Arrow would turn a list into a numpy array, which neither compares nor prints like one."""
-    return pd.Series(column.to_pylist(), dtype=object) if pa.types.is_list(column.type) else column.to_pandas()
+    if not pa.types.is_list(column.type):
+        return column.to_pandas()
+    return pd.Series([row for chunk in column.chunks for row in _objects(chunk)], dtype=object)
+
+
+def _objects(cells: pa.Array) -> list[Any]:
+    """Like `to_pylist`, but each distinct item becomes an object once."""
+    if cells.null_count:
+        return list(cells.to_pylist())
+    if pa.types.is_list(cells.type):
+        items, offsets = _objects(cells.flatten()), numbers(cells.offsets)
+        return [items[start:stop] for start, stop in pairwise((offsets - offsets[0]).tolist())]
+    encoded = cells.dictionary_encode()
+    return list(np.array(encoded.dictionary.to_pylist(), object)[numbers(encoded.indices)].tolist())
 
 
 def _as_mlxtend(frame: Any) -> Any:

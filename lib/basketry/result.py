@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import IO, TYPE_CHECKING, Any, Protocol
 
 import pyarrow as pa
 
@@ -84,20 +84,18 @@ class Result:
         if self._kept is None:
             rows = self._answer.rows()
             if self._run.limit is not None:
-                from basketry.engines.local import on_driver
-
-                rows = on_driver(partial(_limited, rows, self._run))
+                rows = self._source.engine.stream(partial(_limited, rows, self._run), in_order=True)
             self._kept = rows.keep()
         return self
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The rows as a stream of Arrow batches, in bounded memory."""
-        return map(self._decode, self._sorted())
+        yield from self._sorted().each(self._decode)
 
     def head(self, rows: int = 20) -> pa.Table:
         """The best rows."""
         best: list[pa.RecordBatch] = []
-        for batch in self._stream():
+        for batch in self._counted(self._rows()):
             best = [ordering.best_first(pa.concat_batches([*best, batch]), self._answer.order).slice(0, rows)]
         return pa.Table.from_batches(map(self._decode, best), self.schema)
 
@@ -129,13 +127,20 @@ class Result:
         if target.suffix:
             decode = self._decode.for_parquet() if target.suffix == ".parquet" else self._decode
             with replacing(target.location) as stream:
-                WRITERS[target.suffix](map(decode, self._sorted()), decode.schema, stream)
+                WRITERS[target.suffix](self._sorted().each(decode), decode.schema, stream)
             return
         from basketry.data import delta
 
         if delta.has_table(target.location) and delta.RUN_DATE in delta.stored_schema(target.location).names:
             raise InputError(f"{path} holds a pipeline's results for many dates: write somewhere else")
         self.commit(target.location)
+
+    def pipe(self, stream: IO[bytes]) -> None:
+        """Write the rows to an open stream, as JSON Lines."""
+        from basketry.data.writers import write_jsonl
+
+        write_jsonl(self._sorted().each(self._decode), self.schema, stream)
+        stream.flush()
 
     def commit(self, location: Location, run_date: date | None = None, facts: dict[str, Any] | None = None) -> Written:
         """Replace a Delta table that `Target.check` has passed, or one date's partition of it."""
@@ -175,12 +180,16 @@ class Result:
             self.keep()
         return self._answer.rows() if self._kept is None else self._kept
 
-    def _sorted(self) -> Iterator[pa.RecordBatch]:
-        return coalesce(ordering.sorted_if_small(self._stream(), self._answer.order))
+    def _sorted(self) -> Parts[pa.RecordBatch]:
+        """On the driver. A sorted result is one batch, so only rows that had no order may lose it."""
+        rows = self._rows()
+        return self._source.engine.stream(
+            lambda: coalesce(ordering.sorted_if_small(self._counted(rows), self._answer.order)), rows.on_driver
+        )
 
-    def _stream(self) -> Iterator[pa.RecordBatch]:
+    def _counted(self, rows: Parts[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         count = 0
-        for batch in self._rows():
+        for batch in rows:
             count += len(batch)
             yield batch
         self._count = count

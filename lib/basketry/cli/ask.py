@@ -54,7 +54,6 @@ def _ask(kind: type[Question], /, input: str, **values: Any) -> int:
 
 def emit(result: Result, output: Output) -> None:
     """Write the rows to `--out`, or show the best on a terminal, or pipe them all."""
-    from basketry.data.writers import write_jsonl
     from basketry.display import text_sheets
 
     if output.out:
@@ -64,5 +63,4 @@ def emit(result: Result, output: Output) -> None:
         if result.count() > _SHOWN_ROWS:
             click.echo(f"… and {result.count() - _SHOWN_ROWS:,} more: pipe the output, or use --out")
     else:
-        write_jsonl(result.batches(), result.schema, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        result.pipe(sys.stdout.buffer)

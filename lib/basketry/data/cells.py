@@ -57,7 +57,7 @@ def separated(column: str, separator: str | None, roles: Roles, batch: pa.Record
         from basketry.data import sql
 
         with sql.input_errors(f"the lists in {column!r}"):
-            lists = sql.cursor().from_arrow(pa.table({"cell": cells})).select("cell::VARCHAR[]").to_arrow_table()
+            lists = sql.relation_of(pa.table({"cell": cells})).select("cell::VARCHAR[]").to_arrow_table()
         return Raw.of_lists(lists.column(0).combine_chunks(), **roles.of(batch))
     if separator is None:
         sample = max(cells.drop_null()[:100].to_pylist(), key=len)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
 from itertools import product
 
@@ -48,6 +49,19 @@ def _database() -> duckdb.DuckDBPyConnection:
 def cursor() -> duckdb.DuckDBPyConnection:
     """A connection for one small query in the calling thread."""
     return _set_up(_database().cursor())
+
+
+def relation_of(table: pa.Table | pa.RecordBatch) -> duckdb.DuckDBPyRelation:
+    """Rows for one small query. They go as a bare stream: for a table, DuckDB would import pandas."""
+    return cursor().from_arrow(_Stream(pa.table(table)))
+
+
+@dataclass
+class _Stream:
+    table: pa.Table
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.table.__arrow_c_stream__(requested_schema)
 
 
 def quote(name: str) -> str:
@@ -132,8 +146,7 @@ def matching(table: pa.Table | pa.RecordBatch, rows: Filter, casts: dict[str, st
         for field in used.schema
     }
     with input_errors("cannot filter the rows"):
-        relation = cursor().from_arrow(pa.table(used))
-        relation = relation.select(", ".join(f"{cell} AS {quote(name)}" for name, cell in cells.items()))
+        relation = relation_of(used).select(", ".join(f"{cell} AS {quote(name)}" for name, cell in cells.items()))
         passes = duckdb.ConstantExpression(True)
         for condition in conditions(rows):
             passes &= duckdb.SQLExpression(condition)

@@ -1,17 +1,17 @@
 """Rows as Parquet, CSV and JSON Lines."""
 
-from collections.abc import Iterable
 from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.data.schemas import numbers
+from basketry.engines.base import Parts
 
 PARQUET_MARK = b"basketry.result"
 
 
-def write_parquet(batches: Iterable[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
+def write_parquet(batches: Parts[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
     from pyarrow import parquet
 
     # Bounds on the items within lists prune nothing, and take a third of the time. Without Arrow's own schema in
@@ -25,27 +25,32 @@ def write_parquet(batches: Iterable[pa.RecordBatch], schema: pa.Schema, stream: 
             writer.write_batch(batch)
 
 
-def write_jsonl(batches: Iterable[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
+def write_jsonl(batches: Parts[pa.RecordBatch], _schema: pa.Schema, stream: IO[bytes]) -> None:
+    for lines in batches.each(_json_lines):
+        stream.writelines(lines)
+
+
+def write_csv(batches: Parts[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
+    """A list is written as JSON. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    stream.write(_csv_lines(pa.record_batch([pa.array([name]) for name in schema.names], schema.names)))
+    for lines in batches.each(_csv_lines):
+        stream.write(lines)
+
+
+def _json_lines(batch: pa.RecordBatch) -> list[pa.Buffer]:
     from basketry.data import sql
 
-    members = ", ".join(f"{sql.literal(field.name)}: {_json_value(field)}" for field in schema)
-    connection = sql.cursor()
-    for batch in filter(len, batches):
-        lines = connection.from_arrow(pa.table(batch)).select(f"to_json({{{members}}})::VARCHAR || chr(10)")
-        for chunk in lines.to_arrow_table().column(0).chunks:
-            stream.write(chunk.buffers()[2][: int(numbers(pc.binary_length(chunk)).sum())])
+    members = ", ".join(f"{sql.literal(field.name)}: {_json_value(field)}" for field in batch.schema)
+    lines = sql.relation_of(batch).select(f"to_json({{{members}}})::VARCHAR || chr(10)").to_arrow_table().column(0)
+    return [chunk.buffers()[2][: int(numbers(pc.binary_length(chunk)).sum())] for chunk in lines.chunks]
 
 
-def write_csv(batches: Iterable[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
-    """A list is written as JSON. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+def _csv_lines(batch: pa.RecordBatch) -> pa.Buffer:
     from pyarrow import csv
 
-    flat = pa.schema([field.with_type(pa.string()) if pa.types.is_nested(field.type) else field for field in schema])
-    names = _inert(pa.array(schema.names)).to_pylist()
-    flat = pa.schema([field.with_name(name) for field, name in zip(flat, names, strict=True)])
-    with csv.CSVWriter(stream, flat) as writer:
-        for batch in filter(len, batches):
-            writer.write_batch(pa.RecordBatch.from_arrays(list(map(_csv_cells, batch.columns)), schema=flat))
+    text, cells = pa.BufferOutputStream(), pa.record_batch(list(map(_csv_cells, batch.columns)), batch.schema.names)
+    csv.write_csv(cells, text, csv.WriteOptions(include_header=False))
+    return text.getvalue()
 
 
 def _json_value(field: pa.Field) -> str:
@@ -60,9 +65,9 @@ def _json_value(field: pa.Field) -> str:
 
 def _csv_cells(column: pa.Array) -> pa.Array:
     if pa.types.is_nested(column.type):
-        from basketry.data.sql import cursor
+        from basketry.data.sql import relation_of
 
-        cells = cursor().from_arrow(pa.table({"cell": column})).select("to_json(cell)::VARCHAR")
+        cells = relation_of(pa.table({"cell": column})).select("to_json(cell)::VARCHAR")
         return cells.to_arrow_table().column(0).combine_chunks()
     return _inert(column) if pa.types.is_string(column.type) else column
 

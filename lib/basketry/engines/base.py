@@ -138,9 +138,13 @@ class Engine(ABC):
 
     def of(self, pieces: Iterable[T]) -> Parts[T]:
         """Pieces that the driver has computed. They stay there, in order."""
+        return self.stream(list(pieces).__iter__, in_order=True)
+
+    def stream(self, source: Callable[[], Iterable[T]], in_order: bool) -> Parts[T]:
+        """Pieces that the driver computes when asked. Unless they must stay in order, its threads may share them."""
         from basketry.engines.local import on_driver
 
-        return on_driver(list(pieces).__iter__)
+        return on_driver(source)
 
     @abstractmethod
     def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Parts[Any]:
@@ -151,9 +155,7 @@ class Engine(ABC):
 
         The rows of the tasks, end to end, must then not depend on the number of workers.
         """
-        from basketry.engines.local import on_driver
-
-        return on_driver(lambda: in_order(work, tasks, run)) if run.in_order else self.run(work, tasks, run)
+        return self.stream(lambda: in_order(work, tasks, run), True) if run.in_order else self.run(work, tasks, run)
 
     @abstractmethod
     def concat(self, sources: Sequence[Callable[[], Parts[T]]]) -> Parts[T]:

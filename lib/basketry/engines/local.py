@@ -62,7 +62,7 @@ class LocalParts(Parts[T]):
 
     def keep(self) -> Parts[T]:
         loaders = self.each(Store(self._engine.budget).add).collect()
-        return self._engine.stream(lambda: loaders, min(self._threads, len(loaders))).each(lambda load: load())
+        return self._engine.deal(lambda: loaders, min(self._threads, len(loaders))).each(lambda load: load())
 
     def __iter__(self) -> Iterator[T]:
         return merge(self._start(), self._threads)
@@ -80,7 +80,7 @@ class LocalEngine(Engine):
         self.shared_memory = total // 4
         self.budget = Budget(total // 4)
 
-    def stream(self, source: Callable[[], Iterable[T]], threads: int) -> Parts[T]:
+    def deal(self, source: Callable[[], Iterable[T]], threads: int) -> Parts[T]:
         """The pieces of one iterator, dealt to threads as they come free."""
 
         def start() -> Lane[T]:
@@ -89,14 +89,17 @@ class LocalEngine(Engine):
 
         return LocalParts(self, max(1, threads), start)
 
+    def stream(self, source: Callable[[], Iterable[T]], in_order: bool) -> Parts[T]:
+        return self.deal(source, 1 if in_order else self.workers)
+
     def spread(self, pieces: Sequence[T]) -> Parts[T]:
-        return self.stream(lambda: pieces, min(self.workers, len(pieces)))
+        return self.deal(lambda: pieces, min(self.workers, len(pieces)))
 
     def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Parts[Any]:
         return LocalParts(self, self.workers, lambda: Backlog(work, tasks, run).lane)
 
     def concat(self, sources: Sequence[Callable[[], Parts[T]]]) -> Parts[T]:
-        return self.stream(lambda: (piece for source in sources for piece in source()), threads=1)
+        return self.deal(lambda: (piece for source in sources for piece in source()), threads=1)
 
     def columns(self, scan: Scan) -> pa.Schema:
         from basketry.engines import local_tables
@@ -106,7 +109,7 @@ class LocalEngine(Engine):
     def scan(self, scan: Scan) -> Parts[pa.RecordBatch]:
         from basketry.engines import local_tables
 
-        return self.stream(lambda: local_tables.batches(scan, self), self.workers)
+        return self.deal(lambda: local_tables.batches(scan, self), self.workers)
 
     def count_rows(self, scan: Scan) -> int:
         from basketry.engines import local_tables
@@ -121,7 +124,7 @@ class LocalEngine(Engine):
 
 def on_driver(source: Callable[[], Iterable[T]]) -> Parts[T]:
     """Pieces that this process computes in order, in the thread that asks for them."""
-    return LocalEngine(threads=1).stream(source, threads=1)
+    return LocalEngine(threads=1).deal(source, threads=1)
 
 
 def _available_cores() -> int:
