@@ -319,6 +319,7 @@ BAD = {
     "open quote": ("a.csv", 'a,"b\nc\n', {"lines": True}, "quote is not closed"),
     "title above lines": ("a.csv", "May report,\n,\n" + "a,b\n" * 12, {"lines": True}, "--skip-rows 1,"),
     "header above lines": ("a.csv", "Item(s),Item 1,Item 2\n" + "2,a,b\n" * 12, {"lines": True}, "--skip-rows 1,"),
+    "title above numbers": ("a.dat", "Sales of week 1\n" + "1 2\n" * 12, {}, "--skip-rows 1,"),
     "comments above lines": ("a.dat", "# made in May\n# by hand\n1 2\n", {}, "--skip-rows 2,"),
     "no basket": ("a.csv", LONG + ",jam\n", BY_ROW, "'jam' has no 'receipt'"),
     "negative weight": ("a.csv", "receipt,sku,n\n1,a,-1\n", BY_ROW | {"weight": "n"}, "not -1"),

@@ -19,6 +19,7 @@ _SPMF_HEADER = re.compile(
 _SEPARATOR_LINE = re.compile(rb"\Asep=(.)[\r\n]")
 """Excel's way to name a CSV's delimiter."""
 _ENOUGH_LINES = 10
+_LETTER, _WORD = re.compile(r"[^\W\d_]"), re.compile(r"[^\W\d_]{3}")
 _SPMF_NAME = re.compile(r"^@ITEM=(\S+?)=(.*?)\r?$", re.MULTILINE)
 
 
@@ -55,7 +56,7 @@ def _separator(file: File, sample: str, reading: Reading) -> str:
         return named[1].decode()
     lines = [line for line in sample.splitlines() if line.strip() and line[0] != "@"]
     unquoted = re.sub(r'"[^"\n]*"', "", "\n".join(lines)).split("\n")
-    marks = Counter(mark for mark in ",;\t|" for line in unquoted if mark in line)
+    marks = Counter(mark for mark in ",;\t|" if mark in sample for line in unquoted if mark in line)
     if reading.format == "csv":
         (mark, most), (rival, second) = [*marks.most_common(2), (",", 0), (",", 0)][:2]
         if second == most > 0:
@@ -64,28 +65,37 @@ def _separator(file: File, sample: str, reading: Reading) -> str:
     for mark in ",;|":
         if 2 * marks[mark] > len(lines) or (marks[mark] and not any(" " in line.strip() for line in lines)):
             raise InputError(f"{file.name}: its lines hold {mark!r}: add --separator '{mark}', or --separator ' '")
-    spaced = sum("\t" in line.strip() and " " in line.strip() for line in lines)
+    spaced = marks["\t"] and sum("\t" in line.strip() and " " in line.strip() for line in lines)
     if 2 * spaced > marks["\t"] > len(lines) / 2:
         raise InputError(f"{file.name}: its lines hold tabs and spaces: add --separator '\\t', or --separator ' '")
     return " "
 
 
 def _heading(lines: list[str], separator: str) -> int:
-    """How many lines at the top look like comments, a title set apart by a blank line, or numbered columns."""
-    rows = [[cell for cell in (cell.strip(' \t"') for cell in line.split(separator)) if cell] for line in lines]
+    """How many lines at the top look like comments, or like a title or header whose cells do not come again."""
     comments = next((place for place, line in enumerate(lines) if not line.startswith("# ")), 0)
-    if comments or len(rows) < _ENOUGH_LINES:
+    if comments or len(lines) < _ENOUGH_LINES:
         return comments
-    blank = [place for place, row in enumerate(rows[:-2]) if not row]
-    if len(blank) == 1 and 0 < blank[0] <= 3 and all(len(row) == 1 and " " in row[0] for row in rows[: blank[0]]):
+
+    def cells(some: list[str]) -> list[str]:
+        return [cell for text in separator.join(some).split(separator) if (cell := text.strip(' \t"'))]
+
+    blank = [place for place, line in enumerate(lines[:-2]) if not line.strip(separator + ' \t"')]
+    if len(blank) == 1 and 0 < blank[0] <= 3 and all(_is_phrase(cells([line])) for line in lines[: blank[0]]):
         size = blank[0]
     else:
-        stems = {
-            re.sub(rf"[ _]?({place}|{place + 1})$", "#", cell.lower()) for place, cell in enumerate(rows[0][1:], 1)
-        }
-        size = len(rows[0]) > 2 and len(stems) == 1 and stems <= {"item#", "product#", "column#", "v#", "x#"}
-    later = {cell for row in rows[size:] for cell in row}
-    return 0 if later & {cell for row in rows[:size] for cell in row} else int(size)
+        words_above_numbers = _WORD.match(lines[0]) and not _LETTER.search("".join(lines[1:]))
+        size = 1 if words_above_numbers or _are_numbered_columns(cells(lines[:1])) else 0
+    return size if size and set(cells(lines[:size])).isdisjoint(filter(_LETTER.search, cells(lines[size:]))) else 0
+
+
+def _is_phrase(cells: list[str]) -> bool:
+    return len(cells) == 1 and " " in cells[0]
+
+
+def _are_numbered_columns(cells: list[str]) -> bool:
+    stems = {re.sub(rf"[ _]?({place}|{place + 1})$", "#", cell.lower()) for place, cell in enumerate(cells[1:], 1)}
+    return len(cells) > 2 and len(stems) == 1 and stems <= {"item#", "product#", "column#", "v#", "x#"}
 
 
 def _parse_pieces(reading: Reading, separator: str, pieces: Iterator[text.Piece]) -> Iterator[Raw]:
