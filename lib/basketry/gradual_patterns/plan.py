@@ -13,7 +13,6 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.answer import Answer
-from basketry.baskets import start
 from basketry.data import schemas
 from basketry.data.labels import Decoder
 from basketry.data.locations import Listing, list_input
@@ -22,12 +21,11 @@ from basketry.data.options import Reading
 from basketry.data.rows import offsets_of
 from basketry.engines import open_engine
 from basketry.engines.base import Engine, Split, Work
-from basketry.errors import InputError, suggestion
 from basketry.gradual_patterns import search
-from basketry.gradual_patterns.options import READING, Gradual
+from basketry.gradual_patterns.options import Gradual, Table
 from basketry.gradual_patterns.search import Pattern, Request, Task
 from basketry.gradual_patterns.table import ranked
-from basketry.options import Setup
+from basketry.options import Setup, check_names
 from basketry.result import Result
 from basketry.run import Run
 
@@ -49,13 +47,9 @@ def gradual(table: Any, **options: Any) -> Result:
 
     The keywords are the options of `basketry gradual`.
     """
-    known = [*Gradual.fields(), *Setup.fields(), *READING]
-    for name in options.keys() - known:
-        raise InputError(f"unknown option {name!r}{suggestion(name, known)}")
-    question = Gradual.parse(Gradual.pick(options))
-    result = ask(
-        table, question, Reading.parse(Reading.pick(options)), Setup.parse(Setup.pick(options)), start(question)
-    )
+    check_names(options, Gradual, Table, Setup)
+    question = Gradual.among(options)
+    result = ask(table, question, Reading.among(options), Setup.among(options), question.start())
     return result.keep() if question.timeout else result
 
 

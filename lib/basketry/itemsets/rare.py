@@ -6,7 +6,6 @@ complements. What is left to test is that they are frequent without the prefix.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,6 @@ from basketry.constraints.kernel import Constraints, satisfies
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows, offsets_of
 from basketry.engines.base import Parts, Plan, Split, never
-from basketry.engines.local import LocalEngine
 from basketry.itemsets.estimate import Estimate, too_long
 from basketry.itemsets.recount import Index, Judge, Recount, judged_in_lake, without_prefixes
 from basketry.itemsets.request import Found, Request
@@ -92,8 +90,7 @@ def _candidates(request: Request, index: Index, prefix: int, run: Run) -> Iterat
     for found in work(task, never):
         edges += [_complements(Rows(*found), len(partners))] if found else []
         yield None
-    engine, alone = LocalEngine(threads=1), replace(run, progress=None, details={})
-    for sets in minimal_transversals(engine, Rows.concat(edges), alone, max_size=request.max_size - 1):
+    for sets in minimal_transversals(Rows.concat(edges), run, request.max_size - 1):
         yield _after(prefix, sets._replace(items=partners[sets.items]))
     yield None
 

@@ -19,9 +19,9 @@ from basketry.data.dictionary import Dictionary, positions
 from basketry.data.lake import Lake
 from basketry.data.ordering import Order
 from basketry.data.rows import Rows
+from basketry.engines.balance import cut
 from basketry.engines.base import Parts, Plan
 from basketry.errors import InputError
-from basketry.pairs.counting import cut
 from basketry.recommend.book import Book
 from basketry.recommend.kernel import Picks, picks_for
 from basketry.recommend.options import Recommend

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.data import schemas
-from basketry.data.blocks import Raw, clean, encode, plain_type
+from basketry.data.blocks import Raw, encode
 from basketry.data.delta import RUN_DATE
 from basketry.data.dictionary import Dictionary, positions
 from basketry.data.lake import Lake
@@ -18,6 +18,7 @@ from basketry.data.locations import list_input
 from basketry.data.options import Reading
 from basketry.data.scan import Filter
 from basketry.data.tables import Table, open_table
+from basketry.data.values import clean, plain_type
 from basketry.engines.base import Parts
 from basketry.errors import InputError, first_line
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 from basketry.answer import Answer
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
+from basketry.engines.balance import cut
 from basketry.engines.base import Parts, never
 from basketry.errors import InputError
 from basketry.itemsets import estimate, search
@@ -19,7 +20,6 @@ from basketry.itemsets.options import MAX_ROWS
 from basketry.itemsets.plan import Asked
 from basketry.itemsets.request import Request
 from basketry.options import exact
-from basketry.pairs.counting import cut
 from basketry.rules.best import best_rows
 from basketry.rules.index import Index
 from basketry.rules.kernel import GROWING, OTHER, Problem, rules_of

@@ -25,7 +25,7 @@ class Chain(NamedTuple):
     """
 
     bounds: np.ndarray
-    starts: np.ndarray  # Level `k` has the elements from `starts[k]` to before `starts[k + 1]`.
+    starts: np.ndarray  # Level `k`'s elements are from `starts[k]`, the identity, to before `starts[k + 1]`.
     elements: np.ndarray  # int32, the image of each point that moves
     reaches: np.ndarray  # At most one of level `k`'s elements takes any point to one of its own below `reaches[k]`.
     homing: np.ndarray  # int32, by level and point: that element, or -1

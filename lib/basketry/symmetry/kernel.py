@@ -55,8 +55,9 @@ def _is_least(chain: Chain, pool: Pool, size: int) -> int:
         if settled == size:
             break
         homes, end = own[settled] >> 32 < chain.reaches[level], stop
+        is_last = own[size - 1] >> 32 < chain.bounds[level + 1]
         for source in range(start, stop):
-            tried = -1
+            tried = chain.starts[level] if is_last and not source else -1  # The set itself could only tie.
             # To tie with a set that has a point within the level's reach, an image must bring one of its own there.
             for k in range(size if homes else chain.starts[level + 1] - chain.starts[level]):
                 element = chain.homing[level, pool.images[source, k] >> 32] if homes else chain.starts[level] + k
@@ -69,7 +70,7 @@ def _is_least(chain: Chain, pool: Pool, size: int) -> int:
                 order = _compare(pool.images[end], own, size, chain.bounds[level + 1] << 32)
                 if order < 0:
                     return _NO
-                end += order == 0 and _is_new(pool, stop, end, size)
+                end += order == 0 and not is_last and _is_new(pool, stop, end, size)
         start, stop = stop, end
         while settled < size and own[settled] >> 32 < chain.bounds[level + 1]:
             settled += 1

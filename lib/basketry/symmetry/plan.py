@@ -113,7 +113,7 @@ def _keep(orbits: Orbits, numbers: np.ndarray, lengths: np.ndarray, pieces: Iter
         else:
             sets = Rows(*found).recode(numbers)
         if len(kept := np.flatnonzero(orbits.standing(sets))):
-            yield sets.take(kept)
+            yield sets if len(kept) == sets.size else sets.take(kept)
 
 
 def _given(source: Any, orbits: Orbits, codes: np.ndarray, lake: Lake) -> Parts[Rows]:

@@ -12,10 +12,11 @@ import numpy as np
 
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
+from basketry.engines.balance import cut
 from basketry.engines.base import Parts, Plan
 from basketry.errors import StoppedError
 from basketry.itemsets.prefixes import partners_of
-from basketry.pairs.counting import cut, pair_matrix
+from basketry.pairs.counting import pair_matrix
 from basketry.run import Run
 from basketry.uncertain.baskets import Uncertain, uncertain_rows
 from basketry.uncertain.search import Search
