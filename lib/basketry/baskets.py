@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import time
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -16,8 +15,8 @@ from basketry.data.lake import Lake
 from basketry.data.options import Reading
 from basketry.data.source import Source
 from basketry.engines import open_engine
-from basketry.errors import InputError, suggestion
-from basketry.options import Options, Question, Setup
+from basketry.errors import InputError
+from basketry.options import Options, Question, Setup, check_names
 from basketry.questions import QUESTIONS
 from basketry.result import Result
 from basketry.run import Run
@@ -101,7 +100,7 @@ class Baskets:
             raise InputError(f"the input holds item and pair counts, but {asked} needs baskets")
         if self.reading.by and question.refuses_groups:
             raise InputError(f"{question.refuses_groups} does not go with --by")
-        run = run or start(question)
+        run = run or question.start()
         if self.lake.group is None:
             answer = question.answer(self.lake, run)
         else:
@@ -117,8 +116,8 @@ class Baskets:
     def _names(self, items: Dictionary) -> pa.Array | None:
         if self.source.names is None:
             return None
-        from basketry.data.blocks import clean
         from basketry.data.lookup import read_lookup
+        from basketry.data.values import clean
 
         table = read_lookup(self.source.names, items, "--labels", first_wins=True)
         return clean(table.column(0).combine_chunks().cast(pa.string()))
@@ -132,16 +131,10 @@ class Baskets:
         return f"<basketry baskets: {known}>"
 
 
-def start(question: Question) -> Run:
-    """A run whose time counts from now."""
-    return Run(question.seed, question.limit, question.timeout and time.time() + question.timeout)
-
-
 def read(source: Any, **options: Any) -> Baskets:
     """Open baskets from a path, Python lists, or an Arrow, pandas, Polars or Spark table."""
-    for name in options.keys() - _READ_OPTIONS.keys():
-        raise InputError(f"unknown option {name!r}{suggestion(name, _READ_OPTIONS)}")
-    return Baskets(source, Reading.parse(Reading.pick(options)), Setup.parse(Setup.pick(options)))
+    check_names(options, Reading, Setup)
+    return Baskets(source, Reading.among(options), Setup.among(options))
 
 
 _documented(read, Reading, Setup)

@@ -16,16 +16,17 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.answer import Answer
-from basketry.data.blocks import Block, codes_of
+from basketry.data.blocks import Block
 from basketry.data.dictionary import Dictionary, positions
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
 from basketry.data.schemas import array, numbers
+from basketry.data.values import codes_of
+from basketry.engines.balance import cut
 from basketry.engines.base import Engine, Parts, Plan
 from basketry.engines.local import LocalEngine
 from basketry.errors import BasketryError, InputError
 from basketry.options import Question
-from basketry.pairs.counting import cut
 from basketry.run import Run, Status
 
 _STATUSES: tuple[Status, ...] = ("complete", "sampled", "heuristic")

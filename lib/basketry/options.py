@@ -8,7 +8,9 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Mapping
+import time
+from collections import ChainMap
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_args, get_origin
@@ -16,6 +18,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_a
 import msgspec
 
 from basketry.errors import InputError, suggestion
+from basketry.run import Run
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,7 +26,6 @@ if TYPE_CHECKING:
     from basketry.answer import Answer
     from basketry.data.lake import Lake
     from basketry.display import Sheet
-    from basketry.run import Run
 
 LARGEST_INTEGER = 2**63 - 1
 
@@ -72,8 +74,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     def parse(cls, given: Mapping[str, Any]) -> Self:
         """Validate what a user gave. None stands for the default."""
         fields = cls.fields()
-        for name in given.keys() - fields.keys():
-            raise InputError(f"unknown option {name!r}{suggestion(name, fields)}")
+        check_names(given, cls)
         for field in fields.values():
             if field.required and given.get(field.name) is None:
                 raise InputError(f"{field.flag} is required")
@@ -89,6 +90,11 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
             name: value for name, value in given if value is not None and not (isinstance(value, tuple) and not value)
         }
 
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> Self:
+        """This group's options, from values that may hold other groups' too."""
+        return cls.parse(cls.pick(values))
+
     def check(self) -> None:
         """Raise InputError for options that do not go together."""
 
@@ -96,6 +102,14 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
         """The options that differ from their defaults."""
         pairs = ((field, getattr(self, name)) for name, field in self.fields().items())
         return {f.name: value for f, value in pairs if type(value) is not type(f.default) or value != f.default}
+
+
+def check_names(names: Iterable[str], *groups: type[Options]) -> None:
+    """Refuse a name that is no option of these groups."""
+    known = ChainMap(*(group.fields() for group in groups))
+    for name in names:
+        if name not in known:
+            raise InputError(f"unknown option {name!r}{suggestion(name, known)}")
 
 
 _FIELDS: dict[type, dict[str, Field]] = {}
@@ -194,6 +208,10 @@ class Question(Options, frozen=True, kw_only=True):
     def sheets(rows: pa.Table) -> list[Sheet]:
         """How a terminal or a notebook shows some of the rows."""
         return [("", rows)]
+
+    def start(self) -> Run:
+        """A run whose time counts from now."""
+        return Run(self.seed, self.limit, self.timeout and time.time() + self.timeout)
 
     def prepare(self) -> None:
         """Fail before the lake is read if something else is missing, such as an extra or a token."""

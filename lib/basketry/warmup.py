@@ -2,12 +2,16 @@
 
 import random
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from basketry.baskets import read
+from basketry.cnf.compress import compress_cnf
+from basketry.gradual_patterns.plan import gradual
 
 _QUESTIONS: list[tuple[str, dict[str, Any]]] = [
+    ("profile", {}),
     ("pairs", {"min_count": 2}),
     *(("itemsets", {"min_count": 3, "kind": kind}) for kind in ("closed", "maximal", "all", "generators", "rare")),
     *(("itemsets", {"min_count": 20, "solver": solver}) for solver in ("dpll", "cdcl")),
@@ -31,5 +35,14 @@ def compile_kernels() -> None:
             result = getattr(read(lines), name)(**options)
             result.count()
             result.to_arrow()
+        if find_spec("igraph"):
+            read([[0, 1], [1, 2], [2, 3], [3, 0]]).itemsets(min_count=1, break_symmetry=True).to_arrow()
+        formula = Path(folder, "formula.cnf")
+        formula.write_text("p cnf 12 8\n" + "".join(f"1 2 3 4 {last} 0\n" for last in range(5, 13)))
+        compress_cnf(formula, Path(folder, "shorter.cnf"))
     long = [{"basket": str(number), "item": item} for number, basket in enumerate(baskets * 5) for item in basket]
     read(long, basket="basket", item="item", memory="8KB").itemsets(min_count=50).count()
+    unsure = [row | {"p": 0.5} for row in long]
+    read(unsure, basket="basket", item="item", probability="p").itemsets(kind="all", min_count=20).to_arrow()
+    read([rng.sample(range(200), 150) for _ in range(3)]).pairs(min_count=2).count()
+    gradual({name: rng.sample(range(20), 20) for name in "xyz"}, min_count=3).to_arrow()

@@ -12,7 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 SCRATCH = Path(os.environ.get("BASKETRY_BENCH_DIR", ROOT / "build/bench"))
 REPEATS = int(os.environ.get("BASKETRY_BENCH_REPEATS", "3"))
-SLOW = 20
+SLOW, SLOW_PEER = 20, 3
 """What takes longer than this many seconds is timed once."""
 
 
@@ -50,12 +50,12 @@ def lake(baskets, *options):
     return path
 
 
-def measure(function, warm=False):
+def measure(function, warm=False, slow=SLOW):
     """The median time of a call, and what it returns."""
     if warm:
         function()
     times = []
-    while len(times) < REPEATS and max(times, default=0) < SLOW:
+    while len(times) < REPEATS and max(times, default=0) < slow:
         began = time.perf_counter()
         answer = function()
         times.append(time.perf_counter() - began)
@@ -73,7 +73,7 @@ def program(*arguments, timeout=120):
         return done.stdout + done.stderr
 
     try:
-        return measure(run)
+        return measure(run, slow=SLOW_PEER)
     except subprocess.TimeoutExpired:
         return Timing(timeout, finished=False)
 

@@ -57,6 +57,7 @@ def bench_local():
     for make, write, reading, min_count in SHAPES:
         folder, text = made(make, write)
         for case, (name, options) in questions(min_count).items():
+            scratch("rows.parquet").unlink(missing_ok=True)
             try:
                 whole = by_command(name, folder, reading | options)
             except subprocess.CalledProcessError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from basketry.options import Options, Question, Setup
 
 if TYPE_CHECKING:
     from basketry.result import Result
+    from basketry.run import Run
 
 _SHOWN_ROWS = 20
 
@@ -26,33 +28,43 @@ def command(question: type[Question]) -> click.Command:
 
 
 def _ask(kind: type[Question], /, input: str, **values: Any) -> int:
-    question, output = kind.parse(kind.pick(values)), Output.parse(Output.pick(values))
-    reading, setup = Reading.parse(Reading.pick(values)), Setup.parse(Setup.pick(values))
+    question, output = kind.among(values), Output.among(values)
+    reading, setup = Reading.among(values), Setup.among(values)
     if question.counts_only and output.out:
         raise InputError("--count prints a number, so it takes no --out")
     question.prepare()
-    from basketry.baskets import Baskets, start
+    from basketry.baskets import Baskets
     from basketry.cli import console
     from basketry.data.targets import Target
 
-    began, run = time.time(), start(question)
     baskets = Baskets(input, reading, setup, output.out)
     if output.out:
         Target.of(output.out, baskets.source.listing).check(output.overwrite)
+    return deliver(question, partial(baskets.ask, question), output, lambda: console.say_read(baskets.summary))
+
+
+def deliver(
+    question: Question, ask: Callable[[Run], Result], output: Output, preface: Callable[[], None] | None = None
+) -> int:
+    """Ask with progress, put out the rows, and say how it went. Returns the exit code."""
+    from basketry.cli import console
+
+    began, run = time.time(), question.start()
     with console.progress(run, question.name, output.quiet):
-        result = baskets.ask(question, run)
+        result = ask(run)
         if question.counts_only:
             click.echo(result.count())
         else:
-            emit(result, output)
+            _emit(result, output)
     if not output.quiet or result.stopped_by:
-        console.say_read(baskets.summary)
+        if preface:
+            preface()
         seconds = time.time() - began
         console.say_outcome(question.name, result.count(), result.status, result.stopped_by, seconds, result.details)
     return StoppedError.exit_code if result.stopped_by else 0
 
 
-def emit(result: Result, output: Output) -> None:
+def _emit(result: Result, output: Output) -> None:
     """Write the rows to `--out`, or show the best on a terminal, or pipe them all."""
     from basketry.display import text_sheets
 

@@ -5,7 +5,7 @@ import click
 
 @click.command("compile")
 def command() -> None:
-    """Compile the main kernels now, rather than at their first use."""
+    """Compile the kernels now, rather than at their first use."""
     from basketry.warmup import compile_kernels
 
     compile_kernels()

@@ -7,7 +7,7 @@ from basketry.cnf.options import Destination
 
 
 def _compress(input: str, **values: Any) -> None:
-    destination = Destination.parse(Destination.pick(values))
+    destination = Destination.among(values)
     from basketry.cli.console import say
     from basketry.cnf.compress import compress_cnf
 

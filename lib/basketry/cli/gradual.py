@@ -1,31 +1,21 @@
 """The `gradual` command."""
 
-import time
+from functools import partial
 from typing import Any
 
-from basketry.cli.ask import emit
+from basketry.cli.ask import deliver
 from basketry.cli.parameters import Output, Sections
 from basketry.data.options import Reading
-from basketry.errors import StoppedError
 from basketry.gradual_patterns.options import Gradual, Table
 from basketry.options import Setup
 
 
 def _gradual(table: str, **values: Any) -> int:
-    question, output = Gradual.parse(Gradual.pick(values)), Output.parse(Output.pick(values))
-    reading, setup = Reading.parse(Reading.pick(values)), Setup.parse(Setup.pick(values))
-    from basketry.baskets import start
-    from basketry.cli import console
+    question, output = Gradual.among(values), Output.among(values)
+    reading, setup = Reading.among(values), Setup.among(values)
     from basketry.gradual_patterns.plan import ask
 
-    began, run = time.time(), start(question)
-    with console.progress(run, question.name, output.quiet):
-        result = ask(table, question, reading, setup, run)
-        emit(result, output)
-    if not output.quiet or result.stopped_by:
-        seconds = time.time() - began
-        console.say_outcome(question.name, result.count(), result.status, result.stopped_by, seconds, result.details)
-    return StoppedError.exit_code if result.stopped_by else 0
+    return deliver(question, partial(ask, table, question, reading, setup), output)
 
 
 command = Sections(

@@ -25,7 +25,7 @@ def _run(conf: str, **values: Any) -> int:
     from basketry.data.scan import today
     from basketry.pipeline import config
 
-    running = Running.parse(Running.pick(values))
+    running = Running.among(values)
     overrides = Setup.pick(values) | ({} if running.seed is None else {"seed": running.seed})
     pipeline = config.load(conf, running.date or today(), overrides)
     from basketry.cli import console

@@ -18,8 +18,8 @@ def _stream(input: str, **values: Any) -> None:
 
     `basketry pairs` reads the table of counts as it would the baskets, for any window of days.
     """
-    options = Streaming.parse(Streaming.pick(values))
-    reading, setup = Reading.parse(Reading.pick(values)), Setup.parse(Setup.pick(values))
+    options = Streaming.among(values)
+    reading, setup = Reading.among(values), Setup.among(values)
     from basketry.cli.console import say
     from basketry.counts.stream import follow
 

@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.data.dictionary import Dictionary, or_missing
-from basketry.data.rows import Rows, offsets_of, writable
+from basketry.data.rows import Rows, offsets_of
 from basketry.data.schemas import array, numbers
-from basketry.errors import InputError, first_line
+from basketry.data.values import clean, coded, group_type, whole_numbers
+from basketry.errors import InputError
 from basketry.jit import bare, u
 
 MAX_BASKET = 1_000_000
-MAX_TOTAL = 2**62
 
 
 @dataclass(frozen=True)
@@ -83,53 +83,10 @@ class Block:
         return replace(self, rows=self.rows._replace(items=or_missing(own.indices)), items=items).recounted()
 
 
-def clean(values: pa.Array) -> pa.Array:
-    """Cells as they count: text loses the spaces around it, and empty text and NaN are null."""
-    if pa.types.is_dictionary(values.type):
-        return clean(values.dictionary).take(values.indices)
-    if values.type in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
-        values = pc.utf8_trim_whitespace(values.cast(pa.string()))
-        present = pc.binary_length(values).cast(pa.bool_())
-    elif pa.types.is_floating(values.type):
-        present = pc.invert(pc.is_nan(values))
-    else:
-        return _plain(values)
-    return values if present.false_count == 0 else pc.if_else(present, values, pa.nulls(len(values), values.type))
-
-
-def plain_type(kind: pa.DataType) -> pa.DataType:
-    """The type under which both engines and Delta know values of this type."""
-    if pa.types.is_dictionary(kind):
-        return plain_type(kind.value_type)
-    if kind in (pa.large_string(), pa.string_view(), pa.null()):
-        return pa.string()
-    if kind in (pa.large_binary(), pa.binary_view()):
-        return pa.binary()
-    return pa.int64() if pa.types.is_unsigned_integer(kind) else kind
-
-
-def _plain(values: pa.Array) -> pa.Array:
-    try:
-        return values.cast(plain_type(values.type))
-    except pa.ArrowInvalid as error:
-        raise InputError(f"{first_line(error)}: give such values as text") from error
-
-
-def group_type(kind: pa.DataType) -> pa.DataType:
-    """The engines guess different widths for the numbers in folder names."""
-    return pa.int64() if pa.types.is_integer(plain_type(kind)) else plain_type(kind)
-
-
-def codes_of(values: pa.Array) -> tuple[np.ndarray, pa.Array]:
-    """The distinct clean values, and each cell's place among them or -1."""
-    indices, mapping, labels = _dictionary(values)
-    return mapping[indices], labels
-
-
 def encode(raw: Raw) -> Block:
     """The block takes over the offsets, and changes them."""
     weights = np.ones(len(raw.offsets) - 1, np.int64) if raw.weights is None else whole_numbers(raw.weights)
-    indices, mapping, labels = _offset_integers(raw.items) or _dictionary(raw.items)
+    indices, mapping, labels = _offset_integers(raw.items) or coded(raw.items)
     probabilities = None
     if raw.probabilities is not None:
         from basketry.data.probabilities import of_distinct_items
@@ -147,43 +104,8 @@ def encode(raw: Raw) -> Block:
     return block if weights.all() else block.take(np.flatnonzero(weights))
 
 
-def whole_numbers(weights: pa.Array) -> np.ndarray:
-    """A weight column as int64. Text such as "2.0" is read exactly."""
-    rule = "--weight must be a whole number from 0 up"
-    try:
-        weights = clean(weights)
-        if pa.types.is_string(weights.type):
-            weights = weights.cast(pa.decimal128(38, 9))
-        weights = weights.cast(pa.int64())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise InputError(f"{rule}: {error}") from error
-    if weights.null_count:
-        raise InputError(f"{rule}, but a basket has none")
-    values = writable(numbers(weights), np.int64)
-    if values.min(initial=0) < 0:
-        raise InputError(f"{rule}, not {values.min()}")
-    check_total(values.sum(dtype=np.float64))
-    return values
-
-
-def check_total(total: float) -> None:
-    if total > MAX_TOTAL:
-        raise InputError("the weights add up to more than 2^62")
-
-
-def _dictionary(values: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
-    """`labels[mapping[indices]]` are the clean cells. Cleaning works on the distinct values, not on every cell."""
-    if pa.types.is_nested(values.type):
-        raise InputError(f"an item must be text, a number or a date, not {values.type}")
-    if not pa.types.is_dictionary(values.type):
-        values = _plain(values).dictionary_encode()
-    cleaned = clean(values.dictionary).dictionary_encode()
-    mapping = np.append(or_missing(cleaned.indices), np.int32(-1))  # A null cell's index, -1, finds the last entry.
-    return or_missing(values.indices), mapping, cleaned.dictionary
-
-
 def _offset_integers(values: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array] | None:
-    """Like `_dictionary`, without hashing, for integers that lie close together. Some labels may not occur."""
+    """Like `coded`, without hashing, for integers that lie close together. Some labels may not occur."""
     if not pa.types.is_signed_integer(values.type) or values.null_count or not len(values):
         return None
     cells = numbers(values)

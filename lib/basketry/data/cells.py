@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.data.blocks import Raw, clean, codes_of
+from basketry.data.blocks import Raw
 from basketry.data.rows import offsets_of
 from basketry.data.schemas import array, numbers
+from basketry.data.values import clean, codes_of
 from basketry.errors import InputError
 
 _YES = re.compile(r"1([.,]0*)?(e\+?0+)?|true|t|yes|y|x", re.IGNORECASE)

@@ -11,10 +11,11 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pyarrow as pa
 
-from basketry.data.blocks import Block, check_total
+from basketry.data.blocks import Block
 from basketry.data.dictionary import Dictionary, positions
 from basketry.data.rows import Rows
 from basketry.data.schemas import array
+from basketry.data.values import check_total
 from basketry.engines.base import Engine, Parts
 from basketry.jit import bare
 

@@ -72,10 +72,12 @@ def _separator(file: File, sample: str, reading: Reading) -> str:
 
 
 def _heading(lines: list[str], separator: str) -> int:
-    """How many lines at the top look like comments, or like a title or header whose cells do not come again."""
+    """How many lines at the top look like comments, words above numbers, or a heading whose cells never recur."""
     comments = next((place for place, line in enumerate(lines) if not line.startswith("# ")), 0)
     if comments or len(lines) < _ENOUGH_LINES:
         return comments
+    if _WORD.match(lines[0]) and not _LETTER.search("".join(lines[1:])):
+        return 1
 
     def cells(some: list[str]) -> list[str]:
         return [cell for text in separator.join(some).split(separator) if (cell := text.strip(' \t"'))]
@@ -84,9 +86,8 @@ def _heading(lines: list[str], separator: str) -> int:
     if len(blank) == 1 and 0 < blank[0] <= 3 and all(_is_phrase(cells([line])) for line in lines[: blank[0]]):
         size = blank[0]
     else:
-        words_above_numbers = _WORD.match(lines[0]) and not _LETTER.search("".join(lines[1:]))
-        size = 1 if words_above_numbers or _are_numbered_columns(cells(lines[:1])) else 0
-    return size if size and set(cells(lines[:size])).isdisjoint(filter(_LETTER.search, cells(lines[size:]))) else 0
+        size = int(_are_numbered_columns(cells(lines[:1])))
+    return size if size and set(cells(lines[:size])).isdisjoint(cells(lines[size:])) else 0
 
 
 def _is_phrase(cells: list[str]) -> bool:

@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from basketry.data.blocks import Raw, clean, codes_of, whole_numbers
+from basketry.data.blocks import Raw
 from basketry.data.cells import Roles
 from basketry.data.dictionary import or_missing
 from basketry.data.rows import Rows, writable
 from basketry.data.schemas import array, numbers
+from basketry.data.values import clean, codes_of, whole_numbers
 from basketry.engines.base import Engine, Parts
 from basketry.errors import InputError
 from basketry.jit import bare, mix

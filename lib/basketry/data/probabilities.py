@@ -4,10 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.data.blocks import Raw, clean
+from basketry.data.blocks import Raw
 from basketry.data.long import basket_name
 from basketry.data.rows import writable
 from basketry.data.schemas import array, numbers
+from basketry.data.values import clean
 from basketry.errors import InputError
 from basketry.jit import bare, u
 

@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.data.network import sort_16, sort_32
 from basketry.data.schemas import numbers
-from basketry.jit import bare, kernel, lowest_bit, mix, step, u
+from basketry.data.sorting import SLACK, sort_into
+from basketry.jit import bare, kernel, mix, u
 
-_SLACK = 32
-"""Room after a row that is sorted as a vector."""
 _TRIAL_ROWS = 30_000
 
 
@@ -94,9 +92,9 @@ class Rows(NamedTuple):
 
         No two items may get one code. Rows left with fewer than `min_length` items go too.
         """
-        items, mapping = np.empty(len(self.items) + _SLACK, np.int32), writable(mapping, np.int32)
+        items, mapping = np.empty(len(self.items) + SLACK, np.int32), writable(mapping, np.int32)
         out = Rows(np.zeros_like(self.offsets), items, np.empty_like(self.weights))
-        spare = np.empty(int(self.lengths().max(initial=0)) + _SLACK, np.int32)
+        spare = np.empty(int(self.lengths().max(initial=0)) + SLACK, np.int32)
         bits = np.zeros((int(mapping.max(initial=0)) >> 6) + 1, np.uint64)
         size = _recode(self, mapping, min_length, out, spare, bits)
         return Rows(out.offsets[: size + 1], out.items[: out.offsets[size]], out.weights[:size])
@@ -239,33 +237,9 @@ def _recode(rows: Rows, mapping: np.ndarray, min_length: int, out: Rows, spare: 
             length += code >= 0
         if length < min_length:
             continue
-        _sort_into(spare, length, out.items, at, bits)
+        sort_into(spare, length, out.items, at, bits)
         at += length
         out.weights[size] = rows.weights[r]
         size += 1
         out.offsets[size] = at
     return size
-
-
-@step
-def _sort_into(codes: np.ndarray, length: int, out: np.ndarray, at: int, bits: np.ndarray) -> None:
-    """Sort distinct codes without comparisons that branch: by a network, by their ranks, or through a bitset."""
-    if length <= 16:
-        sort_16(codes, length, out, at)
-    elif length <= 32:
-        sort_32(codes, length, out, at)
-    elif length * length < 8 * len(bits):
-        for k in range(length):
-            code, rank = codes[k], np.int32(0)
-            for other in range(length):
-                rank = np.int32(rank + np.int32(codes[other] < code))
-            out[u(at + rank)] = code
-    else:
-        for k in range(length):
-            bits[u(codes[k] >> 6)] |= np.uint64(1) << np.uint64(codes[k] & 63)
-        for index in range(len(bits)):
-            word, bits[index] = bits[index], 0
-            while word:
-                out[u(at)] = 64 * index + lowest_bit(word)
-                word &= word - np.uint64(1)
-                at += 1

@@ -10,10 +10,11 @@ import pyarrow as pa
 
 from basketry.counts import stored
 from basketry.data import cells, long
-from basketry.data.blocks import Raw, group_type, plain_type
+from basketry.data.blocks import Raw
 from basketry.data.options import Reading, unescaped
 from basketry.data.scan import Filter, Window
 from basketry.data.tables import Table
+from basketry.data.values import group_type, plain_type
 from basketry.engines.base import Engine, Parts
 from basketry.errors import InputError
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.data.rows import Rows, offsets_of
+from basketry.engines.balance import cut
 from basketry.itemsets.request import Found
-from basketry.pairs.counting import cut
 from basketry.pairs.kernel import Matrix
 
 _ROW_ENTRIES = 6

@@ -7,7 +7,7 @@ items need not even be read.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -117,7 +117,7 @@ def _copy(items: np.ndarray, p: int, lowest: int, out: _Buffer, end: int) -> tup
     """Append the marked items from `p` back to the rank `lowest`. Returns both places, their hash and their marks."""
     code = seen = 0
     while items[u(p)] >= lowest:
-        mark = np.int64(out.marks[u(items[u(p)])])
+        mark: Any = np.int64(out.marks[u(items[u(p)])])
         out.items[u(end)] = items[u(p)]
         p, end, code, seen = p - 1, end + (mark & _KEPT), code + mark, seen | mark
     return p, end, code >> 8, seen

@@ -10,6 +10,7 @@ import numpy as np
 
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows, offsets_of, slabs
+from basketry.engines.balance import cut
 from basketry.engines.base import Parts, Plan, Work, nested
 from basketry.errors import StoppedError
 from basketry.itemsets import prefixes
@@ -18,7 +19,7 @@ from basketry.itemsets.request import Found
 from basketry.itemsets.scatter import projected
 from basketry.itemsets.shards import Lister, Miner, Shard
 from basketry.jit import bare, u
-from basketry.pairs.counting import cut, pair_matrix
+from basketry.pairs.counting import pair_matrix
 from basketry.run import Run
 
 _SLAB_BYTES = 1 << 24

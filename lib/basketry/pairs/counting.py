@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows, slabs
 from basketry.data.schemas import array
+from basketry.engines.balance import cut
 from basketry.engines.base import Parts, Plan
 from basketry.pairs import long
 from basketry.pairs.kernel import Holders, Matrix, count_band
@@ -85,13 +85,6 @@ def pair_matrix(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Matr
 def join(pieces: list[Matrix]) -> Matrix:
     pieces = sorted((piece for piece in pieces if len(piece.a)), key=lambda piece: piece.a[0])
     return Matrix(*map(np.concatenate, zip(Matrix.empty(), *pieces, strict=True)))
-
-
-def cut(costs: np.ndarray, count: int) -> list[range]:
-    """At most `count` runs of consecutive places, of about equal cost."""
-    total = np.cumsum(costs, dtype=np.float64)
-    inner = np.searchsorted(total, np.linspace(0, costs.sum(dtype=np.float64), min(count, len(costs)) + 1)[1:-1])
-    return [range(start, stop) for start, stop in pairwise([0, *inner.tolist(), len(costs)]) if start < stop]
 
 
 def _part(matrix: Matrix, own: np.ndarray, codes: np.ndarray, min_count: int) -> Matrix:

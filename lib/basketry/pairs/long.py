@@ -32,7 +32,7 @@ def _count(
         for place in sieve.places[:words]:
             word = sieve.mask[place]
             while word:
-                lane, count = lowest_bit(word), 0
+                lane, count = lowest_bit(word), np.int64(0)
                 for p in range(planes):
                     count += np.int64(sieve.planes[p, place] >> np.uint64(lane) & ONE) << p
                 out.a[u(size)], out.b[u(size)], out.counts[u(size)] = item, 64 * place + lane, count

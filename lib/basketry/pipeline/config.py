@@ -52,7 +52,7 @@ def load(path: str, run_date: date, overrides: Mapping[str, Any]) -> Pipeline:
             questions.append(_question(name, {"seed": content.get("seed")} | keys, reading))
     if not questions:
         raise InputError(f"{path} asks nothing: add a section such as [pairs] or [itemsets]")
-    setup = Setup.parse(Setup.pick(content))
+    setup = Setup.among(content)
     return Pipeline(source, output, run_date, reading, setup, tuple(questions))
 
 

@@ -5,9 +5,10 @@ import uuid
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from typing import Any
 
-from basketry.baskets import Baskets, start
+from basketry.baskets import Baskets
 from basketry.data import delta
 from basketry.data.locations import Location
 from basketry.data.targets import Target
@@ -23,6 +24,7 @@ Watch = Callable[[Run, str], AbstractContextManager[None]]
 
 @dataclass(frozen=True)
 class _Planned:
+    question: Question
     result: Result
     run: Run
     seconds: float
@@ -49,14 +51,11 @@ def execute(pipeline: Pipeline, watch: Watch, report: Callable[[runs.Section], N
     for question in pipeline.questions:
         name, parameters = question.name, question.given() | {"input": pipeline.reading.given()}
         if commit := done[name]:
-            note = commit.note
-            facts = note["status"], None, commit.rows, note["baskets"], note["items"], parameters, note["details"]
-            sections.append(runs.Section(name, commit.version, *facts, reused=True))
+            sections.append(runs.Section.of(name, commit, parameters, reused=True))
         else:
-            known = {"key": keys[name], "baskets": summary["baskets"], "items": summary["items"]}
-            sections.append(
-                _write(planned.pop(name), question, targets[name].location, pipeline, known, parameters, watch)
-            )
+            facts = {"key": keys[name], "baskets": summary["baskets"], "items": summary["items"]}
+            commit, outcome = _write(planned.pop(name), targets[name].location, day, facts, watch)
+            sections.append(runs.Section.of(name, commit, parameters, **outcome))
         report(sections[-1])
     execution = runs.Execution(
         uuid.uuid4().hex, pipeline.input, source.version, source.engine.name, started, read_seconds
@@ -67,17 +66,18 @@ def execute(pipeline: Pipeline, watch: Watch, report: Callable[[runs.Section], N
 
 
 def _plan(baskets: Baskets, question: Question, watch: Watch) -> _Planned:
-    began, run = time.time(), start(question)
+    began, run = time.time(), question.start()
     with watch(run, question.name):
-        return _Planned(baskets.ask(question, run), run, time.time() - began)
+        return _Planned(question, baskets.ask(question, run), run, time.time() - began)
 
 
 def _write(
-    plan: _Planned, question: Question, table: Location, pipeline: Pipeline, known: dict, parameters: dict, watch: Watch
-) -> runs.Section:
-    began, run = time.time() - plan.seconds, plan.run
-    run.deadline = question.timeout and began + question.timeout  # The time of other sections does not count.
-    with watch(run, question.name):
-        commit = plan.result.commit(table, pipeline.run_date, known)
-    facts = run.outcome, run.stopped_by, commit.rows, known["baskets"], known["items"], parameters, run.details
-    return runs.Section(question.name, commit.version, *facts, seconds=time.time() - began)
+    plan: _Planned, table: Location, day: date, facts: dict[str, Any], watch: Watch
+) -> tuple[delta.Written, dict[str, Any]]:
+    """The commit, and what is known of the run only after it."""
+    began, run, timeout = time.time() - plan.seconds, plan.run, plan.question.timeout
+    run.deadline = timeout and began + timeout  # The time of other sections does not count.
+    with watch(run, plan.question.name):
+        commit = plan.result.commit(table, day, facts)
+    seconds = time.time() - began
+    return commit, {"status": run.outcome, "stopped_by": run.stopped_by, "details": run.details, "seconds": seconds}

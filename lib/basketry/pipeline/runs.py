@@ -7,6 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from basketry.data.delta import Written
+
 SCHEMA = pa.schema(
     [
         ("run_id", pa.string()),
@@ -37,14 +39,20 @@ class Section:
     section: str
     table_version: int
     status: str
-    stopped_by: str | None
     rows: int
     baskets: int
     items: int
     parameters: dict[str, Any]
     details: dict[str, Any]
+    stopped_by: str | None = None
     reused: bool = False
     seconds: float = 0.0
+
+    @staticmethod
+    def of(name: str, commit: Written, parameters: dict[str, Any], **later: Any) -> "Section":
+        """From the note in its commit, and what was learnt later."""
+        noted = {key: commit.note[key] for key in ("status", "baskets", "items", "details")}
+        return Section(name, commit.version, rows=commit.rows, parameters=parameters, **noted | later)
 
 
 @dataclass(frozen=True)

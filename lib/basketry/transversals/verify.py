@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from basketry.answer import Answer
 from basketry.data import schemas
-from basketry.data.blocks import codes_of
 from basketry.data.dictionary import Dictionary
 from basketry.data.lake import Lake
 from basketry.data.rows import Rows
 from basketry.data.sets import all_rows, read_sets
+from basketry.data.values import codes_of
 from basketry.run import Run
 from basketry.transversals.options import Verify
 from basketry.transversals.simplify import hypergraph_of, refuse_empty

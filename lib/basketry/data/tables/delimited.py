@@ -13,6 +13,7 @@ from pyarrow import csv as arrow_csv
 from basketry.data import text
 from basketry.data.locations import File
 from basketry.data.options import Reading, unescaped
+from basketry.data.tables.base import places_of
 from basketry.errors import InputError
 
 _SAMPLED_ROWS = 40
@@ -101,9 +102,7 @@ class Reader:
 
 
 def _place(file: File, names: list[str], name: str) -> int:
-    places = [p for p, own in enumerate(names) if own == name] or [
-        p for p, own in enumerate(names) if own.casefold() == name.casefold()
-    ]
+    places = places_of(name, names)
     if len(places) > 1 and name:
         raise InputError(f"{file.name} has {len(places)} columns named {name!r}")
     if not places:

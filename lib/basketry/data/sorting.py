@@ -1,15 +1,22 @@
-"""Sorting a short row without a branch: Batcher's bitonic network, on one of LLVM's portable vectors."""
+"""Sorting the items of a row."""
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+
+from basketry.jit import lowest_bit, step, u
+
+SLACK = 32
+"""How far past a row's start `sort_into` may read and write, however short the row."""
 
 _INT = ir.IntType(32)
 
 
 def _sorter(lanes: int) -> Any:
+    """Batcher's bitonic network, on one of LLVM's portable vectors of int32."""
     vector, flags = ir.VectorType(_INT, lanes), ir.VectorType(ir.IntType(1), lanes)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -30,5 +37,28 @@ def _sorter(lanes: int) -> Any:
     return intrinsic(lambda _, codes, length, out, at: (types.void(codes, types.int64, out, types.int64), generate))
 
 
-sort_16, sort_32 = _sorter(16), _sorter(32)
-"""`sort_16(codes, length, out, at)` puts `codes[:length]` in order at `out[at]`. It reads and writes all 16 int32."""
+_sort_16, _sort_32 = _sorter(16), _sorter(SLACK)
+
+
+@step
+def sort_into(codes: np.ndarray, length: int, out: np.ndarray, at: int, bits: np.ndarray) -> None:
+    """Sort distinct codes without comparisons that branch: by a network, by their ranks, or through a bitset."""
+    if length <= 16:
+        _sort_16(codes, length, out, at)
+    elif length <= 32:
+        _sort_32(codes, length, out, at)
+    elif length * length < 8 * len(bits):
+        for k in range(length):
+            code, rank = codes[k], np.int32(0)
+            for other in range(length):
+                rank = np.int32(rank + np.int32(codes[other] < code))
+            out[u(at + rank)] = code
+    else:
+        for k in range(length):
+            bits[u(codes[k] >> 6)] |= np.uint64(1) << np.uint64(codes[k] & 63)
+        for index in range(len(bits)):
+            word, bits[index] = bits[index], 0
+            while word:
+                out[u(at)] = 64 * index + lowest_bit(word)
+                word &= word - np.uint64(1)
+                at += 1
