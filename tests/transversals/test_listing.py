@@ -63,10 +63,9 @@ def test_workers_share_a_long_search(read):
 
 
 def test_rows_in_memory():
-    engine = LocalEngine(threads=2)
-    assert set(frozen(listing.minimal_transversals(engine, rows_of(PAPER), Run()))) == by_trying_all(PAPER)
-    assert frozen(listing.minimal_transversals(engine, rows_of([]), Run())) == [frozenset()]
-    assert frozen(listing.minimal_transversals(engine, rows_of([[1], []]), Run())) == []
+    assert set(frozen(listing.minimal_transversals(rows_of(PAPER), Run()))) == by_trying_all(PAPER)
+    assert frozen(listing.minimal_transversals(rows_of([]), Run())) == [frozenset()]
+    assert frozen(listing.minimal_transversals(rows_of([[1], []]), Run())) == []
 
 
 def test_no_edges_have_one_answer_and_an_empty_edge_is_named(read):
@@ -140,6 +139,13 @@ def test_a_lake_is_simplified_in_its_partitions(read):
     assert sets_of(baskets.transversals(exclude=[1, 2])) == {a for a in by_berge(core) if a.isdisjoint([1, 2])}
     local = {"sample": 5, "method": "local-search"}
     assert sets_of(baskets.transversals(**local)) == sets_of(basketry.read(lake).transversals(**local))
+
+
+def test_partitions_simplify_as_the_driver_does(monkeypatch):
+    monkeypatch.setattr("basketry.transversals.simplify._GATHERED_AT_ONCE", 0)
+    monkeypatch.setattr("basketry.transversals.supersets._SHORT_PER_ITEM", 2)
+    for edges, options, answers in map(problem, range(60)):
+        assert sets_of(basketry.read(edges).transversals(**options)) == answers, edges
 
 
 @pytest.mark.parametrize(("width", "sizes"), [(24, (7, 14)), (600, (2, 5))], ids=["dense", "sparse"])

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from basketry.data.rows import Rows, offsets_of
-from basketry.engines.base import Engine, Parts, Split
+from basketry.engines.base import Engine, Parts, Split, in_order
 from basketry.jit import bare, u
 from basketry.run import Run
 from basketry.transversals.guards import check_listing
@@ -16,21 +16,30 @@ from basketry.transversals.search import Found, Node, Search, Tree
 _PIECE_CELLS = 1 << 20
 
 
-def minimal_transversals(engine: Engine, edges: Rows, run: Run, *, max_size: int | None = None) -> Parts[Rows]:
-    """The minimal transversals of rows in memory, over the same items. No rows have one, the empty set."""
+def minimal_transversals(edges: Rows, run: Run, max_size: int | None = None) -> Iterator[Rows]:
+    """The minimal transversals of some rows, over the same items, found in this thread. No rows have the empty set."""
     codes = np.argsort(-np.bincount(edges.items), kind="stable").astype(np.int32)
     graph = simplified(edges.recode(np.argsort(codes)), codes, run, canonical=run.in_order)
-    return answers(engine, graph.constrained(NO_ITEMS, max_size), run)
+    graph = graph.constrained(NO_ITEMS, max_size)
+    if graph.width == 0:
+        return iter(_forced_alone(graph))
+    tree = Tree.of(graph)
+    return in_order(partial(_list, graph, tree), [tree.root], run)
 
 
 def answers(engine: Engine, graph: Hypergraph, run: Run, max_rows: int | None = None) -> Parts[Rows]:
     """A hypergraph's answers as rows of codes. With a limit they come in one order, if it is canonical."""
     if graph.width == 0:
-        return engine.of([] if graph.impossible else [graph.coded(empty_sets(1))])
+        return engine.of(_forced_alone(graph))
     tree = Tree.of(graph)
     if max_rows is not None:
         check_listing(graph, tree, max_rows, run)
     return engine.search(partial(_list, graph._replace(edges=empty_sets(0)), tree), [tree.root], run)
+
+
+def _forced_alone(graph: Hypergraph) -> list[Rows]:
+    """The answers of a hypergraph without vertices."""
+    return [] if graph.impossible else [graph.coded(empty_sets(1))]
 
 
 def stream(engine: Engine, graph: Hypergraph, sets: Rows) -> Parts[Rows]:
