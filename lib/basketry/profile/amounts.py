@@ -26,6 +26,8 @@ KINDS: tuple[Kind, ...] = ("closed", "all")
 _ENOUGH_ENTRIES = 3_000_000
 _LEAST_THINNED_COUNT = 30
 _COUNTABLE = 2_500_000
+_GROWTH = 20
+"""About how many times as many sets the next threshold has."""
 
 
 class _Sample(NamedTuple):
@@ -41,10 +43,11 @@ class _Sample(NamedTuple):
 def amounts(lake: Lake, thresholds: list[int]) -> Iterator[list[Estimate]]:
     """For each threshold, highest first, the number of each of `KINDS`."""
     sample = _gathered(lake, min(thresholds, default=LARGEST_INTEGER))
-    closed = every = Estimate(0, True)
+    closed = every = Estimate(0, False)
+    found = [closed, every]
     for min_count in thresholds:
         if closed.number <= LARGEST_INTEGER:  # Past that, lower thresholds tell nothing new.
-            found = _at(lake, sample, min_count)
+            found = _at(lake, sample, min_count, found)
             closed = _plausible(found[0], closed.number)
             every = _plausible(found[1], max(every.number, closed.number))
         yield [closed, every]
@@ -78,7 +81,8 @@ def _reweighted(rows: Rows, weights: np.ndarray) -> Rows:
     return rows.take(kept)._replace(weights=weights[kept].astype(np.int64))
 
 
-def _at(lake: Lake, sample: _Sample, min_count: int) -> list[Estimate]:
+def _at(lake: Lake, sample: _Sample, min_count: int, before: list[Estimate]) -> list[Estimate]:
+    """The numbers at a threshold, given those at the one before."""
     codes = lake.items.frequent(min_count)
     requests = [Request(kind, min_count, 1, len(codes)) for kind in KINDS]
     if not len(codes) or sample.share < min(1, _LEAST_THINNED_COUNT / min_count):
@@ -87,7 +91,7 @@ def _at(lake: Lake, sample: _Sample, min_count: int) -> list[Estimate]:
     rows, count = _thinned(sample, min_count, _ENOUGH_ENTRIES / max(entries, 1))
     rows = rows.recode(np.arange(sample.width) - (sample.width - len(codes)), 1).merge_equal()
     root = Root.of(Shard(rows, len(codes), range(len(codes)), whole=True))
-    found = [_how_many(root, replace(request, min_count=count)) for request in requests]
+    found = [_how_many(root, replace(own, min_count=count), last) for own, last in zip(requests, before, strict=True)]
     return [Estimate(size.number, size.exact and count == min_count) for size in found]
 
 
@@ -100,8 +104,11 @@ def _thinned(sample: _Sample, min_count: int, wanted: float) -> tuple[Rows, int]
     return _reweighted(sample.rows, np.floor(sample.rows.weights * kept + sample.lots)), count
 
 
-def _how_many(root: Root, request: Request) -> Estimate:
-    """If the usual effort shows few enough sets, a greater one will probably count them all."""
+def _how_many(root: Root, request: Request, before: Estimate) -> Estimate:
+    """If the last threshold or the usual effort shows few sets, a greater effort will probably count them all."""
     at_effort = partial(estimate.of_root, root, request, range(len(root.counts)))
-    size = at_effort(estimate.EFFORT)
-    return size if size.exact or size.number > _COUNTABLE else at_effort(2 * estimate.EFFORT)
+    if not before.exact or before.number * _GROWTH > _COUNTABLE:
+        size = at_effort(estimate.EFFORT)
+        if size.exact or size.number > _COUNTABLE:
+            return size
+    return at_effort(2 * estimate.EFFORT)
