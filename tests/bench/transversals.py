@@ -86,11 +86,11 @@ FAMILIES = {
 
 
 @cache
-def shd(path, *output):
+def shd(path, *output, timeout=PEER_TIMEOUT):
     """The better of SHD's two modes. The second gets no longer than the first took."""
     best = None
     for mode in ("D", "0"):
-        timing = program("shd", mode, path, *output, timeout=best.seconds + 0.2 if best else PEER_TIMEOUT)
+        timing = program("shd", mode, path, *output, timeout=best.seconds + 0.2 if best else timeout)
         if timing and timing.finished:
             timing.answer = int(timing.answer.split()[0])
         best = timing if timing and (not best or timing.seconds < best.seconds) else best
@@ -103,12 +103,12 @@ def visit(path, **options):
     return counting.product(lake.engine, whole, run)
 
 
-def against_shd(paths, mean_target=None):
+def against_shd(paths, peer_of, mean_target=None):
     ratios = []
     for path in paths:
-        ours, peer = measure(lambda: visit(path), warm=True), shd(path)  # noqa: B023
+        ours, peer = measure(partial(visit, path), warm=True), peer_of(path)
         slow = peer and peer.seconds >= 1
-        alone = measure(lambda: visit(path, threads=1))  # noqa: B023
+        alone = measure(partial(visit, path, threads=1))
         ratio = compare(path.stem, ours, {"SHD": peer}, 2 if slow else None, one_thread=alone)
         if slow:
             ratios.append(ratio)
@@ -118,25 +118,27 @@ def against_shd(paths, mean_target=None):
 
 
 def bench_visiting():
-    against_shd(files(), 10)
+    against_shd(files(), shd, 10)
 
 
 def bench_visiting_other_families():
-    against_shd(written(name, edges) for name, edges in FAMILIES.items())
+    against_shd((written(*family) for family in FAMILIES.items()), partial(shd, timeout=PEER_TIMEOUT // 2))
 
 
 def bench_writing():
+    target = scratch("transversals.parquet")
+    target.unlink(missing_ok=True)
+
     def write(path):
         result = basketry.read(path).transversals()
-        result.write(scratch("transversals.parquet"), overwrite=True)
+        result.write(target, overwrite=True)
         return result.count()
 
     for path in files("lose3200", "p8_1000", "matching"):
-        ours, peer = measure(lambda: write(path), warm=True), shd(path, scratch("transversals.txt"))  # noqa: B023
-        whole = command("transversals", path, "--out", scratch("transversals.parquet"), "--overwrite")
-        compare(path.stem, ours, {"SHD": peer}, whole=whole)
-    call = ["transversals", *files("p8_32000"), "--out", scratch("transversals.parquet"), "--overwrite"]
-    verdict("16 million sets to Parquet, peak GB", peak_memory(*call), at_most=1)
+        ours, peer = measure(partial(write, path), warm=True), shd(path, scratch("transversals.txt"))
+        compare(path.stem, ours, {"SHD": peer}, whole=command("transversals", path, "--out", target, "--overwrite"))
+    peak = peak_memory("transversals", *files("p8_32000"), "--out", target, "--overwrite")
+    verdict("16 million sets to Parquet, peak GB", peak, at_most=1)
 
 
 def htcbdd(path, timeout):
