@@ -3,15 +3,27 @@
 import shutil
 import subprocess
 import sys
+from functools import partial
+
+from pyarrow import parquet
 
 import basketry
+from basketry.warmup import compile_kernels
+from tests.bench import top
 from tests.bench._shapes import SHAPES, made
-from tests.bench.harness import ROOT, Timing, compare, flags, measure, scratch
+from tests.bench.harness import ROOT, Timing, compare, flags, measure, program, scratch
 from tests.bench.itemsets import lcm_on
 from tests.clusters import submit
 from tests.pipelines import rows_of, write_conf
 
-PATIENCE = 20
+PATIENCE = 15
+PYFIM_RULES = """
+import sys, time, fim
+began = time.perf_counter()
+rows = [line.split() for line in open(sys.argv[1])]
+rules = fim.fpgrowth(rows, target="r", report="ascl", mode="o", supp=-int(sys.argv[2]), conf=90 - 1e-9, zmin=2)
+print(time.perf_counter() - began, len(rules))
+"""
 
 
 def questions(min_count):
@@ -24,7 +36,7 @@ def questions(min_count):
         "constrained": ("itemsets", often | {"constraint": "size >= 3"}),
         "dpll": ("itemsets", {"min_count": 4 * min_count, "solver": "dpll"}),
         "top": ("top", {"size": 3}),
-        "rules": ("rules", sure),
+        "rules": ("rules", sure | {"all_rules": True, "max_consequent": 1}),
         "recommend": ("recommend", sure),
         "transversals": ("transversals", {"sample": 10, "method": "local-search"}),
         "profile": ("profile", {}),
@@ -32,50 +44,59 @@ def questions(min_count):
     }
 
 
-def peer(case, text, min_count):
-    written = scratch("itemsets.txt")
-    if case in ("closed", "maximal"):
-        return lcm_on(text, min_count, case, written, timeout=PATIENCE)
-    return lcm_on(text, min_count, "all", written, sizes=2, timeout=PATIENCE) if case == "pairs" else None
+def peers(case, text, options):
+    """They get the baskets as one prepared file of integers."""
+    if case == "top":
+        return {"LCM": top.lcm(text, options["size"], PATIENCE)}
+    if case == "rules":
+        timing = program(sys.executable, "-c", PYFIM_RULES, text, options["min_count"], timeout=PATIENCE)
+        if timing.finished:
+            seconds, rules = timing.answer.split()
+            timing = Timing(float(seconds), int(rules))
+        return {"pyfim": timing}
+    if case not in ("pairs", "closed", "maximal"):
+        return {}
+    kind, sizes = ("all", 2) if case == "pairs" else (case, None)
+    return {"LCM": lcm_on(text, options["min_count"], kind, scratch("itemsets.txt"), sizes=sizes, timeout=PATIENCE)}
 
 
 def by_command(name, folder, options):
     call = [sys.executable, "-m", "basketry", name, folder, *flags(options), "--quiet", "--overwrite"]
+    run = partial(subprocess.run, [*call, "--out", scratch("rows.parquet")], timeout=PATIENCE, check=True)
     try:
-        return measure(lambda: subprocess.run([*call, "--out", scratch("rows.parquet")], timeout=PATIENCE, check=True))
+        return measure(run, slow=0.5)
     except subprocess.TimeoutExpired:
-        return Timing(PATIENCE, finished=False)
+        return None
 
 
 def by_python(name, folder, reading, options):
+    """The answer is the number of rows, or for `top` the best count."""
     result = getattr(basketry.read(folder, **reading), name)(**options)
     result.write(scratch("rows.parquet"), overwrite=True)
-    return result.count()
+    return parquet.read_table(scratch("rows.parquet"))["count"][0].as_py() if name == "top" else result.count()
 
 
 def bench_local():
+    compile_kernels()
     for make, write, reading, min_count in SHAPES:
         folder, text = made(make, write)
         for case, (name, options) in questions(min_count).items():
-            scratch("rows.parquet").unlink(missing_ok=True)
-            try:
-                whole = by_command(name, folder, reading | options)
-            except subprocess.CalledProcessError:
-                print("FAILED", make.__name__, case); continue
-            if not whole.finished:
-                print(f"{make.__name__}, {case}: over {PATIENCE} s", flush=True)
-                continue
-            ours = measure(lambda call=(name, folder, reading, options): by_python(*call), warm=make.__name__=="small_shop")
-            compare(f"{make.__name__}, {case}, {ours.answer:,} rows", ours, {"LCM": peer(case, text, min_count)}, whole=whole)
+            title = f"{make.__name__}, {case}"
+            if whole := by_command(name, folder, reading | options):
+                ours = measure(partial(by_python, name, folder, reading, options), slow=2)
+                compare(f"{title} ({ours.answer:,})", ours, peers(case, text, options), whole=whole)
+            else:
+                print(f"{title}: over {PATIENCE} s", flush=True)
 
 
 def bench_spark_submit():
-    """A pipeline of the main questions, on two cores in Spark's local mode."""
+    """One pipeline for each shape, in Spark's local mode."""
     for make, write, reading, min_count in SHAPES:
-        asked = questions(min_count)
-        sections = dict(asked[case] for case in ("pairs", "closed", "top", "rules", "transversals"))
+        asked = ("pairs", "closed", "top", "rules", "recommend", "transversals", "profile", "symmetries")
+        sections = dict(map(questions(min_count).get, asked))
         shutil.rmtree(gold := scratch("gold_shapes"), ignore_errors=True)
         conf = write_conf(scratch("shapes.toml"), made(make, write)[0], gold, sections, **reading)
-        timing = measure(lambda conf=conf: submit("--master", "local[2]", ROOT / "jobs/run.py", conf))
-        parts = ", ".join(f"{row['section']} {row['seconds']:.1f}" for row in rows_of(gold / "runs"))
-        print(f"{make.__name__}: {timing.seconds:.1f} s ({parts})", flush=True)
+        timing = measure(partial(submit, "--driver-memory", "4g", ROOT / "jobs/run.py", conf))
+        runs = {row["section"]: row for row in rows_of(gold / "runs")}
+        parts = ", ".join(f"{name} {runs[name]['seconds']:.1f}" for name in sections)
+        print(f"{make.__name__}: {timing.seconds:.1f} s (read {runs['top']['read_seconds']:.1f}, {parts})", flush=True)

@@ -1,7 +1,7 @@
 import numpy as np
 
 import basketry
-from tests.bench.harness import command, compare, lake, measure, spark
+from tests.bench.harness import SLOW_PEER, command, compare, lake, measure, spark
 
 MIN_COUNT = 500
 SELF_JOIN = """
@@ -42,7 +42,10 @@ def bench_local():
     compare(
         "lake of 5 million at 500",
         measure(lambda: ours(path), warm=True),
-        {"scipy": measure(lambda: sparse_product(path)), "DuckDB": measure(lambda: duckdb_self_join(path))},
+        {
+            "scipy": measure(lambda: sparse_product(path), slow=SLOW_PEER),
+            "DuckDB": measure(lambda: duckdb_self_join(path), slow=SLOW_PEER),
+        },
         target=8,
         one_thread=measure(lambda: ours(path, threads=1)),
         whole=command("pairs", path, "--min-count", MIN_COUNT),
