@@ -115,6 +115,11 @@ def test_max_rows_sets_where_a_listing_is_refused():
     assert len(baskets.transversals(max_rows=100_000).to_arrow()) == path_answers(30)
 
 
+def test_a_skewed_tree_with_two_billion_answers_is_refused(data):
+    with pytest.raises(InputError, match="--max-rows"):
+        next(basketry.read(data / "fimi/connect.dat").transversals().batches())
+
+
 def test_counts_of_any_size():
     assert basketry.read(pairs(20_000)).transversals(count=True).count() == 2**20_000
     clique = [[(i, k) for i in edge for k in range(5)] for edge in subsets(40, 2)]

@@ -16,7 +16,7 @@ ITEMS_PER_ROW = 20
 MAX_NODES = 10**13
 """A count that must visit more would take a core over a week."""
 
-_WIDTH = 8
+_NARROWEST, _WIDEST = 8, 128
 _WALKS = 5
 _WALK_WORK = 200 * PAUSE
 
@@ -62,10 +62,13 @@ def _rows_at_most(width: int, longest: int, forced: int) -> float:
 
 
 def _exceeds(tree: Tree, measure: Callable[[Search], float], limit: float) -> bool:
-    """Whether most of a few narrow walks find a sum above the limit. One that finds it far below settles it."""
-    sums: list[float] = []
+    """Whether a few walks find a sum above the limit. One that finds it far below settles it.
+
+    A narrow walk mostly falls short, in a skewed tree by hundreds of times. So they widen, and the last three decide.
+    """
+    sums, width = list[float](), _NARROWEST
     for seed in range(_WALKS):
-        search, reached = Search(tree).thin(_WIDTH, np.zeros(tree.height), seed << 40), math.inf
+        search, reached = Search(tree).thin(width, np.zeros(tree.height), seed << 40), math.inf
         for _ in search.pauses(work=_WALK_WORK):
             if measure(search) > 1000 * limit:
                 break
@@ -76,8 +79,10 @@ def _exceeds(tree: Tree, measure: Callable[[Search], float], limit: float) -> bo
             if search.work > patience and measure(search) < limit / 1000:
                 return False
         sums.append(measure(search))
-        if search.done and (sums[-1] < limit / 30 or not search.walk.floor.any()):
+        if search.done and (sums[-1] < limit / 1000 * width / _NARROWEST or not search.walk.floor.any()):
             return sums[-1] > limit
         if min(sums) > 1000 * limit and seed:
             return True
-    return statistics.median(sums) > limit
+        if search.done and 16 * search.work < _WALK_WORK:
+            width = min(4 * width, _WIDEST)
+    return statistics.median(sums[-3:]) > limit
