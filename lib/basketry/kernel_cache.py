@@ -28,6 +28,10 @@ class _WithCallees(caching._SourceFileBackedLocatorMixin):
     def get_source_stamp(self) -> Any:
         return tuple(map(_digest, sorted(_inlined_from(self._module, {"basketry.jit"}))))
 
+    def get_disambiguator(self) -> str:
+        """An old index is never opened: it may name a class that has since moved, and numba unpickles it first."""
+        return f"{super().get_disambiguator()}-{zlib.crc32(repr(self.get_source_stamp()).encode()):x}"
+
 
 class Chosen(_WithCallees, caching.UserProvidedCacheLocator):
     """NUMBA_CACHE_DIR."""
