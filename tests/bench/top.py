@@ -33,8 +33,8 @@ def best_count(path, size, **options):
     return found(basketry.read(path, **options).top(size=size))[0][1]
 
 
-def lcm(path, size):
-    timing = program("lcm53", "F", "-K", 1, "-l", size, "-u", size, path, 1)
+def lcm(path, size, timeout=120):
+    timing = program("lcm53", "F", "-K", 1, "-l", size, "-u", size, path, 1, timeout=timeout)
     if timing and timing.finished:
         timing.answer = int(re.search(r"^\d+$", timing.answer, re.MULTILINE)[0])
     return timing

@@ -29,26 +29,19 @@ _CLEAR_DATES = (
 _MOST_CASTS = 6
 
 
-def connect(**config: str | int) -> duckdb.DuckDBPyConnection:
-    """A private database that downloads nothing, writes nothing, and keeps time in UTC."""
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": "", **config})
-    return _set_up(connection)
+@cache
+def _database(threads: int) -> duckdb.DuckDBPyConnection:
+    """A private database that downloads nothing, and neither writes nor remembers any file."""
+    settings = {"autoinstall_known_extensions": False, "temp_directory": "", "enable_external_file_cache": False}
+    return duckdb.connect(config={**settings, "threads": threads, "preserve_insertion_order": threads == 1})
 
 
-def _set_up(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+def cursor(threads: int = 1) -> duckdb.DuckDBPyConnection:
+    """A connection for one query, in UTC. With one thread it runs in the caller's, and keeps the rows' order."""
+    connection = _database(threads).cursor()
     with suppress(duckdb.InvalidInputException):  # In Jupyter without its widgets, where the bar is off already.
         connection.execute("SET enable_progress_bar = false")
     return connection.execute("SET TimeZone = 'UTC'")
-
-
-@cache
-def _database() -> duckdb.DuckDBPyConnection:
-    return connect(threads=1)
-
-
-def cursor() -> duckdb.DuckDBPyConnection:
-    """A connection for one small query in the calling thread."""
-    return _set_up(_database().cursor())
 
 
 def relation_of(table: pa.Table | pa.RecordBatch) -> duckdb.DuckDBPyRelation:

@@ -42,8 +42,7 @@ def count_rows(scan: Scan) -> int:
 
 
 def batches(scan: Scan, engine: Engine) -> Iterator[pa.RecordBatch]:
-    connection = sql.connect(threads=engine.workers, preserve_insertion_order=False, enable_external_file_cache=False)
-    with connection, sql.input_errors(_context(scan)):
+    with sql.cursor(engine.workers) as connection, sql.input_errors(_context(scan)):
         relation = sql.filtered(_relation(connection, scan), scan.filter).select(
             ", ".join(map(sql.quote, scan.columns))
         )

@@ -32,6 +32,8 @@ class Shard:
     workers: int = 1
     """How many workers will share this shard's tasks."""
     whole: bool = False
+    counts: np.ndarray | None = None
+    """Each rank's count in the rows, if that is known."""
 
 
 Miner = Callable[[Shard], Plan]
@@ -73,9 +75,8 @@ def explore(
     if not len(codes):
         return engine.of([])
     if lake.fits(codes):
-        whole = Shard(
-            lake.gather(codes), len(codes), range(len(codes)), 1 if run.in_order else engine.workers, whole=True
-        )
+        workers, counts = 1 if run.in_order else engine.workers, lake.items.counts[codes]
+        whole = Shard(lake.gather(codes), len(codes), range(len(codes)), workers, whole=True, counts=counts)
         return engine.search(*miner(whole), run)
     from basketry.itemsets.shuffle import explore_shuffled
 

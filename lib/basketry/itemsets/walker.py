@@ -52,7 +52,8 @@ class Root(NamedTuple):
         rows = shard.rows
         digits, longest = int(rows.weights.max(initial=1)).bit_length(), int(rows.lengths().max(initial=0))
         dense = columns.suits(rows.size, shard.width, len(rows.items), digits)
-        return Root(rows, rows.item_counts(shard.width), digits > 1, longest, shard.whole, dense)
+        counts = rows.item_counts(shard.width) if shard.counts is None else shard.counts
+        return Root(rows, counts, digits > 1, longest, shard.whole, dense)
 
 
 class Walker:

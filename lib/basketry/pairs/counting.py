@@ -19,8 +19,8 @@ from basketry.run import Run
 _SMALL = 100_000
 _CELL_BYTES = 16
 _SLAB_BYTES = 1 << 25
-_GATHERED_BYTES = 1 << 29
-"""Past this, gathering the baskets costs more than a triangle for each partition."""
+_LARGE_BYTES = 1 << 29
+"""Past this, or past a few triangles' size, gathering the baskets costs more than a triangle for each partition."""
 
 
 def pair_counts(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Parts[Matrix]:
@@ -33,7 +33,8 @@ def pair_counts(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Part
     cells = width * (width - 1) // 2
     pairs = lake.tally["rows" if lake.pairs_only else "pairs"]
     dense = 0 < 4 * cells <= engine.memory // 2 and lake.total < 2**31 - 1 and pairs >= 2 * cells * engine.workers
-    if lake.fits(codes) and not (dense and (lake.pairs_only or lake.nbytes(codes) > _GATHERED_BYTES)):
+    large = lake.nbytes(codes) > min(_LARGE_BYTES, _SLAB_BYTES + 16 * cells * engine.workers)
+    if lake.fits(codes) and not (dense and (lake.pairs_only or large)):
         return pairs_of(lake, lake.gather(codes, min_length=2), codes, min_count, run)
     rows = lake.rows(codes, min_length=2)
     if dense:
