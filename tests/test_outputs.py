@@ -43,6 +43,11 @@ def test_a_parquet_result_may_be_replaced_by_that_of_another_question(tmp_path):
     assert stored(path) == baskets.itemsets(min_count=2).to_arrow().to_pylist()
 
 
+def test_a_result_with_lists_and_no_rows_is_written(read, tmp_path):
+    read(SHOP).itemsets(min_count=99).write(tmp_path / "table")
+    assert stored(tmp_path / "table") == []
+
+
 def test_an_empty_result_is_typed(read):
     result = read(baskets_of("a b")).pairs(min_support=0.9)
     assert (result.to_arrow().num_rows, result.status) == (0, "complete")

@@ -71,9 +71,9 @@ class SparkEngine(Engine):
     def frame(self, batches: Parts[pa.RecordBatch], schema: pa.Schema) -> DataFrame:
         """The batches as a DataFrame. Those on the driver keep their order."""
         if not isinstance(batches, SparkParts):
-            return self.session.createDataFrame(
-                pa.Table.from_batches(list(batches), schema), from_arrow_schema(schema)
-            ).coalesce(1)
+            held = list(filter(len, batches))  # PySpark fails on a list column that has no chunk at all.
+            table = pa.Table.from_batches(held, schema) if held else schema.empty_table()
+            return self.session.createDataFrame(table, from_arrow_schema(schema)).coalesce(1)
         return batches.rows(from_arrow_schema(schema))
 
     def write_delta(self, batches: Parts[pa.RecordBatch], commit: Commit) -> None:
