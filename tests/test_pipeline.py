@@ -124,3 +124,16 @@ def test_the_demo(cli, tmp_path, monkeypatch):
     tables = tables_of("build/demo/gold")
     assert set(tables["top"][0]["items"]) < {"pasta", "tomatoes", "basil", "parmesan", "garlic"}
     assert len(tables["transversals"]) == 1000
+
+
+@pytest.mark.parametrize("reading", [{}, {"by": "day"}], ids=["whole", "by day"])
+def test_a_reused_section_has_the_status_and_details_of_its_first_run(cli, tmp_path, reading):
+    small_shop(tmp_path)
+    conf, runs = write_conf(tmp_path / "a.toml", tmp_path / "lake", tmp_path / "gold", **reading), []
+    for reused in (False, True):
+        assert cli("run", conf).code == 0
+        rows = rows_of(tmp_path / "gold/runs")
+        assert {row["reused"] for row in rows} == {reused}
+        runs.append({row["section"]: (row["status"], json.loads(row["details"])) for row in rows})
+    assert runs[0] == runs[1]
+    assert (runs[1]["transversals"][0], runs[1]["itemsets"][1]["clauses"] > 0) == ("sampled", True)

@@ -120,8 +120,8 @@ def _results(job: _Job, lake: Lake, sizes: np.ndarray) -> Parts[Any]:
         events = pieces.explore(partial(_plan, job, buckets, large, answer_large), run)
     else:
         answer_small = partial(pieces.explore, partial(_plan, job, buckets, large, None), run)
-        events = engine.concat([answer_small, *(partial(answer_large, int(g)) for g in np.flatnonzero(large))]).keep()
-    return events.divert(_Outcome, partial(_note, run, Counter()))
+        events = engine.concat([answer_small, *(partial(answer_large, int(g)) for g in np.flatnonzero(large))])
+    return events.divert(_Outcome, partial(_note, run, Counter()), lazily=run.in_order)
 
 
 def _numbers(values: pa.Array, block: Block) -> np.ndarray:

@@ -147,6 +147,8 @@ class Result:
         from basketry.data import delta
 
         rows = self._rows()
+        if self._run.details.keys() & QUESTIONS.get(self.name, Question).summed:
+            rows = rows.keep()  # Such details grow as the rows are read, and the commit's note comes first.
         if rows.on_driver:
             rows = rows.map(partial(ordering.sorted_if_small, order=self._answer.order))
         known = {**(facts or {}), "status": self._run.status, "details": self._run.details}

@@ -101,8 +101,8 @@ class Parts(ABC, Generic[T]):
         """Bring (key, piece) pairs together by key, and yield from `function(key, pieces)` for each key."""
         return self.explore(lambda key, pieces: (lambda _task, _split: iter(function(key, pieces)), [key]), Run())
 
-    def divert(self, kind: type[U], note: Callable[[U], None]) -> Parts[Any]:
-        """Without the pieces of one type. Those go to `note`, on the driver, before the others have all been read."""
+    def divert(self, kind: type[U], note: Callable[[U], None], *, lazily: bool) -> Parts[Any]:
+        """Without the pieces of one type. Those go to `note` on the driver: now, or `lazily` as the others are read."""
         kept = self.keep()
         for diverted in kept.map(lambda pieces: [piece for piece in pieces if isinstance(piece, kind)]).collect():
             note(diverted)

@@ -47,7 +47,9 @@ class LocalParts(Parts[T]):
         work = nested(lambda key: plan(key, (load() for load in groups[key])))
         return self._engine.search(work, sorted(map(int, groups)), run)
 
-    def divert(self, kind: type[U], note: Callable[[U], None]) -> Parts[Any]:
+    def divert(self, kind: type[U], note: Callable[[U], None], *, lazily: bool) -> Parts[Any]:
+        if not lazily:
+            return super().divert(kind, note, lazily=False)
         lock = threading.Lock()
 
         def others(pieces: Iterator[T]) -> Iterator[T]:
