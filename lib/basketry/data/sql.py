@@ -32,8 +32,15 @@ _MOST_CASTS = 6
 @cache
 def _database(threads: int) -> duckdb.DuckDBPyConnection:
     """A private database that downloads nothing, and neither writes nor remembers any file."""
-    settings = {"autoinstall_known_extensions": False, "temp_directory": "", "enable_external_file_cache": False}
-    return duckdb.connect(config={**settings, "threads": threads, "preserve_insertion_order": threads == 1})
+    return duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "temp_directory": "",
+            "enable_external_file_cache": False,
+            "threads": threads,
+            "preserve_insertion_order": threads == 1,
+        }
+    )
 
 
 def cursor(threads: int = 1) -> duckdb.DuckDBPyConnection:
