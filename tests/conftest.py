@@ -16,13 +16,13 @@ from basketry.cli.main import execute
 def pytest_collection_modifyitems(items):
     """When tests run in parallel, those that use the shared session go to one process."""
     for item in items:
-        if item.get_closest_marker("spark") and item.module.__name__ not in ("tests.test_deployment", "tests.test_s3"):
+        if item.get_closest_marker("spark") and not item.module.__name__.startswith("tests.deployment."):
             item.add_marker(pytest.mark.xdist_group("session"))
 
 
 @pytest.fixture(scope="session")
 def spark():
-    from basketry.engines.spark_session import open_session
+    from basketry.core.engines.spark.session import open_session
 
     os.environ.setdefault("PYSPARK_SUBMIT_ARGS", "--conf spark.ui.enabled=false --driver-memory 2g pyspark-shell")
     session = open_session("local[2]", None)

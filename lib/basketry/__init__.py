@@ -9,7 +9,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from basketry.errors import BasketryError, InputError, StoppedError
+from basketry.core.model.errors import BasketryError, InputError, StoppedError
 from basketry.report import report
 
 if TYPE_CHECKING:

@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
-import pyarrow as pa
-
-from basketry.data.dictionary import Dictionary
-from basketry.data.labels import Decoder
-from basketry.data.lake import Lake
-from basketry.data.options import Reading
-from basketry.data.source import Source
-from basketry.engines import open_engine
-from basketry.errors import InputError
-from basketry.options import Options, Question, Setup, check_names
+from basketry import questions
+from basketry.core.engines import open_engine
+from basketry.core.io.options import Reading
+from basketry.core.io.source import Source
+from basketry.core.model.decoder import Decoder
+from basketry.core.model.errors import InputError
+from basketry.core.model.lake import Lake
+from basketry.core.model.options import Options, Question, Setup, check_names
+from basketry.core.model.run import Run
 from basketry.questions import QUESTIONS
 from basketry.result import Result
-from basketry.run import Run
 
 
 def _documented(function: Any, *groups: type[Options]) -> Any:
@@ -75,16 +72,14 @@ class Baskets:
     counts = _method("counts")
     symmetries = _method("symmetries")
 
-    @cached_property
+    @property
     def lake(self) -> Lake:
         return self.source.load()
 
     @property
     def summary(self) -> dict[str, int]:
         """What was read: `baskets`, distinct `items`, `empty` baskets, and the `repeats` and `nulls` dropped."""
-        lake = self.lake
-        dropped = {key: 0 if lake.pairs_only else lake.tally[key] for key in ("empty", "repeats", "nulls")}
-        return {"baskets": lake.total, "items": len(lake.items), **dropped}
+        return self.source.summary()
 
     def using(self, **options: Any) -> Baskets:
         """The same input under other reading options. It is read again."""
@@ -101,31 +96,22 @@ class Baskets:
         if self.reading.by and question.refuses_groups:
             raise InputError(f"{question.refuses_groups} does not go with --by")
         run = run or question.start()
-        if self.lake.group is None:
-            answer = question.answer(self.lake, run)
+        if self.source.load(run).group is None:
+            answer = questions.answer(question, self.lake, run)
         else:
             from basketry.groups import answer_by_group
 
             answer = answer_by_group(question, self.lake, run)
         items = self.lake.items if answer.items is None else answer.items
         result = Result(
-            question.name, answer, run, Decoder(answer.schema, items.labels, self._names(items)), self.source
+            question.name, answer, run, Decoder(answer.schema, items.labels, self.source.names(items)), self.source
         )
         return result.keep() if run.serial else result  # Paid calls must not be made again for each use of the rows.
-
-    def _names(self, items: Dictionary) -> pa.Array | None:
-        if self.source.names is None:
-            return None
-        from basketry.data.lookup import read_lookup
-        from basketry.data.values import clean
-
-        table = read_lookup(self.source.names, items, "--labels", first_wins=True)
-        return clean(table.column(0).combine_chunks().cast(pa.string()))
 
     def __repr__(self) -> str:
         known = (
             ", ".join(f"{n:,} {name}" for name, n in self.summary.items() if n)
-            if "lake" in vars(self)
+            if self.source.loaded
             else "not yet read"
         )
         return f"<basketry baskets: {known}>"

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from basketry.errors import InputError
+from basketry.core.model.errors import InputError
 
 _AISLES = {
     "dairy": "milk, butter, eggs, yogurt, cheddar, parmesan, mozzarella, cream, feta, brie",

@@ -15,19 +15,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from basketry.answer import Answer
-from basketry.data.blocks import Block
-from basketry.data.dictionary import Dictionary, positions
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows
-from basketry.data.schemas import array, numbers
-from basketry.data.values import codes_of
-from basketry.engines.balance import cut
-from basketry.engines.base import Engine, Parts, Plan
-from basketry.engines.local import LocalEngine
-from basketry.errors import BasketryError, InputError
-from basketry.options import Question
-from basketry.run import Run, Status
+from basketry import questions
+from basketry.core.engines.local.engine import LocalEngine
+from basketry.core.io.values import codes_of
+from basketry.core.model.answer import Answer
+from basketry.core.model.balance import cut
+from basketry.core.model.dictionary import Dictionary, positions
+from basketry.core.model.encoded import Encoded
+from basketry.core.model.engine import Chunks, Engine, Plan
+from basketry.core.model.errors import BasketryError, InputError
+from basketry.core.model.lake import Lake
+from basketry.core.model.options import Question
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run, Status
+from basketry.core.model.schemas import array, numbers
 
 _STATUSES: tuple[Status, ...] = ("complete", "sampled", "heuristic")
 
@@ -53,7 +54,7 @@ class _Job:
     run: Run
     counting: bool = False
 
-    def answer(self, group: int, engine: Engine, blocks: Parts[Block]) -> Parts[Any]:
+    def answer(self, group: int, engine: Engine, chunks: Chunks[Encoded]) -> Chunks[Any]:
         """The group's rows, or their number, and then its outcome."""
         run = self.run if self.question.driver_only else Run(self.run.seed, self.run.limit, self.run.deadline)
         column, value = self.schema.names[0], self.values[group].as_py()
@@ -63,7 +64,9 @@ class _Job:
             return _Outcome(run.status, run.stopped_by, sums)
 
         try:
-            answer = self.question.answer(replace(self.template, within=(column, value)).part(engine, blocks), run)
+            answer = questions.answer(
+                self.question, replace(self.template, within=(column, value)).part(engine, chunks), run
+            )
             if self.counting:
                 return engine.of([answer.count_rows(), outcome()])
             rows = answer.rows().each(partial(_with_group, self.schema, self.values.slice(group, 1)))
@@ -76,8 +79,8 @@ class _Job:
 def answer_by_group(question: Question, lake: Lake, run: Run) -> Answer:
     assert lake.group is not None
     alone = LocalEngine(threads=1, memory=lake.engine.memory)
-    template = replace(lake, engine=alone, blocks=alone.of([]), group=None, within=(lake.group.name, None), common={})
-    shape = question.answer(template.part(alone, template.blocks), Run(run.seed))
+    template = replace(lake, engine=alone, chunks=alone.of([]), group=None, within=(lake.group.name, None), common={})
+    shape = questions.answer(question, template.part(alone, template.chunks), Run(run.seed))
     if lake.group.name.lower() in shape.schema.names:
         raise InputError(f"--by {lake.group.name}: the result has a column of that name, so rename it in the input")
     values, sizes = _census(lake, lake.group.type)
@@ -91,58 +94,58 @@ def answer_by_group(question: Question, lake: Lake, run: Run) -> Answer:
 
 def _census(lake: Lake, kind: pa.DataType) -> tuple[pa.Array, np.ndarray]:
     """The groups in order, with null last, and the bytes of each."""
-    pieces = lake.blocks.each(_sizes).collect()
+    chunks = lake.chunks.each(_sizes).collect()
     groups = Dictionary.merge(
-        [Dictionary(pa.nulls(0, kind), np.empty(0, np.int64)), *(sizes for sizes, _ in pieces)]
+        [Dictionary(pa.nulls(0, kind), np.empty(0, np.int64)), *(sizes for sizes, _ in chunks)]
     ).sorted()
-    if unnamed := sum(size for _, size in pieces):
+    if unnamed := sum(size for _, size in chunks):
         return pa.concat_arrays([groups.labels, pa.nulls(1, kind)]), np.append(groups.counts, unnamed)
     return groups.labels, groups.counts
 
 
-def _sizes(block: Block) -> tuple[Dictionary, int]:
-    codes, values = codes_of(block.groups)
-    sizes = np.bincount(codes + 1, 4 * block.rows.lengths() + 16, len(values) + 1).astype(np.int64)
+def _sizes(chunk: Encoded) -> tuple[Dictionary, int]:
+    codes, values = codes_of(chunk.groups)
+    sizes = np.bincount(codes + 1, 4 * chunk.rows.lengths() + 16, len(values) + 1).astype(np.int64)
     return Dictionary(values, sizes[1:]), int(sizes[0])
 
 
-def _results(job: _Job, lake: Lake, sizes: np.ndarray) -> Parts[Any]:
+def _results(job: _Job, lake: Lake, sizes: np.ndarray) -> Chunks[Any]:
     engine, run = lake.engine, job.run
     large = sizes > engine.memory // 8
 
-    def answer_large(group: int) -> Parts[Any]:
-        return job.answer(group, engine, lake.blocks.each(partial(_only, job.values, group)))
+    def answer_large(group: int) -> Chunks[Any]:
+        return job.answer(group, engine, lake.chunks.each(partial(_only, job.values, group)))
 
     small = np.where(large, 0, sizes)
     buckets = cut(small, max(4 * engine.workers, 8 * int(small.sum()) // engine.memory))
-    pieces = lake.blocks.map(partial(_scatter, lake.items.labels, job.values, buckets, large))
+    chunks = lake.chunks.map(partial(_scatter, lake.items.labels, job.values, buckets, large))
     if run.in_order:
-        events = pieces.explore(partial(_plan, job, buckets, large, answer_large), run)
+        events = chunks.explore(partial(_plan, job, buckets, large, answer_large), run)
     else:
-        answer_small = partial(pieces.explore, partial(_plan, job, buckets, large, None), run)
+        answer_small = partial(chunks.explore, partial(_plan, job, buckets, large, None), run)
         events = engine.concat([answer_small, *(partial(answer_large, int(g)) for g in np.flatnonzero(large))])
     return events.divert(_Outcome, partial(_note, run, Counter()), lazily=run.in_order)
 
 
-def _numbers(values: pa.Array, block: Block) -> np.ndarray:
+def _numbers(values: pa.Array, chunk: Encoded) -> np.ndarray:
     """The number of each basket's group."""
-    codes, own = codes_of(block.groups)
+    codes, own = codes_of(chunk.groups)
     return np.append(positions(own, values), len(values) - 1)[codes]
 
 
-def _only(values: pa.Array, group: int, block: Block) -> Block:
-    return block.take(np.flatnonzero(_numbers(values, block) == group)).recounted()
+def _only(values: pa.Array, group: int, chunk: Encoded) -> Encoded:
+    return chunk.take(np.flatnonzero(_numbers(values, chunk) == group)).recounted()
 
 
 def _scatter(
-    labels: pa.Array, values: pa.Array, buckets: list[range], large: np.ndarray, blocks: Iterator[Block]
-) -> Iterator[tuple[int, Block]]:
+    labels: pa.Array, values: pa.Array, buckets: list[range], large: np.ndarray, chunks: Iterator[Encoded]
+) -> Iterator[tuple[int, Encoded]]:
     """Each bucket's baskets, in the lake's item codes and with group numbers."""
     unused = Dictionary(pa.nulls(0, labels.type), np.empty(0, np.int64))
-    for block in blocks:
-        groups = _numbers(values, block)
-        rows = block.rows._replace(items=positions(block.items.labels, labels)[block.rows.items])
-        coded = Block(rows, unused, array(groups), block.keys, block.probabilities)
+    for chunk in chunks:
+        groups = _numbers(values, chunk)
+        rows = chunk.rows._replace(items=positions(chunk.items.labels, labels)[chunk.rows.items])
+        coded = Encoded(rows, unused, array(groups), chunk.keys, chunk.probabilities)
         members = Rows.grouping(groups, len(values))
         for key, bucket in enumerate(buckets):
             own = members.items[members.offsets[bucket.start] : members.offsets[bucket.stop]]
@@ -154,17 +157,17 @@ def _plan(
     job: _Job,
     buckets: list[range],
     large: np.ndarray,
-    answer_large: Callable[[int], Parts[Any]] | None,
+    answer_large: Callable[[int], Chunks[Any]] | None,
     key: int,
-    pieces: Iterator[Block],
+    chunks: Iterator[Encoded],
 ) -> Plan:
-    bucket, alone = Block.concat(list(pieces)), job.template.engine
+    bucket, alone = Encoded.concat(list(chunks)), job.template.engine
     members = Rows.grouping(numbers(bucket.groups), len(large))
 
     def work(group: int, _split: Callable[[], bool]) -> Iterator[Any]:
         if not large[group]:
-            block = bucket.take(members.row(group)).relabelled(job.template.items.labels)
-            yield from job.answer(group, alone, alone.of([block]))
+            chunk = bucket.take(members.row(group)).relabelled(job.template.items.labels)
+            yield from job.answer(group, alone, alone.of([chunk]))
         elif answer_large:
             yield from answer_large(group)
 

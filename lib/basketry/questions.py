@@ -1,16 +1,45 @@
 """Every question. Each becomes a command, a method of `Baskets` and a pipeline section."""
 
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from basketry.core.model.options import Question
 from basketry.counts.options import Counts
 from basketry.itemsets.options import Itemsets
-from basketry.options import Question
+from basketry.itemsets.symmetry.options import Symmetries
 from basketry.pairs.options import Pairs
 from basketry.profile.options import Profile
 from basketry.recommend.options import Recommend
 from basketry.rules.options import Rules
-from basketry.symmetry.options import Symmetries
 from basketry.top.options import Top
 from basketry.transversals.options import Transversals, Verify
 
-MAIN: tuple[type[Question], ...] = (Profile, Pairs, Itemsets, Top, Rules, Recommend, Transversals)
-MORE: tuple[type[Question], ...] = (Verify, Counts, Symmetries)
-QUESTIONS = {question.name: question for question in MAIN + MORE}
+if TYPE_CHECKING:
+    from basketry.core.model.answer import Answer
+    from basketry.core.model.lake import Lake
+    from basketry.core.model.run import Run
+
+MAIN: dict[type[Question], str] = {
+    Profile: "profile.plan",
+    Pairs: "pairs.plan",
+    Itemsets: "itemsets.plan",
+    Top: "top.plan",
+    Rules: "rules.plan",
+    Recommend: "recommend.plan",
+    Transversals: "transversals.plan",
+}
+"""Each question's options, and the module whose `answer` plans it. Plans load kernels, so they are imported on use."""
+
+MORE: dict[type[Question], str] = {
+    Verify: "transversals.verify",
+    Counts: "counts.plan",
+    Symmetries: "itemsets.symmetry.listing",
+}
+QUESTIONS = {question.name: question for question in MAIN | MORE}
+
+
+def answer(question: Question, lake: Lake, run: Run) -> Answer:
+    """Check the options against the data, and plan the work."""
+    return import_module(f"basketry.{(MAIN | MORE)[type(question)]}").answer(question, lake, run)

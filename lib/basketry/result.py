@@ -10,20 +10,20 @@ from typing import IO, TYPE_CHECKING, Any, Protocol
 
 import pyarrow as pa
 
-from basketry.answer import Answer
-from basketry.data import ordering
-from basketry.data.batches import coalesce
-from basketry.data.labels import Decoder
-from basketry.engines.base import Engine, Parts
-from basketry.errors import InputError
-from basketry.options import Question
+from basketry.core.model import ordering
+from basketry.core.model.answer import Answer
+from basketry.core.model.batches import coalesce
+from basketry.core.model.decoder import Decoder
+from basketry.core.model.engine import Chunks, Engine
+from basketry.core.model.errors import InputError
+from basketry.core.model.options import Question
+from basketry.core.model.run import Run, Status
 from basketry.questions import QUESTIONS
-from basketry.run import Run, Status
 
 if TYPE_CHECKING:
-    from basketry.data.delta import Written
-    from basketry.data.locations import Listing, Location
-    from basketry.display import Sheet
+    from basketry.core.io.delta import Written
+    from basketry.core.io.locations import Listing, Location
+    from basketry.core.model.options import Panel
 
 
 class Origin(Protocol):
@@ -45,7 +45,7 @@ class Result:
     def __init__(self, name: str, answer: Answer, run: Run, decode: Decoder, source: Origin) -> None:
         self.name = name
         self._answer, self._run, self._decode, self._source = answer, run, decode, source
-        self._kept: Parts[pa.RecordBatch] | None = None
+        self._kept: Chunks[pa.RecordBatch] | None = None
         self._count: int | None = None
 
     @property
@@ -99,28 +99,28 @@ class Result:
             best = [ordering.best_first(pa.concat_batches([*best, batch]), self._answer.order).slice(0, rows)]
         return pa.Table.from_batches(map(self._decode, best), self.schema)
 
-    def sheets(self, rows: int) -> list[Sheet]:
+    def panels(self, rows: int) -> list[Panel]:
         """The best rows, laid out for display."""
-        return QUESTIONS.get(self.name, Question).sheets(self.head(rows))
+        return QUESTIONS.get(self.name, Question).panels(self.head(rows))
 
     def to_arrow(self) -> pa.Table:
         return pa.Table.from_batches(self.batches(), self.schema)
 
     def to_pandas(self, style: str | None = None) -> Any:
         """A pandas DataFrame with Python lists. `style="mlxtend"` gives that library's columns and frozensets."""
-        from basketry.frames import to_pandas
+        from basketry.core.io.frames import to_pandas
 
         return to_pandas(self.to_arrow(), style)
 
     def to_spark(self) -> Any:
         """A Spark DataFrame. On the Spark engine the rows never pass through the driver."""
-        from basketry.engines import as_spark
+        from basketry.core.engines import as_spark
 
         return as_spark(self._source.engine).frame(self._rows().each(self._decode), self.schema)
 
     def write(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write a `.parquet`, `.csv` or `.jsonl` file, or at any other path a Delta table."""
-        from basketry.data.targets import WRITERS, Target, replacing
+        from basketry.core.io.sinks.targets import WRITERS, Target, replacing
 
         target = Target.of(os.fspath(path), self._source.listing)
         target.check(overwrite, self.schema)
@@ -129,7 +129,7 @@ class Result:
             with replacing(target.location) as stream:
                 WRITERS[target.suffix](self._sorted().each(decode), decode.schema, stream)
             return
-        from basketry.data import delta
+        from basketry.core.io import delta
 
         if delta.has_table(target.location) and delta.RUN_DATE in delta.stored_schema(target.location).names:
             raise InputError(f"{path} holds a pipeline's results for many dates: write somewhere else")
@@ -137,14 +137,15 @@ class Result:
 
     def pipe(self, stream: IO[bytes]) -> None:
         """Write the rows to an open stream, as JSON Lines."""
-        from basketry.data.writers import write_jsonl
+        from basketry.core.io.sinks.files import write_jsonl
 
         write_jsonl(self._sorted().each(self._decode), self.schema, stream)
         stream.flush()
 
     def commit(self, location: Location, run_date: date | None = None, facts: dict[str, Any] | None = None) -> Written:
         """Replace a Delta table that `Target.check` has passed, or one date's partition of it."""
-        from basketry.data import delta
+        from basketry.core.io import delta
+        from basketry.core.io.sinks.tables import write_table
 
         rows = self._rows()
         if self._run.details.keys() & QUESTIONS.get(self.name, Question).summed:
@@ -153,17 +154,18 @@ class Result:
             rows = rows.map(partial(ordering.sorted_if_small, order=self._answer.order))
         known = {**(facts or {}), "status": self._run.status, "details": self._run.details}
         commit = delta.Commit(location, self.schema, run_date, known)
-        delta.write(self._source.engine, rows.each(self._decode), commit)
+        write_table(self._source.engine, rows.each(self._decode), commit)
         written = delta.written(commit)
         self._count = written.rows
         return written
 
     def append(self, location: Location, stream: str, batch: int) -> None:
         """Add rows that have a `run_date` to a Delta table, unless it has this batch of this stream already."""
-        from basketry.data import delta
+        from basketry.core.io import delta
+        from basketry.core.io.sinks.tables import write_table
 
         commit = delta.Commit(location, self.schema, append=(stream, batch))
-        delta.write(self._source.engine, self._rows().each(self._decode), commit)
+        write_table(self._source.engine, self._rows().each(self._decode), commit)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         return pa.RecordBatchReader.from_batches(self.schema, self.batches()).__arrow_c_stream__(requested_schema)
@@ -173,23 +175,23 @@ class Result:
         return f"<basketry {self.name}: {known}>"
 
     def _repr_html_(self) -> str:
-        from basketry.display import html_sheets
+        from basketry.core.io.display import html_panels
 
-        return html_sheets(self.sheets(20), f"{self.name}: {self.count():,} rows, {self.status}")
+        return html_panels(self.panels(20), f"{self.name}: {self.count():,} rows, {self.status}")
 
-    def _rows(self) -> Parts[pa.RecordBatch]:
+    def _rows(self) -> Chunks[pa.RecordBatch]:
         if self._run.limit is not None:
             self.keep()
         return self._answer.rows() if self._kept is None else self._kept
 
-    def _sorted(self) -> Parts[pa.RecordBatch]:
+    def _sorted(self) -> Chunks[pa.RecordBatch]:
         """On the driver. A sorted result is one batch, so only rows that had no order may lose it."""
         rows = self._rows()
         return self._source.engine.stream(
             lambda: coalesce(ordering.sorted_if_small(self._counted(rows), self._answer.order)), rows.on_driver
         )
 
-    def _counted(self, rows: Parts[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def _counted(self, rows: Chunks[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         count = 0
         for batch in rows:
             count += len(batch)
@@ -197,7 +199,7 @@ class Result:
         self._count = count
 
 
-def _limited(batches: Parts[pa.RecordBatch], run: Run) -> Iterator[pa.RecordBatch]:
+def _limited(batches: Chunks[pa.RecordBatch], run: Run) -> Iterator[pa.RecordBatch]:
     """The first rows. A result with exactly as many as the limit is not stopped."""
     left = run.limit or 0
     for batch in batches:

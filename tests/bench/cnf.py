@@ -3,7 +3,7 @@ from functools import partial
 
 import numpy as np
 
-from basketry.cnf.dimacs import parse_cnf
+from basketry.solvers.sat.dimacs import parse_cnf
 from tests.bench._memory import peak_memory
 from tests.bench.harness import data, scratch, verdict
 from tests.oracles.cnf import dimacs, parities, pigeons, random_formula, unsharded

@@ -90,7 +90,7 @@ def flags(options):
 
 
 def spark():
-    from basketry.engines.spark_session import open_session
+    from basketry.core.engines.spark.session import open_session
 
     os.environ.setdefault("PYSPARK_SUBMIT_ARGS", "--driver-memory 8g pyspark-shell")
     return open_session(None, None)

@@ -13,8 +13,8 @@ from tests.bench import top
 from tests.bench._shapes import SHAPES, made
 from tests.bench.harness import ROOT, Timing, compare, flags, measure, program, scratch
 from tests.bench.itemsets import lcm_on
-from tests.clusters import submit
-from tests.pipelines import rows_of, write_conf
+from tests.support.clusters import submit
+from tests.support.pipelines import rows_of, write_conf
 
 PATIENCE = 15
 PYFIM_RULES = """

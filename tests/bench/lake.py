@@ -9,8 +9,8 @@ import basketry
 from basketry.cli.main import execute
 from tests.bench._memory import peak_memory
 from tests.bench.harness import ROOT, lake, measure, scratch, verdict
-from tests.clusters import submit
-from tests.pipelines import rows_of, tables_of, write_conf
+from tests.support.clusters import submit
+from tests.support.pipelines import rows_of, tables_of, write_conf
 
 DAY = ["--date", "2026-01-20"]
 LONG = {"basket": "basket_id", "item": "item"}

@@ -2,7 +2,7 @@ import csv
 
 import basketry
 from tests.bench.harness import Unavailable, command, compare, data, flags, measure, scratch, spark
-from tests.support import public_input
+from tests.support.baskets import public_input
 
 CASES = (("baskets/groceries.csv", 3, 0.3), ("baskets/online_retail_by_day", 60, 0.5))
 """Thresholds that give some hundreds of thousands of rules."""

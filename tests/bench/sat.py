@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 import basketry
-from basketry.sat.dpll import BRANCHINGS
+from basketry.solvers.sat.dpll import BRANCHINGS
 from tests.bench.harness import Timing, command, compare, data, measure, program, scratch, verdict
 
 SOLVERS = {

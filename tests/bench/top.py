@@ -3,7 +3,7 @@ import re
 import basketry
 from tests.bench.harness import command, compare, data, lake, mean_ratio, measure, program, scratch, verdict
 from tests.bench.pairs import sparse_product
-from tests.support import known_answers, public_input
+from tests.support.baskets import known_answers, public_input
 from tests.top.support import PLANTED, found, planted
 
 

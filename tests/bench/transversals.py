@@ -13,14 +13,15 @@ from itertools import combinations
 import numpy as np
 
 import basketry
-from basketry.run import Run
-from basketry.transversals import counting, estimate, neighbours
+from basketry.core.model.run import Run
+from basketry.transversals import counting
 from basketry.transversals.criteria import representativeness
 from basketry.transversals.factors import factors_of
+from basketry.transversals.sampling import estimate, neighbours
 from basketry.transversals.simplify import hypergraph_of
 from tests.bench._memory import peak_memory
 from tests.bench.harness import Timing, command, compare, data, lake, mean_ratio, measure, program, scratch, verdict
-from tests.support import known_answers
+from tests.support.baskets import known_answers
 from tests.transversals import cases
 
 PEER_TIMEOUT = 20

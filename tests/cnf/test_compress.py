@@ -8,9 +8,9 @@ from pysat.formula import CNF
 
 import basketry
 from basketry.cnf import compress
-from basketry.cnf.dimacs import parse_cnf
+from basketry.solvers.sat.dimacs import parse_cnf
 from tests.oracles.cnf import dimacs, models, pigeons, random_formula, unsharded
-from tests.support import random_baskets
+from tests.support.baskets import random_baskets
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 import basketry
 from tests.itemsets.support import KINDS, found, spelled, weighted
-from tests.support import baskets_of, known_answers, public_input
+from tests.support.baskets import baskets_of, known_answers, public_input
 
 
 def test_support_becomes_a_count_exactly(read):

@@ -7,7 +7,7 @@ import pytest
 import basketry
 from tests.itemsets.support import KINDS, SHUFFLED, found, random_weights, shop, survey, weighted
 from tests.oracles.itemsets import closed_sets, itemsets, levelwise
-from tests.support import random_baskets
+from tests.support.baskets import random_baskets
 
 
 def random_filters(seed, items):

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pytest
 
 import basketry
-from basketry.engines.base import Split
+from basketry.core.mining.request import Request
+from basketry.core.mining.shards import Shard
+from basketry.core.model.engine import Split
 from basketry.itemsets import search
 from basketry.itemsets.estimate import estimate
-from basketry.itemsets.request import Request
-from basketry.itemsets.shards import Shard
 from tests.itemsets.support import KINDS, SHUFFLED, found, shop, survey
 from tests.oracles.itemsets import closed_sets, levelwise
 
@@ -129,7 +129,7 @@ def test_splitting_at_every_chance_changes_nothing(kind, monkeypatch):
         lake = basketry.read(baskets).lake
         codes = lake.items.frequent(min_count)
         shard = Shard(lake.gather(codes), len(codes), range(len(codes)), whole=True)
-        work, tasks = search.Search(Request(kind, min_count, 1, len(codes))).plan(shard)
+        work, tasks = search.PrefixSearch(Request(kind, min_count, 1, len(codes))).plan(shard)
         sets, tasks, labels = Counter(), list(tasks), np.array(lake.items.labels.to_pylist())
         for task in tasks:
             for event in filter(None, work(task, lambda: True)):

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pytest
 
 import basketry
-from basketry.display import text_sheets
+from basketry.core.io.display import text_sheets
 from tests.oracles.itemsets import itemsets
-from tests.support import baskets_of, known_answers, random_baskets
+from tests.support.baskets import baskets_of, known_answers, random_baskets
 
 
 def profile_of(baskets, **options):
@@ -72,7 +72,7 @@ def test_a_lake_larger_than_memory():
 
 @pytest.mark.parametrize("memory", [None, "400KB"])
 def test_many_baskets_are_thinned(monkeypatch, memory):
-    monkeypatch.setattr("basketry.profile.amounts._ENOUGH_ENTRIES", 20_000)
+    monkeypatch.setattr("basketry.profile.itemset_counts._ENOUGH_ENTRIES", 20_000)
     rng = random.Random(0)
     baskets = [rng.choices(range(300), [1 / k for k in range(1, 301)], k=rng.choice([1, 9])) for _ in range(40_000)]
     row = profile_of(basketry.read(baskets, memory=memory), min_count=[900, 300])

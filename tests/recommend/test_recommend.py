@@ -5,10 +5,10 @@ import pyarrow as pa
 import pytest
 
 import basketry
-from basketry.errors import InputError
+from basketry.core.model.errors import InputError
 from basketry.recommend import plan
 from tests.oracles.rules import recommend, rules
-from tests.support import baskets_of, random_baskets
+from tests.support.baskets import baskets_of, random_baskets
 
 HISTORY = baskets_of("abz*3 ab a bc*2")
 LIMITS = {"min_count": 2, "min_confidence": 0.5}

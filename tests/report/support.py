@@ -7,7 +7,7 @@ import re
 import pyarrow as pa
 from pyarrow import parquet
 
-from tests.pipelines import write_conf
+from tests.support.pipelines import write_conf
 
 SECTIONS = {
     "profile": {},

@@ -5,9 +5,9 @@ from itertools import combinations
 
 import pytest
 
-from tests.pipelines import rows_of
 from tests.report.support import draw, run_pipeline
-from tests.support import baskets_of
+from tests.support.baskets import baskets_of
+from tests.support.pipelines import rows_of
 
 pytestmark = pytest.mark.slow
 

@@ -13,9 +13,9 @@ from deltalake import DeltaTable
 
 import basketry
 from basketry.report import digests, views
-from tests.pipelines import rows_of
 from tests.report.support import PAIRS, SECTIONS, draw, figures_of, run_pipeline, text_of
-from tests.support import baskets_of
+from tests.support.baskets import baskets_of
+from tests.support.pipelines import rows_of
 
 BASKETS = baskets_of("abc*3 bd*2 cde ab")
 
@@ -66,7 +66,7 @@ def test_heat_map_has_every_pair_among_its_items(cli, tmp_path):
 
 def test_of_many_rules_the_best_by_each_measure_are_shown(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(views, "_RULES", 400)
-    monkeypatch.setattr("basketry.data.batches.BATCH_BYTES", 1)
+    monkeypatch.setattr("basketry.core.model.batches.BATCH_BYTES", 1)
     gold = run_pipeline(cli, tmp_path, many_baskets(25, 300, 8), {"rules": SECTIONS["rules"] | {"max_size": 4}})
     page, rules = draw(cli, gold), rows_of(gold / "rules")
     shown = [

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 
 import basketry
-from basketry.display import html_table, text_table
-from tests.support import baskets_of, random_baskets
+from basketry.core.io.display import html_table, text_table
+from tests.support.baskets import baskets_of, random_baskets
 
 
 def assert_same_rows(ours, theirs, *sets):

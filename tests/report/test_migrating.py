@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import basketry
-from tests.support import baskets_of
+from tests.support.baskets import baskets_of
 
 BASKETS = baskets_of("abc*5 bd*3 cde*4 ab*2 ace e")
 SUPPORT, CONFIDENCE = 0.15, 0.55

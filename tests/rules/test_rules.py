@@ -6,11 +6,11 @@ import pyarrow as pa
 import pytest
 
 import basketry
-from basketry.errors import InputError
+from basketry.core.model.errors import InputError
 from basketry.rules import plan
 from basketry.rules.fisher import p_values
 from tests.oracles.rules import fisher, rules
-from tests.support import baskets_of, random_baskets
+from tests.support.baskets import baskets_of, random_baskets
 
 
 def found(result):

@@ -5,7 +5,7 @@ import pytest
 
 import basketry
 from tests.oracles.top import top
-from tests.support import random_baskets
+from tests.support.baskets import random_baskets
 from tests.top.support import found
 
 ITEMS = pa.table({"item": range(100), "price": [item % 10 + 0.5 for item in range(100)], "odd": [0, 1] * 50})

@@ -6,12 +6,12 @@ import pyarrow as pa
 import pytest
 
 import basketry
-from basketry.engines.base import Split
-from basketry.errors import InputError
-from basketry.pairs import sieve
+from basketry.core.mining.pair_matrix import sieve
+from basketry.core.model.engine import Split
+from basketry.core.model.errors import InputError
 from basketry.top import search
 from tests.oracles.top import top
-from tests.support import baskets_of, known_answers, public_input, random_baskets
+from tests.support.baskets import baskets_of, known_answers, public_input, random_baskets
 from tests.top.support import PLANTED, found, planted
 
 

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 import basketry
-from basketry.data.rows import Rows, offsets_of
-from basketry.engines.local import LocalEngine
-from basketry.errors import InputError, StoppedError
-from basketry.run import Run
+from basketry.core.engines.local.engine import LocalEngine
+from basketry.core.model.errors import InputError, StoppedError
+from basketry.core.model.rows import Rows, offsets_of
+from basketry.core.model.run import Run
 from basketry.transversals import listing, search
 from basketry.transversals.hypergraph import simplified
 from basketry.transversals.supersets import minimal_rows
 from tests.oracles.transversals import by_berge, by_trying_all, is_minimal
-from tests.support import known_answers, public_input
+from tests.support.baskets import known_answers, public_input
 from tests.transversals.cases import PAPER, pairs, path, path_answers, problem, random_edges, sets_of, subsets
 
 
@@ -45,7 +45,7 @@ def test_a_search_split_at_every_step_finds_each_answer_once():
         tree, found = search.Tree.of(graph), []
         nodes = [tree.root]
         while nodes:
-            walker = search.Search(tree, nodes.pop(), collects=True)
+            walker = search.Mmcs(tree, nodes.pop(), collects=True)
             while not walker.done:
                 walker.advance(300 * (seed % 5) + walker.work)
                 found += frozen(listing.expand(graph, walker.found()))

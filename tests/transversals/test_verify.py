@@ -3,7 +3,7 @@ import random
 import pytest
 
 import basketry
-from basketry.errors import InputError
+from basketry.core.model.errors import InputError
 from tests.oracles.transversals import hits_all, is_minimal
 from tests.transversals.cases import PAPER, path, path_answers, problem, sets_of
 

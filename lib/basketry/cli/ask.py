@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from basketry.cli.parameters import Output, Sections
-from basketry.data.options import Reading
-from basketry.errors import InputError, StoppedError
-from basketry.options import Options, Question, Setup
+from basketry.core.io.options import Reading
+from basketry.core.model.errors import InputError, StoppedError
+from basketry.core.model.options import Options, Question, Setup
 
 if TYPE_CHECKING:
+    from basketry.core.model.run import Run
     from basketry.result import Result
-    from basketry.run import Run
 
 _SHOWN_ROWS = 20
 
@@ -35,7 +35,7 @@ def _ask(kind: type[Question], /, input: str, **values: Any) -> int:
     question.prepare()
     from basketry.baskets import Baskets
     from basketry.cli import console
-    from basketry.data.targets import Target
+    from basketry.core.io.sinks.targets import Target
 
     baskets = Baskets(input, reading, setup, output.out)
     if output.out:
@@ -66,12 +66,12 @@ def deliver(
 
 def _emit(result: Result, output: Output) -> None:
     """Write the rows to `--out`, or show the best on a terminal, or pipe them all."""
-    from basketry.display import text_sheets
+    from basketry.core.io.display import text_panels
 
     if output.out:
         result.write(output.out, output.overwrite)
     elif sys.stdout.isatty():
-        click.echo(text_sheets(result.sheets(_SHOWN_ROWS)))
+        click.echo(text_panels(result.panels(_SHOWN_ROWS)))
         if result.count() > _SHOWN_ROWS:
             click.echo(f"… and {result.count() - _SHOWN_ROWS:,} more: pipe the output, or use --out")
     else:

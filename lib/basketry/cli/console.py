@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from basketry.display import printable
-from basketry.run import Run
+from basketry.core.io.display import printable
+from basketry.core.model.run import Run
 
 _PROGRESS_AFTER = 1.0
 _LONGEST_DETAIL = 400

@@ -5,9 +5,9 @@ from typing import Any
 
 from basketry.cli.ask import deliver
 from basketry.cli.parameters import Output, Sections
-from basketry.data.options import Reading
+from basketry.core.io.options import Reading
+from basketry.core.model.options import Setup
 from basketry.gradual_patterns.options import Gradual, Table
-from basketry.options import Setup
 
 
 def _gradual(table: str, **values: Any) -> int:

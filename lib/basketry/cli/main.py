@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from basketry.cli import ask, compile, compress, demo, gradual, report, run, stream
-from basketry.errors import BasketryError, first_line
+from basketry.core.model.errors import BasketryError, first_line
 from basketry.questions import MAIN, MORE
 
 _FIRST = [*map(ask.command, MAIN), run.command, report.command]
@@ -47,7 +47,7 @@ def execute(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("BASKETRY_DEBUG"):
             raise
-        from basketry.display import printable
+        from basketry.core.io.display import printable
 
         known = isinstance(error, BasketryError)
         click.echo(printable(f"error: {'' if known else f'{type(error).__name__}: '}{first_line(error)}"), err=True)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import click
 
-from basketry.options import Field, Options, about
+from basketry.core.model.options import Field, Options, about
 
 
 class Output(Options, frozen=True, kw_only=True):

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Annotated, Any
 
 from basketry.cli.parameters import Sections
-from basketry.errors import StoppedError
-from basketry.options import Options, Setup, about
+from basketry.core.model.errors import StoppedError
+from basketry.core.model.options import Options, Setup, about
 
 
 class Running(Options, frozen=True, kw_only=True):
@@ -22,7 +22,7 @@ def _run(conf: str, **values: Any) -> int:
 
     The tables are partitioned by run_date, and a rerun replaces that date alone.
     """
-    from basketry.data.scan import today
+    from basketry.core.io.scan import today
     from basketry.pipeline import config
 
     running = Running.among(values)

@@ -3,8 +3,8 @@
 from typing import Annotated, Any
 
 from basketry.cli.parameters import Sections
-from basketry.data.options import Reading
-from basketry.options import Options, Setup, about
+from basketry.core.io.options import Reading
+from basketry.core.model.options import Options, Setup, about
 
 
 class Streaming(Options, frozen=True, kw_only=True):
@@ -21,7 +21,7 @@ def _stream(input: str, **values: Any) -> None:
     options = Streaming.among(values)
     reading, setup = Reading.among(values), Setup.among(values)
     from basketry.cli.console import say
-    from basketry.counts.stream import follow
+    from basketry.pipeline.stream import follow
 
     def report(batch: int, baskets: int) -> None:
         say(f"batch {batch}: counted {baskets:,} baskets")

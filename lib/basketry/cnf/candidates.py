@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.baskets import read
-from basketry.data import schemas
-from basketry.data.rows import Rows
-from basketry.itemsets.request import Request
+from basketry.core.mining.request import Request
+from basketry.core.model import schemas
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
 from basketry.itemsets.search import coded, mine
-from basketry.run import Run
 
 RUNGS = (2**31, 2), (2**31, 16), (8, 2), (4, 2)
 """Ways to mine, by the width of a window and the least count. Each gives fewer sets than the one before."""
@@ -57,10 +57,10 @@ def _cut(rows: Rows, counts: np.ndarray, window: int) -> pa.Array:
 def _mine(baskets: pa.Array, min_count: int, most_items: int) -> tuple[Rows, bool]:
     """The first sets, and whether they are all. They come in a fixed order, so an input is always compressed alike."""
     lake = read(pa.table([baskets], ["items"]), threads=1).lake
-    codes, pieces, size = lake.items.frequent(min_count), [], 0
-    for piece in mine(Request("closed", min_count, 2, len(codes)), lake, codes, Run(serial=True)):
-        pieces.append(coded(codes, piece))
-        if (size := size + len(piece.items)) > most_items:
+    codes, chunks, size = lake.items.frequent(min_count), [], 0
+    for chunk in mine(Request("closed", min_count, 2, len(codes)), lake, codes, Run(serial=True)):
+        chunks.append(coded(codes, chunk))
+        if (size := size + len(chunk.items)) > most_items:
             break
-    found = Rows.concat(pieces)
+    found = Rows.concat(chunks)
     return Rows.of(found.offsets, schemas.numbers(lake.items.labels)[found.items], found.weights), size <= most_items

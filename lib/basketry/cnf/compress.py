@@ -15,12 +15,12 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from basketry.cnf.dimacs import parse_cnf, write_cnf
 from basketry.cnf.rewriting import rewrite
-from basketry.data.locations import Location
-from basketry.data.targets import replacing
-from basketry.errors import InputError, first_line
-from basketry.sat.formula import Variables, clause_count
+from basketry.core.io.locations import Location
+from basketry.core.io.sinks.targets import replacing
+from basketry.core.model.errors import InputError, first_line
+from basketry.solvers.sat.dimacs import parse_cnf, write_cnf
+from basketry.solvers.sat.formula import Variables, clause_count
 
 MAX_BYTES = 1 << 30
 

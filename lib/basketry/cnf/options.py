@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from basketry.options import Options, about
+from basketry.core.model.options import Options, about
 
 
 class Destination(Options, frozen=True, kw_only=True):

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.cnf.candidates import RUNGS, closed_sets
-from basketry.data.rows import Rows, offsets_of
-from basketry.jit import bare, step, u
-from basketry.sat.formula import Variables, each, join
+from basketry.core.model.rows import Rows, offsets_of
+from basketry.core.native.jit import bare, step, u
+from basketry.solvers.sat.formula import Variables, each, join
 
 _ROUNDS = 16
 _WORTH_A_ROUND = 0.01

@@ -2,13 +2,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
-from basketry.errors import InputError
-from basketry.options import Question
+from basketry.core.model.errors import InputError
+from basketry.core.model.options import Question
 
 if TYPE_CHECKING:
-    from basketry.answer import Answer
-    from basketry.data.lake import Lake
-    from basketry.run import Run
+    pass
 
 
 class Counts(Question, frozen=True, kw_only=True):
@@ -19,8 +17,3 @@ class Counts(Question, frozen=True, kw_only=True):
     def check(self) -> None:
         if self.limit or self.timeout:
             raise InputError("counts are summed later, so they must be whole: they take no --limit or --timeout")
-
-    def answer(self, lake: Lake, run: Run) -> Answer:
-        from basketry.counts.plan import answer
-
-        return answer(lake, run)

@@ -5,21 +5,22 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from basketry.answer import Answer
-from basketry.data import schemas
-from basketry.data.lake import Lake
-from basketry.engines.base import Parts
-from basketry.pairs.counting import pair_counts
-from basketry.pairs.kernel import Matrix
-from basketry.run import Run
+from basketry.core.mining.pair_matrix.counting import pair_counts
+from basketry.core.mining.pair_matrix.kernel import Matrix
+from basketry.core.model import schemas
+from basketry.core.model.answer import Answer
+from basketry.core.model.engine import Chunks
+from basketry.core.model.lake import Lake
+from basketry.core.model.run import Run
+from basketry.counts.options import Counts
 
 SCHEMA = pa.schema([schemas.item("a"), schemas.item("b"), schemas.COUNT])
 
 
-def answer(lake: Lake, run: Run) -> Answer:
+def answer(_options: Counts, lake: Lake, run: Run) -> Answer:
     codes = lake.items.frequent()
 
-    def totals() -> Parts[pa.RecordBatch]:
+    def totals() -> Chunks[pa.RecordBatch]:
         items = pa.concat_arrays([pa.nulls(1, pa.int32()), schemas.array(codes)])
         counts = np.append(lake.total, lake.items.counts[codes])
         return lake.engine.of([schemas.batch(SCHEMA, items, pa.nulls(len(items), pa.int32()), counts)])

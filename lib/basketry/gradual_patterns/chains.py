@@ -14,8 +14,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from basketry.core.native.jit import bare, lowest_bit, step, u
 from basketry.gradual_patterns.table import MISSING
-from basketry.jit import bare, lowest_bit, step, u
 
 _BLOCK = 64
 _WORK_PER_PAUSE = 4_000_000

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from basketry.errors import InputError
+from basketry.core.model.errors import InputError
 from basketry.gradual_patterns.chains import Climber, Trail
 from basketry.gradual_patterns.search import Pattern, Request, Task
 from basketry.gradual_patterns.table import MISSING
-from basketry.sat import cdcl
-from basketry.sat.formula import NO_CLAUSES, AtMost, Formula, Variables, each, join
+from basketry.solvers.sat import cdcl
+from basketry.solvers.sat.formula import NO_CLAUSES, AtMost, Formula, Variables, each, join
 
 MAX_LITERALS = 50_000_000
 _CONFLICTS_PER_CUBE = 1_000

@@ -3,9 +3,10 @@ from typing import Annotated, ClassVar, Literal, cast
 from msgspec import defstruct
 from msgspec.structs import fields
 
-from basketry.data.options import Reading
-from basketry.errors import InputError
-from basketry.options import Options, Threshold, about
+from basketry.core.io.options import Reading
+from basketry.core.model.errors import InputError
+from basketry.core.model.options import Options, Share, about
+from basketry.core.model.thresholds import Threshold
 
 READING = "where", "format", "delimiter", "encoding", "skip_rows", "sheet"
 
@@ -16,7 +17,7 @@ class Gradual(Threshold, frozen=True, kw_only=True):
     name: ClassVar[str] = "gradual"
 
     min_count: Annotated[int | None, about("Keep patterns that a chain of at least N rows follows.", "N", ge=1)] = None
-    min_support: Annotated[float | None, about("The same, as a share of the rows.", "F", gt=0, le=1)] = None
+    min_support: Annotated[Share | None, about("The same, as a share of the rows.", "F", gt=0, le=1)] = None
     columns: Annotated[tuple[str, ...], about("Use only these.  [default: all numeric]", "COLUMN[,COLUMN]")] = ()
     min_size: Annotated[int, about("Keep patterns of at least N columns.", "N", ge=1)] = 2
     max_size: Annotated[int | None, about("Keep patterns of at most N columns.", "N", ge=1)] = None

@@ -12,22 +12,22 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from basketry.answer import Answer
-from basketry.data import schemas
-from basketry.data.labels import Decoder
-from basketry.data.locations import Listing, list_input
-from basketry.data.lookup import read_whole
-from basketry.data.options import Reading
-from basketry.data.rows import offsets_of
-from basketry.engines import open_engine
-from basketry.engines.base import Engine, Split, Work
+from basketry.core.engines import open_engine
+from basketry.core.io.locations import Listing, list_input
+from basketry.core.io.lookup import read_whole
+from basketry.core.io.options import Reading
+from basketry.core.model import schemas
+from basketry.core.model.answer import Answer
+from basketry.core.model.decoder import Decoder
+from basketry.core.model.engine import Engine, Split, Work
+from basketry.core.model.options import Setup, check_names
+from basketry.core.model.rows import offsets_of
+from basketry.core.model.run import Run
 from basketry.gradual_patterns import search
 from basketry.gradual_patterns.options import Gradual, Table
 from basketry.gradual_patterns.search import Pattern, Request, Task
 from basketry.gradual_patterns.table import ranked
-from basketry.options import Setup, check_names
 from basketry.result import Result
-from basketry.run import Run
 
 SCHEMA = pa.schema([schemas.items("up"), schemas.items("down"), schemas.SIZE, schemas.COUNT, schemas.SUPPORT])
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.engines.base import Split
+from basketry.core.model.engine import Split
 from basketry.gradual_patterns.chains import Climber, Trail
 
 Pattern = tuple[int, ...]

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.data.schemas import numbers
-from basketry.errors import InputError, first_line, suggestion
+from basketry.core.model.errors import InputError, first_line, suggestion
+from basketry.core.model.schemas import numbers
 
 MAX_COLUMNS = 1_000
 MISSING = 0

@@ -9,13 +9,13 @@ from functools import partial
 
 import numpy as np
 
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows
-from basketry.itemsets.request import Request
-from basketry.itemsets.search import Harvest, Search, coded
-from basketry.itemsets.shards import explore
+from basketry.core.mining.request import Request
+from basketry.core.mining.shards import explore
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
+from basketry.itemsets.search import Harvest, PrefixSearch, coded
 from basketry.itemsets.walker import Walker
-from basketry.run import Run
 
 
 def commonest(most: int, lowest: int, ask: Callable[[int], tuple[Request, np.ndarray]], lake: Lake, run: Run) -> Rows:
@@ -24,11 +24,11 @@ def commonest(most: int, lowest: int, ask: Callable[[int], tuple[Request, np.nda
     threshold = max(lowest, *counts[most - 1 : most].tolist(), *(counts[:1] // 16).tolist())
     while True:
         request, codes = ask(threshold)
-        search = Search(request, harvest=partial(_contenders, most, codes))
+        search = PrefixSearch(request, harvest=partial(_contenders, most, codes))
         found = Rows.concat([])
         with run.unlimited() as whole:
-            for piece in explore(lake, codes, threshold, search.plan, whole):
-                found = _best(most, found, piece)
+            for chunk in explore(lake, codes, threshold, search.plan, whole):
+                found = _best(most, found, chunk)
         best = found if found.size >= best.size else best  # A round that was cut short may have fewer.
         if best.size == most or threshold == lowest or run.stopped_by:
             return best
@@ -49,8 +49,8 @@ def _contenders(most: int, codes: np.ndarray) -> Harvest:
     return harvest
 
 
-def _best(most: int, *pieces: Rows) -> Rows:
-    sets = Rows.concat(pieces)
+def _best(most: int, *chunks: Rows) -> Rows:
+    sets = Rows.concat(chunks)
     if sets.size > most:
         sets = sets.take(np.flatnonzero(sets.weights >= np.partition(sets.weights, -most)[-most]))
     sets = sets.sorted()

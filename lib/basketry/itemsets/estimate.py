@@ -14,12 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows
-from basketry.errors import InputError
-from basketry.itemsets.recount import holding_any
-from basketry.itemsets.request import Request
-from basketry.itemsets.shards import Shard
+from basketry.core.mining.request import Request
+from basketry.core.mining.shards import Shard
+from basketry.core.model.errors import InputError
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
 from basketry.itemsets.walker import Branch, Root, Walker
 
 EFFORT = 64
@@ -161,8 +160,8 @@ def _estimator(request: Request, lake: Lake, codes: np.ndarray) -> Estimator:
     sample = _spaced(prefixes, _PREFIXES_PER_EFFORT * EFFORT)
     share = min(1, lake.items.counts[codes[sample]].sum(dtype=np.float64) / lake.total)
     thinning = int(lake.nbytes(codes) * share // room) + 1
-    pieces = lake.thinned(thinning).rows(codes).each(partial(_holding, sample, len(codes)))
-    root = Root.of(Shard(Rows.concat(pieces.collect()), len(codes), sample))
+    chunks = lake.thinned(thinning).rows(codes).each(partial(_holding, sample, len(codes)))
+    root = Root.of(Shard(Rows.concat(chunks.collect()), len(codes), sample))
     scaled = replace(request, min_count=-(-request.min_count // thinning))
     return lambda effort: Estimate(of_root(root, scaled, sample, effort).number * len(prefixes) // len(sample), False)
 
@@ -170,4 +169,4 @@ def _estimator(request: Request, lake: Lake, codes: np.ndarray) -> Estimator:
 def _holding(prefixes: range, width: int, rows: Rows) -> Rows:
     wanted = np.zeros(width, np.bool_)
     wanted[prefixes.start : prefixes.stop : prefixes.step] = True
-    return holding_any(wanted, rows)
+    return rows.with_any(wanted)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows
-from basketry.engines.base import Parts
-from basketry.itemsets.recount import Index, Recount, judged_in_lake, without_prefixes
-from basketry.itemsets.request import Found, Request
+from basketry.core.mining.recount import Index, Recount, judged_in_lake, without_prefixes
+from basketry.core.mining.request import Found, Request
+from basketry.core.model.engine import Chunks
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
 from basketry.itemsets.walker import Root, Walker
 
 
@@ -25,7 +25,7 @@ def proving(root: Root, request: Request) -> Callable[[], Callable[[Walker], Ite
     return lambda: harvest
 
 
-def proved_in_lake(candidates: Parts[Found], request: Request, lake: Lake, codes: np.ndarray) -> Parts[Any]:
+def proved_in_lake(candidates: Chunks[Found], request: Request, lake: Lake, codes: np.ndarray) -> Chunks[Any]:
     return judged_in_lake(partial(_proved, request), candidates, lake, codes)
 
 

@@ -1,18 +1,14 @@
 from __future__ import annotations
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from basketry.errors import InputError
-from basketry.options import Threshold, about
-from basketry.symmetry.options import need_igraph
+from basketry.core.model.errors import InputError
+from basketry.core.model.options import MAX_ROWS, about
+from basketry.core.model.thresholds import Threshold
+from basketry.itemsets.symmetry.options import need_igraph
 
 if TYPE_CHECKING:
-    from basketry.answer import Answer
-    from basketry.data.lake import Lake
-    from basketry.run import Run
-
-MAX_ROWS = 100_000_000
+    from basketry.core.model.run import Run
 
 
 class Itemsets(Threshold, frozen=True, kw_only=True):
@@ -79,20 +75,8 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
 
     def prepare(self) -> None:
         if self.constraint:
-            from basketry.constraints.syntax import parse_all
+            from basketry.core.mining.constraints.syntax import parse_all
 
             parse_all(self.constraint)
         if self.uses_symmetry:
             need_igraph()
-
-    def answer(self, lake: Lake, run: Run) -> Answer:
-        if lake.uncertain:
-            self._check_uncertain()
-        package = "uncertain" if lake.uncertain else "symmetry" if self.uses_symmetry else "itemsets"
-        return import_module(f"basketry.{package}.plan").answer(self, lake, run)
-
-    def _check_uncertain(self) -> None:
-        if self.kind in ("generators", "rare"):
-            raise InputError(f"--probability finds closed, maximal or all sets, not --kind {self.kind}")
-        if self.top is not None or self.uses_sat or self.uses_symmetry:
-            raise InputError("--probability does not go with --top, a SAT solver, --break-symmetry or --expand")

@@ -11,23 +11,23 @@ from typing import Any
 
 import numpy as np
 
-from basketry.constraints.kernel import Constraints, satisfies
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows, offsets_of
-from basketry.engines.base import Parts, Plan, Split, never
+from basketry.core.mining.constraints.kernel import Constraints, satisfies
+from basketry.core.mining.recount import Index, Judge, Recount, judged_in_lake, without_prefixes
+from basketry.core.mining.request import Found, Request
+from basketry.core.mining.shards import Shard, explore
+from basketry.core.model.engine import Chunks, Plan, Split, never
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows, offsets_of
+from basketry.core.model.run import Run
+from basketry.core.native.jit import bare
 from basketry.itemsets.estimate import Estimate, too_long
-from basketry.itemsets.recount import Index, Judge, Recount, judged_in_lake, without_prefixes
-from basketry.itemsets.request import Found, Request
-from basketry.itemsets.search import Search
-from basketry.itemsets.shards import Shard, explore
-from basketry.jit import bare
-from basketry.run import Run
+from basketry.itemsets.search import PrefixSearch
 from basketry.transversals.listing import minimal_transversals
 
 _TASKS_PER_WORKER = 4
 
 
-def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: int | None) -> Parts[Any]:
+def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: int | None) -> Chunks[Any]:
     """Like `search.mine`, but `codes` are all the items that occur, rarest first."""
     rare_items = int(np.searchsorted(lake.items.counts[codes], request.min_count))
     frequent = codes[rare_items:]
@@ -36,7 +36,7 @@ def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: in
     singles = Rows.of(np.arange(rare_items + 1), np.arange(rare_items), lake.items.counts[codes[:rare_items]])
     judge = partial(_rare, request, rare_items)
 
-    def larger() -> Parts[Any]:
+    def larger() -> Chunks[Any]:
         miner = partial(_plan, request, rare_items, judge, run)
         found = explore(lake, frequent, request.min_count, miner, run)
         return found if lake.fits(frequent) else judged_in_lake(judge, found, lake, frequent)
@@ -84,7 +84,7 @@ def _candidates(request: Request, index: Index, prefix: int, run: Run) -> Iterat
         return
     places = np.full(width, -1, np.int32)
     places[partners] = np.arange(len(partners))
-    maximal = Search(Request("maximal", request.min_count, 1, len(partners)))
+    maximal = PrefixSearch(Request("maximal", request.min_count, 1, len(partners)))
     work, (task,) = maximal.plan(Shard(own.recode(places, 1), len(partners), range(len(partners)), whole=True))
     edges = []
     for found in work(task, never):

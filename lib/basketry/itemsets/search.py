@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows
-from basketry.engines.base import Parts, Plan, Split
+from basketry.core.mining.request import Found, Request
+from basketry.core.mining.shards import Lister, Shard, explore
+from basketry.core.model.engine import Chunks, Plan, Split
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
 from basketry.itemsets import estimate
 from basketry.itemsets.kernel import tree
-from basketry.itemsets.request import Found, Request
-from basketry.itemsets.shards import Lister, Shard, explore
 from basketry.itemsets.walker import Branch, Root, Walker
-from basketry.run import Run
 
 _QUANTUM = 1_000_000
 """The work between two chances to split. An idle thread waits that long."""
@@ -34,9 +34,9 @@ def coded(codes: np.ndarray, found: Found) -> Rows:
     return Rows(*found).recode(codes)
 
 
-def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: int | None = None) -> Parts[Any]:
-    """`Found` pieces, or numbers that add up to the count. A listing estimated at over `max_rows` is refused."""
-    search = Search(request, run.in_order, max_rows)
+def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: int | None = None) -> Chunks[Any]:
+    """`Found` chunks, or numbers that add up to the count. A listing estimated at over `max_rows` is refused."""
+    search = PrefixSearch(request, run.in_order, max_rows)
     if lake.fits(codes):
         return explore(lake, codes, request.min_count, search.plan, run)
     if max_rows:
@@ -51,7 +51,7 @@ def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: in
 
 
 @dataclass(frozen=True)
-class Search:
+class PrefixSearch:
     request: Request
     in_order: bool = False
     max_rows: int | None = None

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from basketry.constraints.kernel import Constraints
-from basketry.data.rows import Rows
+from basketry.core.mining.constraints.kernel import Constraints
+from basketry.core.mining.request import Found, Request
+from basketry.core.mining.shards import Shard
+from basketry.core.model.rows import Rows
+from basketry.core.native.vectors import LANES
 from basketry.itemsets.kernel import columns, masks, state, table, tree
-from basketry.itemsets.kernel.machine import LANES
-from basketry.itemsets.request import Found, Request
-from basketry.itemsets.shards import Shard
 
 _KINDS = {"closed": state.CLOSED, "maximal": state.MAXIMAL, "all": state.ALL, "generators": state.GENERATORS}
 _FIRST_BLOCKS, _FIRST_BLOCK_WORDS = 24, 1032

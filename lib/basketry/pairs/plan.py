@@ -5,14 +5,14 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from basketry.answer import Answer
-from basketry.data import schemas
-from basketry.data.lake import Lake
-from basketry.engines.base import Parts
-from basketry.pairs.counting import is_small, pair_counts, pair_matrix
-from basketry.pairs.kernel import Matrix
+from basketry.core.mining.pair_matrix.counting import is_small, pair_counts, pair_matrix
+from basketry.core.mining.pair_matrix.kernel import Matrix
+from basketry.core.model import schemas
+from basketry.core.model.answer import Answer
+from basketry.core.model.engine import Chunks
+from basketry.core.model.lake import Lake
+from basketry.core.model.run import Run
 from basketry.pairs.options import Pairs
-from basketry.run import Run
 
 SCHEMA = pa.schema([schemas.item("a"), schemas.item("b"), schemas.COUNT, schemas.SUPPORT, schemas.LIFT])
 
@@ -21,7 +21,7 @@ def answer(options: Pairs, lake: Lake, run: Run) -> Answer:
     min_count = run.details["min_count"] = options.threshold(lake.total)
     codes = lake.items.frequent(min_count)
 
-    def cells() -> Parts[Matrix]:
+    def cells() -> Chunks[Matrix]:
         if options.top_per_item is None and (lake.fits(codes) or not is_small(lake, codes, min_count)):
             return pair_counts(lake, codes, min_count, run)
         matrix = pair_matrix(lake, codes, min_count, run)

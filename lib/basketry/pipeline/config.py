@@ -8,9 +8,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from basketry.data.options import Reading
-from basketry.errors import InputError, suggestion
-from basketry.options import Question, Setup
+from basketry.core.io.options import Reading
+from basketry.core.model.errors import InputError, suggestion
+from basketry.core.model.options import Question, Setup
 from basketry.questions import QUESTIONS
 
 

@@ -9,14 +9,15 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from basketry.baskets import Baskets
-from basketry.data import delta
-from basketry.data.locations import Location
-from basketry.data.targets import Target
-from basketry.options import Question
+from basketry.core.io import delta
+from basketry.core.io.locations import Location
+from basketry.core.io.sinks.tables import write_table
+from basketry.core.io.sinks.targets import Target
+from basketry.core.model.options import Question
+from basketry.core.model.run import Run
 from basketry.pipeline import resume, runs
 from basketry.pipeline.config import Pipeline
 from basketry.result import Result
-from basketry.run import Run
 
 Watch = Callable[[Run, str], AbstractContextManager[None]]
 """Shows a named run's progress while it is entered."""
@@ -61,7 +62,7 @@ def execute(pipeline: Pipeline, watch: Watch, report: Callable[[runs.Section], N
         uuid.uuid4().hex, pipeline.input, source.version, source.engine.name, started, read_seconds
     )
     record = delta.Commit(targets["runs"].location, runs.SCHEMA, day)
-    delta.write(source.engine, source.engine.of([runs.rows(execution, sections)]), record)
+    write_table(source.engine, source.engine.of([runs.rows(execution, sections)]), record)
     return sections
 
 

@@ -6,10 +6,10 @@ from datetime import date
 from importlib.metadata import version
 from typing import Any
 
-from basketry.data import delta
-from basketry.data.locations import Location
-from basketry.data.source import Source, version_of
-from basketry.options import Options, Question
+from basketry.core.io import delta
+from basketry.core.io.locations import Location
+from basketry.core.io.source import Source, version_of
+from basketry.core.model.options import Options, Question
 
 _KEEP_ROWS = ("OPTIMIZE", "VACUUM", "SET TBLPROPERTIES")
 _SEARCHED_COMMITS = 2000

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from basketry.data.delta import Written
+from basketry.core.io.delta import Written
 
 SCHEMA = pa.schema(
     [

@@ -2,16 +2,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
-from basketry.errors import InputError
-from basketry.options import Question, Threshold, about
+from basketry.core.model.errors import InputError
+from basketry.core.model.options import Question, about
+from basketry.core.model.thresholds import Threshold
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from basketry.answer import Answer
-    from basketry.data.lake import Lake
-    from basketry.display import Sheet
-    from basketry.run import Run
+    from basketry.core.model.options import Panel
 
 _USUAL_SUPPORTS = (0.5, 0.2, 0.05, 0.01, 0.002, 0.0005, 0.0001)
 _MOST_THRESHOLDS = 100
@@ -40,13 +38,8 @@ class Profile(Question, frozen=True, kw_only=True):
     def _asked(self) -> list[Threshold]:
         return [Threshold.parse({name: n}) for name in ("min_count", "min_support") for n in getattr(self, name)]
 
-    def answer(self, lake: Lake, run: Run) -> Answer:
-        from basketry.profile.plan import answer
-
-        return answer(self, lake, run)
-
     @staticmethod
-    def sheets(rows: pa.Table) -> list[Sheet]:
-        from basketry.profile.sheets import sheets
+    def panels(rows: pa.Table) -> list[Panel]:
+        from basketry.profile.panels import panels
 
-        return sheets(rows)
+        return panels(rows)

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from basketry.answer import Answer
-from basketry.data import schemas
-from basketry.data.blocks import Block
-from basketry.data.lake import Lake
-from basketry.options import LARGEST_INTEGER
-from basketry.profile.amounts import KINDS, amounts
+from basketry.core.model import schemas
+from basketry.core.model.answer import Answer
+from basketry.core.model.encoded import Encoded
+from basketry.core.model.lake import Lake
+from basketry.core.model.options import LARGEST_INTEGER
+from basketry.core.model.run import Run
+from basketry.profile.itemset_counts import KINDS, amounts
 from basketry.profile.options import Profile
-from basketry.run import Run
 
 _COUNTS, _MARKS = pa.list_(pa.int64()), pa.list_(pa.bool_())
 SCHEMA = pa.schema(
@@ -50,7 +50,7 @@ def answer(options: Profile, lake: Lake, run: Run) -> Answer:
 
 
 def _size_facts(lake: Lake) -> dict[str, Any]:
-    by_size = sum(lake.blocks.each(_sizes).collect(), Counter[int]())
+    by_size = sum(lake.chunks.each(_sizes).collect(), Counter[int]())
     sizes = sorted(by_size)
     counts = [by_size[size] for size in sizes]
     entries = sum(size * count for size, count in by_size.items())
@@ -61,10 +61,10 @@ def _size_facts(lake: Lake) -> dict[str, Any]:
     return facts | {"mean_size": entries / lake.total, "median_size": median, "max_size": sizes[-1]}
 
 
-def _sizes(block: Block) -> Counter[int]:
-    lengths = block.rows.lengths()
+def _sizes(chunk: Encoded) -> Counter[int]:
+    lengths = chunk.rows.lengths()
     counts = np.zeros(lengths.max(initial=0) + 1, np.int64)
-    np.add.at(counts, lengths, block.rows.weights)
+    np.add.at(counts, lengths, chunk.rows.weights)
     return Counter({int(size): int(counts[size]) for size in np.flatnonzero(counts)})
 
 

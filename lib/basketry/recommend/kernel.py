@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.data.rows import Rows
-from basketry.jit import bare, step, u
-from basketry.recommend.book import Book
+from basketry.core.model.rows import Rows
+from basketry.core.native.jit import bare, step, u
+from basketry.recommend.trie import Book
 
 _ROWS = 1 << 16
 _WORK_PER_PAUSE = 10_000_000

@@ -2,14 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from basketry.errors import InputError
-from basketry.options import Question, about, flag_of
+from basketry.core.model.errors import InputError
+from basketry.core.model.options import Question, about, flag_of
 from basketry.rules.options import Measure, Mining
 
 if TYPE_CHECKING:
-    from basketry.answer import Answer
-    from basketry.data.lake import Lake
-    from basketry.run import Run
+    pass
 
 
 class Recommend(Mining, frozen=True, kw_only=True):
@@ -36,8 +34,3 @@ class Recommend(Mining, frozen=True, kw_only=True):
         for name in sorted(self.given().keys() & Mining.fields().keys() - Question.fields().keys()):
             raise InputError(f"{flag_of(name)} is for mining: choose among stored rules with --rules-where")
         return None
-
-    def answer(self, lake: Lake, run: Run) -> Answer:
-        from basketry.recommend.plan import answer
-
-        return answer(self, lake, run)

@@ -12,23 +12,23 @@ from zlib import crc32
 import numpy as np
 import pyarrow as pa
 
-from basketry.answer import Answer
-from basketry.data import schemas
-from basketry.data.blocks import Block
-from basketry.data.dictionary import Dictionary, positions
-from basketry.data.lake import Lake
-from basketry.data.ordering import Order
-from basketry.data.rows import Rows
-from basketry.engines.balance import cut
-from basketry.engines.base import Parts, Plan
-from basketry.errors import InputError
-from basketry.recommend.book import Book
+from basketry.core.model import schemas
+from basketry.core.model.answer import Answer
+from basketry.core.model.balance import cut
+from basketry.core.model.dictionary import Dictionary, positions
+from basketry.core.model.encoded import Encoded
+from basketry.core.model.engine import Chunks, Plan
+from basketry.core.model.errors import InputError
+from basketry.core.model.lake import Lake
+from basketry.core.model.ordering import Order
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
 from basketry.recommend.kernel import Picks, picks_for
 from basketry.recommend.options import Recommend
+from basketry.recommend.trie import Book
 from basketry.rules import measures
 from basketry.rules.best import best_rows
 from basketry.rules.plan import checked, mine
-from basketry.run import Run
 
 _RULE = ("antecedent", "consequent", "count", "support", "confidence", "lift")
 _PICK = (pa.field("rank", pa.int32()), schemas.item("item"), pa.field("score", pa.float64()))
@@ -59,7 +59,7 @@ def answer(options: Recommend, lake: Lake, run: Run) -> Answer:
     job = _Job(schema, measures.ranking(options.measure), options.k, len(items))
     order = (*((field.name, "ascending") for field in basket), ("rank", "ascending"))
 
-    def rows() -> Parts[pa.RecordBatch]:
+    def rows() -> Chunks[pa.RecordBatch]:
         if run.limit is None:
             return _join(job, lake, items, rules(run), run)
         with run.unlimited() as whole:
@@ -68,7 +68,7 @@ def answer(options: Recommend, lake: Lake, run: Run) -> Answer:
     return Answer(schema, rows, order=order, items=None if options.rules is None else items)
 
 
-def _rules(options: Recommend, lake: Lake, schema: pa.Schema) -> tuple[Callable[[Run], Parts[Any]], Dictionary]:
+def _rules(options: Recommend, lake: Lake, schema: pa.Schema) -> tuple[Callable[[Run], Chunks[Any]], Dictionary]:
     """What gives the rules, in the columns of `schema`, and the items that their codes stand for."""
     if options.rules is None:
         asked = checked(options, lake)
@@ -79,27 +79,27 @@ def _rules(options: Recommend, lake: Lake, schema: pa.Schema) -> tuple[Callable[
     return lambda _run: stored, items
 
 
-def _join(job: _Job, lake: Lake, items: Dictionary, rules: Parts[pa.RecordBatch], run: Run) -> Parts[pa.RecordBatch]:
+def _join(job: _Job, lake: Lake, items: Dictionary, rules: Chunks[pa.RecordBatch], run: Run) -> Chunks[pa.RecordBatch]:
     engine, rows = lake.engine, lake.tally["rows"]
     needed = 4 * (4 * lake.tally["entries"] + 64 * rows) // engine.memory
     buckets = 1 + min(max(engine.workers - 1, needed), rows // _BUCKET_ROWS)
-    copies: Parts[Any] = rules.map(lambda batches: ((key, batch) for batch in batches for key in range(buckets)))
-    dealt: Parts[Any] = lake.blocks.map(partial(_deal, items, buckets))
+    copies: Chunks[Any] = rules.map(lambda batches: ((key, batch) for batch in batches for key in range(buckets)))
+    dealt: Chunks[Any] = lake.chunks.map(partial(_deal, items, buckets))
     return engine.concat([lambda: copies, lambda: dealt]).explore(partial(_plan, job), run)
 
 
-def _deal(items: Dictionary, buckets: int, blocks: Iterator[Block]) -> Iterator[tuple[int, _Baskets]]:
-    for block in blocks:
-        rows = block.rows.recode(positions(block.items.labels, items.labels))
-        first = crc32(rows.offsets.data)  # Blocks start at different buckets, and at the same ones if Spark retries.
+def _deal(items: Dictionary, buckets: int, chunks: Iterator[Encoded]) -> Iterator[tuple[int, _Baskets]]:
+    for chunk in chunks:
+        rows = chunk.rows.recode(positions(chunk.items.labels, items.labels))
+        first = crc32(rows.offsets.data)  # Chunks start at different buckets, and at the same ones if Spark retries.
         for key, share in enumerate(cut(np.ones(rows.size), min(buckets, rows.size // _BUCKET_ROWS + 1)), first):
-            keys = None if block.keys is None else block.keys.take(schemas.array(np.arange(share.start, share.stop)))
+            keys = None if chunk.keys is None else chunk.keys.take(schemas.array(np.arange(share.start, share.stop)))
             yield key % buckets, _Baskets(rows.slice(share.start, share.stop), keys)
 
 
-def _plan(job: _Job, _key: int, pieces: Iterator[Any]) -> Plan:
-    held = list(pieces)
-    batches = [piece for piece in held if not isinstance(piece, _Baskets)]
+def _plan(job: _Job, _key: int, chunks: Iterator[Any]) -> Plan:
+    held = list(chunks)
+    batches = [chunk for chunk in held if not isinstance(chunk, _Baskets)]
     if not batches:
         return lambda _task, _should_split: iter(()), []
     rules = pa.concat_batches(batches)
@@ -109,7 +109,7 @@ def _plan(job: _Job, _key: int, pieces: Iterator[Any]) -> Plan:
         for picks in picks_for(book, baskets.rows, job.k):
             yield _rows(job, rules, book, baskets, picks) if len(picks.ranks) else None
 
-    return work, [piece for piece in held if isinstance(piece, _Baskets)]
+    return work, [chunk for chunk in held if isinstance(chunk, _Baskets)]
 
 
 def _rows(job: _Job, rules: pa.RecordBatch, book: Book, baskets: _Baskets, picks: Picks) -> pa.RecordBatch:

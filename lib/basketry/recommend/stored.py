@@ -9,24 +9,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.data import schemas
-from basketry.data.blocks import Raw, encode
-from basketry.data.delta import RUN_DATE
-from basketry.data.dictionary import Dictionary, positions
-from basketry.data.lake import Lake
-from basketry.data.locations import list_input
-from basketry.data.options import Reading
-from basketry.data.scan import Filter
-from basketry.data.tables import Table, open_table
-from basketry.data.values import clean, plain_type
-from basketry.engines.base import Parts
-from basketry.errors import InputError, first_line
+from basketry.core.io.delta import RUN_DATE
+from basketry.core.io.encoding import encode
+from basketry.core.io.formats.registry import Table, open_table
+from basketry.core.io.locations import list_input
+from basketry.core.io.options import Reading
+from basketry.core.io.scan import Filter
+from basketry.core.io.shapes.raw import Raw
+from basketry.core.io.values import clean, plain_type
+from basketry.core.model import schemas
+from basketry.core.model.dictionary import Dictionary, positions
+from basketry.core.model.engine import Chunks
+from basketry.core.model.errors import InputError, first_line
+from basketry.core.model.lake import Lake
 
 SIDES = ("antecedent", "consequent")
 
 
 class Stored(NamedTuple):
-    rules: Parts[pa.RecordBatch]
+    rules: Chunks[pa.RecordBatch]
     items: Dictionary
     """The lake's items and the rules' together: a rule may offer what no basket holds."""
 

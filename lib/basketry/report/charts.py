@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from basketry.display import number, percent, shortened
+from basketry.core.io.display import number, percent, shortened
 from basketry.report.digests import Item, Pairs, Row, item_of, items_of
 
 CHARTED_STEPS = 200

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.display import printable, shortened
+from basketry.core.io.display import printable, shortened
 
 Row = dict[str, Any]
 

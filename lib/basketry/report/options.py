@@ -1,7 +1,7 @@
 from datetime import date as Date
 from typing import Annotated, Any
 
-from basketry.options import Options, about
+from basketry.core.model.options import Options, about
 
 
 class Reporting(Options, frozen=True, kw_only=True):

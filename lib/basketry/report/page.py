@@ -13,7 +13,7 @@ import jinja2
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from basketry import display
+from basketry.core.io import display
 from basketry.report import charts, digests
 from basketry.report.stored import StoredRun
 from basketry.report.views import Views, group_name

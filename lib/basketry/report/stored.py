@@ -14,10 +14,10 @@ import pyarrow as pa
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 
-from basketry.data import delta
-from basketry.data.batches import coalesce
-from basketry.data.locations import Location
-from basketry.errors import InputError, first_line
+from basketry.core.io import delta
+from basketry.core.io.locations import Location
+from basketry.core.model.batches import coalesce
+from basketry.core.model.errors import InputError, first_line
 from basketry.pipeline import runs
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.errors import InputError, suggestion
+from basketry.core.model.errors import InputError, suggestion
 from basketry.report import digests
 from basketry.report.digests import Digest
 from basketry.report.stored import StoredRun, StoredSection

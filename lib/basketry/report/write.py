@@ -1,8 +1,8 @@
 """From a pipeline's folder to a file."""
 
-from basketry.data.locations import Location
-from basketry.data.targets import Target, replacing
-from basketry.errors import InputError, needs_extra
+from basketry.core.io.locations import Location
+from basketry.core.io.sinks.targets import Target, replacing
+from basketry.core.model.errors import InputError, needs_extra
 from basketry.report.options import Reporting
 from basketry.report.stored import read_run
 from basketry.report.views import views_of

@@ -5,11 +5,11 @@ from functools import partial
 
 import pyarrow as pa
 
-from basketry.data.ordering import Order, best_first
-from basketry.engines.base import Parts
+from basketry.core.model.engine import Chunks
+from basketry.core.model.ordering import Order, best_first
 
 
-def best_rows(batches: Parts[pa.RecordBatch], order: Order, count: int) -> list[pa.RecordBatch]:
+def best_rows(batches: Chunks[pa.RecordBatch], order: Order, count: int) -> list[pa.RecordBatch]:
     """Each partition keeps its own best, and only those come to the driver."""
     return list(_best(order, count, batches.map(partial(_best, order, count)).collect()))
 

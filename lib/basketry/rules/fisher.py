@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from basketry.jit import bare, step, u
+from basketry.core.native.jit import bare, step, u
 
 MAX_TOTAL = 10**11
 """Past this many baskets, differences of log-factorials keep too few digits."""

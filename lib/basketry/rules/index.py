@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.data.rows import Rows
-from basketry.jit import bare, step, u
+from basketry.core.model.rows import Rows
+from basketry.core.native.jit import bare, step, u
 
 
 class Index(NamedTuple):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.data import schemas
-from basketry.data.rows import Rows
-from basketry.jit import bare, step, u
+from basketry.core.model import schemas
+from basketry.core.model.rows import Rows
+from basketry.core.native.jit import bare, step, u
 from basketry.rules.index import Index, count_by_hash, count_of, find, hash_of
 
 FREE, GROWING, OTHER = range(3)

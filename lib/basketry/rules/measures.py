@@ -3,8 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from basketry.data import schemas
-from basketry.data.ordering import Order
+from basketry.core.model import schemas
+from basketry.core.model.options import Share
+from basketry.core.model.ordering import Order
 from basketry.rules.fisher import p_values
 from basketry.rules.kernel import Found
 
@@ -22,7 +23,7 @@ SCHEMA = pa.schema(
 )
 
 
-def measured(total: int, min_lift: float | None, found: Found) -> pa.RecordBatch:
+def measured(total: int, min_lift: Share | None, found: Found) -> pa.RecordBatch:
     kind = object if total >> 31 else np.int64 if total >> 26 else np.float64  # It holds any product of two exactly.
     both, left, right = (counts.astype(kind) for counts in found[2:])
     joint, independent, misses = both * total, left * right, left - both

@@ -2,14 +2,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from basketry.errors import InputError
-from basketry.itemsets.options import MAX_ROWS, Itemsets
-from basketry.options import Threshold, about
+from basketry.core.model.errors import InputError
+from basketry.core.model.options import MAX_ROWS, Share, about
+from basketry.core.model.thresholds import Threshold
+from basketry.itemsets.options import Itemsets
 
 if TYPE_CHECKING:
-    from basketry.answer import Answer
-    from basketry.data.lake import Lake
-    from basketry.run import Run
+    pass
 
 Measure = Literal[
     "confidence", "lift", "leverage", "conviction", "jaccard", "odds_ratio", "p_value", "support", "count"
@@ -19,8 +18,8 @@ Measure = Literal[
 class Mining(Threshold, frozen=True, kw_only=True):
     """Which rules to mine."""
 
-    min_confidence: Annotated[float | None, about("Keep rules that hold at least this often.", "F", ge=0, le=1)] = None
-    min_lift: Annotated[float | None, about("Keep rules of at least this lift.", "F", ge=0)] = None
+    min_confidence: Annotated[Share | None, about("Keep rules that hold at least this often.", "F", ge=0, le=1)] = None
+    min_lift: Annotated[Share | None, about("Keep rules of at least this lift.", "F", ge=0)] = None
     all_rules: Annotated[bool, about("Keep the redundant rules too.")] = False
     antecedent: Annotated[tuple[Any, ...], about("Keep rules with this item on the left. May repeat.", "ITEM")] = ()
     consequent: Annotated[tuple[Any, ...], about("Keep rules with this item on the right. May repeat.", "ITEM")] = ()
@@ -64,8 +63,3 @@ class Rules(Mining, frozen=True, kw_only=True):
 
     top: Annotated[int | None, about("Keep the K best rules by --measure.", "K", ge=1)] = None
     measure: Annotated[Measure, about("What makes a rule better.")] = "lift"
-
-    def answer(self, lake: Lake, run: Run) -> Answer:
-        from basketry.rules.plan import answer
-
-        return answer(self, lake, run)

@@ -9,23 +9,23 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from basketry.answer import Answer
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows
-from basketry.engines.balance import cut
-from basketry.engines.base import Parts, never
-from basketry.errors import InputError
+from basketry.core.mining.request import Request
+from basketry.core.model.answer import Answer
+from basketry.core.model.balance import cut
+from basketry.core.model.engine import Chunks, never
+from basketry.core.model.errors import InputError
+from basketry.core.model.lake import Lake
+from basketry.core.model.options import MAX_ROWS, Share
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
+from basketry.core.model.thresholds import exact
 from basketry.itemsets import estimate, search
-from basketry.itemsets.options import MAX_ROWS
-from basketry.itemsets.plan import Asked
-from basketry.itemsets.request import Request
-from basketry.options import exact
+from basketry.itemsets.direct import Asked
 from basketry.rules.best import best_rows
 from basketry.rules.index import Index
 from basketry.rules.kernel import GROWING, OTHER, Problem, rules_of
 from basketry.rules.measures import SCHEMA, measured, ranking
 from basketry.rules.options import Mining, Rules
-from basketry.run import Run
 
 _LEAST_ROOM = 1 << 28
 _ESTIMATED_FROM = 1 << 25
@@ -36,7 +36,7 @@ _SAMPLED_SETS = 200
 def answer(options: Rules, lake: Lake, run: Run) -> Answer:
     order, asked = ranking(options.measure), checked(options, lake)
 
-    def rows() -> Parts[pa.RecordBatch]:
+    def rows() -> Chunks[pa.RecordBatch]:
         if options.top is None:
             return mine(options, asked, lake, run, guarded=run.limit is None)
         with run.unlimited() as whole:
@@ -57,7 +57,7 @@ def checked(options: Mining, lake: Lake) -> Asked:
     return Asked(options.itemsets(), lake)
 
 
-def mine(options: Mining, asked: Asked, lake: Lake, run: Run, guarded: bool = True) -> Parts[pa.RecordBatch]:
+def mine(options: Mining, asked: Asked, lake: Lake, run: Run, guarded: bool = True) -> Chunks[pa.RecordBatch]:
     """The rules, with their measures. If `guarded`, too many of them are refused before any is listed."""
     run.details["min_count"] = min_count = options.threshold(lake.total)
     sets = _collect(*asked.at(min_count), options, lake, run)
@@ -79,19 +79,19 @@ def mine(options: Mining, asked: Asked, lake: Lake, run: Run, guarded: bool = Tr
 
 def _collect(request: Request, codes: np.ndarray, options: Mining, lake: Lake, run: Run) -> Rows:
     """Itemsets as codes, weighted by their counts. Only a listing that proves long is worth an estimate."""
-    room, size, pieces = max(lake.engine.shared_memory, _LEAST_ROOM), 0, []
+    room, size, chunks = max(lake.engine.shared_memory, _LEAST_ROOM), 0, []
     with run.unlimited() as whole:
-        for piece in search.mine(request, lake, codes, whole).each(partial(search.coded, codes)):
-            pieces.append(piece)
-            size += piece.nbytes
-            if size - piece.nbytes < _ESTIMATED_FROM <= size and run.deadline is None:
+        for chunk in search.mine(request, lake, codes, whole).each(partial(search.coded, codes)):
+            chunks.append(chunk)
+            size += chunk.nbytes
+            if size - chunk.nbytes < _ESTIMATED_FROM <= size and run.deadline is None:
                 estimate.refuse_if_long(request, lake, codes, max(options.max_rows, MAX_ROWS))
             if size > room:
                 raise InputError(
                     f"the itemsets behind these rules take more than {room >> 20:,} MB: "
                     "raise the threshold or --memory, or give --max-size"
                 )
-    return Rows.concat(pieces)
+    return Rows.concat(chunks)
 
 
 def _subsets(options: Mining, sets: Rows, lake: Lake, run: Run) -> Rows:
@@ -116,7 +116,7 @@ def _problem(options: Mining, lake: Lake, sets: Rows, subsets: Rows) -> Problem:
     return Problem(sets, ceilings, Index.of(subsets, len(sides)), sides, options.all_rules, *limits)
 
 
-def _ceilings(counts: np.ndarray, min_confidence: float, total: int) -> np.ndarray:
+def _ceilings(counts: np.ndarray, min_confidence: Share, total: int) -> np.ndarray:
     """For each count, the highest count of an antecedent that leaves the rule its confidence."""
     if not min_confidence:
         return np.full(len(counts), total)

@@ -7,8 +7,8 @@ node cost nothing to add, so they are chosen last and in item order, where the f
 
 import numpy as np
 
-from basketry.constraints.kernel import can_satisfy
-from basketry.jit import bare, popcount, step, u
+from basketry.core.mining.constraints.kernel import can_satisfy
+from basketry.core.native.jit import bare, popcount, step, u
 from basketry.top.projection import fill, forget, lay_out, project, put
 from basketry.top.state import (
     COUNT,
@@ -31,7 +31,7 @@ from basketry.top.state import (
     Bar,
     Entries,
     Problem,
-    Search,
+    Stack,
 )
 
 _PATIENCE = 200_000
@@ -40,7 +40,7 @@ _NEVER = 0x7FFFFFFF
 
 @bare
 def advance(
-    problem: Problem, search: Search, bar: Bar, sets: np.ndarray, counts: np.ndarray, budget: int
+    problem: Problem, search: Stack, bar: Bar, sets: np.ndarray, counts: np.ndarray, budget: int
 ) -> tuple[int, int, int]:
     """Write sets that beat the bar until `sets` is full. Returns why it ended, and the entries and words it needs."""
     at = search.at
@@ -73,7 +73,7 @@ def advance(
 
 
 @step
-def _put_off_if_hard(search: Search) -> None:
+def _put_off_if_hard(search: Stack) -> None:
     """On its first turn, a prefix that takes long goes to the back of the queue, to meet a higher bar."""
     at = search.at
     if at[DEPTH] >= 0 and at[SPENT] > _PATIENCE and 0 < at[QUEUED] <= at[PATIENT_FROM]:
@@ -83,7 +83,7 @@ def _put_off_if_hard(search: Search) -> None:
 
 
 @step
-def _open_prefix(problem: Problem, search: Search, bar: Bar) -> tuple[int, int, int]:
+def _open_prefix(problem: Problem, search: Stack, bar: Bar) -> tuple[int, int, int]:
     """Make the next prefix the root, unless it cannot beat the bar. Returns the work, and the room lacking."""
     at, depth, prefix = search.at, problem.fixed, search.queue[search.at[QUEUED]]
     rows, baskets, items, total, work = project(problem, search.scratch, prefix, bar.least)
@@ -103,7 +103,7 @@ def _open_prefix(problem: Problem, search: Search, bar: Bar) -> tuple[int, int, 
 
 
 @step
-def _branch(problem: Problem, search: Search, bar: Bar) -> tuple[int, int, int]:
+def _branch(problem: Problem, search: Stack, bar: Bar) -> tuple[int, int, int]:
     """Try the deepest node's next entry. Returns the work, and the room lacking."""
     at, levels, entries, depth = search.at, search.levels, search.entries, search.at[DEPTH]
     entry, perfect_end = levels[depth, NEXT], levels[depth, PERFECT_END]
@@ -138,7 +138,7 @@ def _branch(problem: Problem, search: Search, bar: Bar) -> tuple[int, int, int]:
 
 @step
 def _intersect(
-    search: Search, entry: int, first: int, end: int, perfect_end: int, needed: int, floor: int, free: int, place: int
+    search: Stack, entry: int, first: int, end: int, perfect_end: int, needed: int, floor: int, free: int, place: int
 ) -> tuple[int, int]:
     """Add entries from `free` for those of `first:end` that reach the floor together with `entry`.
 
@@ -163,7 +163,7 @@ def _intersect(
 
 
 @step
-def _write_both(search: Search, own: int, theirs: int, place: int, words: int) -> int:
+def _write_both(search: Stack, own: int, theirs: int, place: int, words: int) -> int:
     """Write the intersection of two bitsets at `place`, and return its weight."""
     if words == 1:  # The vector loop below takes longer to set up.
         search.bits[u(place)] = both = search.bits[u(own)] & search.bits[u(theirs)]
@@ -177,7 +177,7 @@ def _write_both(search: Search, own: int, theirs: int, place: int, words: int) -
 
 
 @step
-def _settle(search: Search, depth: int, first: int, end: int, count: int, free_bits: int) -> None:
+def _settle(search: Stack, depth: int, first: int, end: int, count: int, free_bits: int) -> None:
     """Put fresh entries in order and make them the deepest level."""
     _sort(search.entries, first, end)
     perfect_end = first
@@ -188,7 +188,7 @@ def _settle(search: Search, depth: int, first: int, end: int, count: int, free_b
 
 @step
 def _descend(
-    search: Search, depth: int, first: int, perfect_end: int, end: int, count: int, free: int, free_bits: int
+    search: Stack, depth: int, first: int, perfect_end: int, end: int, count: int, free: int, free_bits: int
 ) -> None:
     levels = search.levels
     levels[depth, FIRST], levels[depth, PERFECT_END], levels[depth, END] = first, perfect_end, end
@@ -198,14 +198,14 @@ def _descend(
 
 
 @step
-def _allowed(problem: Problem, search: Search, depth: int, first: int, end: int) -> bool:
+def _allowed(problem: Problem, search: Stack, depth: int, first: int, end: int) -> bool:
     """Whether `chosen[: depth + 1]`, filled up from the entries `first:end`, may still meet the constraints."""
     needed = problem.size - depth - 1
     return can_satisfy(problem.constraints, search.chosen, depth + 1, search.entries.items[first:end], needed, needed)
 
 
 @step
-def _floor(problem: Problem, search: Search, bar: Bar, depth: int, first: int, end: int) -> int:
+def _floor(problem: Problem, search: Stack, bar: Bar, depth: int, first: int, end: int) -> int:
     """The count that a set needs, if it is `chosen[: depth + 1]` and some of the entries `first:end`.
 
     A tie is enough only if such a set precedes the bar's. For that, up to the least item at hand that the bar lacks,

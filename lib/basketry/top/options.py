@@ -2,14 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from basketry.errors import InputError
-from basketry.options import about
-from basketry.qubo.options import Sampling
+from basketry.core.model.errors import InputError
+from basketry.core.model.options import about
+from basketry.solvers.qubo.options import Sampling
 
 if TYPE_CHECKING:
-    from basketry.answer import Answer
-    from basketry.data.lake import Lake
-    from basketry.run import Run
+    pass
 
 MAX_K = 10_000_000
 MAX_SIZE = 10_000
@@ -42,12 +40,7 @@ class Top(Sampling, frozen=True, kw_only=True):
 
     def prepare(self) -> None:
         if self.constraint:
-            from basketry.constraints.syntax import parse_all
+            from basketry.core.mining.constraints.syntax import parse_all
 
             parse_all(self.constraint)
         super().prepare()
-
-    def answer(self, lake: Lake, run: Run) -> Answer:
-        from basketry.top.plan import answer
-
-        return answer(self, lake, run)

@@ -6,15 +6,15 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from basketry.answer import Answer
-from basketry.constraints.kernel import Constraints
-from basketry.data import schemas
-from basketry.data.lake import Lake
-from basketry.errors import InputError
+from basketry.core.mining.constraints.kernel import Constraints
+from basketry.core.model import schemas
+from basketry.core.model.answer import Answer
+from basketry.core.model.errors import InputError
+from basketry.core.model.lake import Lake
+from basketry.core.model.run import Run
+from basketry.itemsets.direct import Asked
 from basketry.itemsets.options import Itemsets
-from basketry.itemsets.plan import Asked
-from basketry.run import Run
-from basketry.top.holding import count_of, holding
+from basketry.top.occurrences import conditional, count_of
 from basketry.top.options import Top
 from basketry.top.ranking import Sets
 from basketry.top.search import Goal, best_sets
@@ -70,7 +70,7 @@ def _find(options: Top, lake: Lake, goal: Goal, run: Run) -> Sets:
     if goal.free < 0:
         return Sets.none(goal.size)
     if len(goal.fixed):
-        lake = holding(lake, goal.fixed)
+        lake = conditional(lake, goal.fixed)
         if not goal.free:
             goal = replace(goal, allowed=goal.fixed[:1], fixed=goal.fixed[1:])
         present = lake.items.frequent()  # The rarest among these baskets come first.

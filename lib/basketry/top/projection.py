@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from basketry.data.bits import bit
-from basketry.data.rows import Rows
-from basketry.jit import lowest_bit, prefetch, step, u
-from basketry.pairs.sieve import sift
-from basketry.top.state import WEIGHT_BITS, Entries, Problem, Scratch, Search
+from basketry.core.mining.pair_matrix.sieve import sift
+from basketry.core.model.rows import Rows
+from basketry.core.native.bits import bit
+from basketry.core.native.jit import lowest_bit, prefetch, step, u
+from basketry.top.state import WEIGHT_BITS, Entries, Problem, Scratch, Stack
 
 _AHEAD = 12
 
@@ -123,7 +123,7 @@ def forget(scratch: Scratch, items: int) -> None:
 
 
 @step
-def lay_out(weights: np.ndarray, search: Search, baskets: int) -> int:
+def lay_out(weights: np.ndarray, search: Stack, baskets: int) -> int:
     """Give each set bit of each weight a place, in words of one power of two. Returns the number of words."""
     planes = search.scratch.planes
     for plane in range(WEIGHT_BITS):
@@ -143,7 +143,7 @@ def lay_out(weights: np.ndarray, search: Search, baskets: int) -> int:
 
 
 @step
-def fill(rows: Rows, codes: np.ndarray, search: Search, prefix: int, baskets: int, items: int, words: int) -> None:
+def fill(rows: Rows, codes: np.ndarray, search: Stack, prefix: int, baskets: int, items: int, words: int) -> None:
     """Write the entries and their bitsets. The first bitset takes the bits of items that were dropped."""
     scratch, bits = search.scratch, search.bits
     for w in range((items + 1) * words):

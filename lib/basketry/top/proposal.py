@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from basketry.data.lake import Lake
-from basketry.pairs.counting import pair_matrix
-from basketry.pairs.kernel import Matrix
-from basketry.qubo.loop import Candidate, candidate
-from basketry.qubo.options import Sampling
-from basketry.run import Run
+from basketry.core.mining.pair_matrix.counting import pair_matrix
+from basketry.core.mining.pair_matrix.kernel import Matrix
+from basketry.core.model.lake import Lake
+from basketry.core.model.run import Run
+from basketry.solvers.qubo.options import Sampling
+from basketry.top.loop import Candidate, candidate
 
 _FIRST_ITEMS = 64
 

@@ -26,9 +26,9 @@ class Sets(NamedTuple):
         return Sets(self.items[:count], self.counts[:count])
 
 
-def _best_of(pieces: Iterable[Sets], k: int) -> Sets:
+def _best_of(chunks: Iterable[Sets], k: int) -> Sets:
     """The `k` best distinct sets, by count and then item order."""
-    items, counts = map(np.concatenate, zip(*pieces, strict=True))
+    items, counts = map(np.concatenate, zip(*chunks, strict=True))
     spelling = items.astype(">u4").view(f"V{4 * items.shape[1]}").ravel()
     order = np.unique(spelling, return_index=True)[1]
     order = order[np.argsort(-counts[order], kind="stable")[:k]]
@@ -44,18 +44,18 @@ class Ranking:
 
     def __init__(self, k: int, known: Sets, floor: int = 1) -> None:
         self.k, self.bar = k, Bar(floor, _NO_ITEMS)
-        self._pieces: tuple[Sets, ...] = (known,)  # The first is in order, and has at most `k` sets.
+        self._chunks: tuple[Sets, ...] = (known,)  # The first is in order, and has at most `k` sets.
         self.best()
 
     def add(self, sets: Sets) -> None:
-        self._pieces = pieces = (*self._pieces, sets)
-        if len(pieces) > 1024 or 4 * sum(len(piece.counts) for piece in pieces[1:]) >= len(pieces[0].counts):
+        self._chunks = chunks = (*self._chunks, sets)
+        if len(chunks) > 1024 or 4 * sum(len(chunk.counts) for chunk in chunks[1:]) >= len(chunks[0].counts):
             self.best()
 
     def best(self) -> Sets:
-        pieces = self._pieces
-        best = _best_of(pieces, self.k) if len(pieces) > 1 else pieces[0]
-        self._pieces = (best,)
+        chunks = self._chunks
+        best = _best_of(chunks, self.k) if len(chunks) > 1 else chunks[0]
+        self._chunks = (best,)
         if len(best.counts) == self.k and best.counts[-1] >= self.bar.least:
             self.bar = Bar(int(best.counts[-1]), best.items[-1].copy())
         return best

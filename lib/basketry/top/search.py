@@ -11,16 +11,16 @@ from math import sqrt
 
 import numpy as np
 
-from basketry.constraints.kernel import Constraints
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows
-from basketry.engines.base import Plan, Split, never
-from basketry.itemsets.shards import Shard, explore
-from basketry.pairs.sieve import table_of
-from basketry.run import Run
+from basketry.core.mining.constraints.kernel import Constraints
+from basketry.core.mining.pair_matrix.sieve import table_of
+from basketry.core.mining.shards import Shard, explore
+from basketry.core.model.engine import Plan, Split, never
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
 from basketry.top import kernel
 from basketry.top.ranking import Ranking, Sets
-from basketry.top.state import DONE, FOUND, OUT_OF_ROOM, Problem, Search
+from basketry.top.state import DONE, FOUND, OUT_OF_ROOM, Problem, Stack
 
 _SAMPLED_FROM = 300_000
 _SAMPLE_SHARE = 32
@@ -113,12 +113,12 @@ def _work(
     goal: Goal,
     problem: Problem,
     ranking: Ranking,
-    task: np.ndarray | Search,
+    task: np.ndarray | Stack,
     should_split: Callable[[], bool],
     budget: int = _WORK_PER_PAUSE,
 ) -> Iterator[Sets | Split | None]:
     """A task is some prefixes, or a search under way. It yields None only when it has used up a budget of work."""
-    search = task.copy() if isinstance(task, Search) else Search.start(problem, task, goal.fixed)
+    search = task.copy() if isinstance(task, Stack) else Stack.start(problem, task, goal.fixed)
     room = min(goal.k, _OUTPUT_ITEMS // goal.size + 1)
     sets, counts = np.empty((room, goal.size), np.int32), np.empty(room, np.int64)
     outcome = OUT_OF_ROOM

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.constraints.kernel import Constraints
-from basketry.data.rows import Rows
-from basketry.pairs.sieve import Sieve
+from basketry.core.mining.constraints.kernel import Constraints
+from basketry.core.mining.pair_matrix.sieve import Sieve
+from basketry.core.model.rows import Rows
 
 DEPTH, QUEUED, QUEUE_END, PATIENT_FROM, SPENT, WORDS, FOUND = range(7)
-"""The places of `Search.at`. The prefixes `queue[QUEUED:QUEUE_END]` wait; none from `PATIENT_FROM` on is put off."""
+"""The places of `Stack.at`. The prefixes `queue[QUEUED:QUEUE_END]` wait; none from `PATIENT_FROM` on is put off."""
 
 FIRST, PERFECT_END, END, NEXT, COUNT, FREE, FREE_BITS = range(7)
-"""The columns of `Search.levels`. A child's entries and bitsets may start at `FREE` and `FREE_BITS`."""
+"""The columns of `Stack.levels`. A child's entries and bitsets may start at `FREE` and `FREE_BITS`."""
 
 PAUSED, DONE, OUT_OF_ROOM = range(3)
 WEIGHT_BITS = 63
@@ -62,7 +62,7 @@ class Scratch(NamedTuple):
     sieve: Sieve
 
 
-class Search(NamedTuple):
+class Stack(NamedTuple):
     """Level `d` is the node `chosen[: d + 1]`. Its entries `FIRST:END` fall in count, and tie in item order.
 
     Those before `PERFECT_END` are in every basket of the node. A bit in word `w` stands for `2 ** shifts[w]` baskets.
@@ -78,7 +78,7 @@ class Search(NamedTuple):
     scratch: Scratch
 
     @staticmethod
-    def start(problem: Problem, prefixes: np.ndarray, fixed: np.ndarray) -> Search:
+    def start(problem: Problem, prefixes: np.ndarray, fixed: np.ndarray) -> Stack:
         width, chosen = len(problem.codes), np.zeros(problem.size, np.int32)
         chosen[: len(fixed)] = fixed
         at = np.zeros(7, np.int64)
@@ -96,14 +96,14 @@ class Search(NamedTuple):
         entries = Entries(np.empty(1024, np.int32), np.empty(1024, np.int64), np.empty(1024, np.int64))
         levels, shifts = np.zeros((problem.size, 7), np.int64), np.empty(longest + WEIGHT_BITS, np.uint64)
         queue = np.tile(prefixes.astype(np.int32), 2)
-        return Search(at, queue, chosen, levels, entries, np.empty(1 << 14, np.uint64), shifts, scratch)
+        return Stack(at, queue, chosen, levels, entries, np.empty(1 << 14, np.uint64), shifts, scratch)
 
-    def grown(self, entries: int, words: int) -> Search:
+    def grown(self, entries: int, words: int) -> Stack:
         """The same search, with room for so many entries and words of bitsets."""
         columns = Entries(*(_at_least(column, entries) for column in self.entries))
         return self._replace(entries=columns, bits=_at_least(self.bits, words))
 
-    def divide(self) -> Search | None:
+    def divide(self) -> Stack | None:
         """Give away about half of the work nearest to the root, as a search of its own."""
         waiting = self.queue[self.at[QUEUED] : self.at[QUEUE_END]].copy()
         if len(waiting):
@@ -123,7 +123,7 @@ class Search(NamedTuple):
                 return other
         return None
 
-    def copy(self) -> Search:
+    def copy(self) -> Stack:
         return deepcopy(self)
 
 

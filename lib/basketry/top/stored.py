@@ -4,10 +4,10 @@ from functools import cache
 
 import pyarrow as pa
 
-from basketry.answer import Answer
-from basketry.data.lake import Lake
-from basketry.errors import InputError
-from basketry.run import Run
+from basketry.core.model.answer import Answer
+from basketry.core.model.errors import InputError
+from basketry.core.model.lake import Lake
+from basketry.core.model.run import Run
 from basketry.top.options import Top
 from basketry.top.proposal import propose
 

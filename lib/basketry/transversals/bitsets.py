@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from basketry.data.bits import NONE, bit, words_for
-from basketry.data.rows import Rows, offsets_of
-from basketry.jit import bare, step, u
+from basketry.core.model.rows import Rows, offsets_of
+from basketry.core.native.bits import NONE, bit, words_for
+from basketry.core.native.jit import bare, step, u
 
 
 class Bitsets(NamedTuple):

@@ -7,13 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from basketry.engines.base import Engine, Split, never
-from basketry.jit import bare, u
-from basketry.run import Run
+from basketry.core.model.engine import Engine, Split, never
+from basketry.core.model.run import Run
+from basketry.core.native.jit import bare, u
 from basketry.transversals import guards
 from basketry.transversals.factors import Factor, factors_of
 from basketry.transversals.hypergraph import Hypergraph
-from basketry.transversals.search import PAUSE, Found, Node, Search, Tree
+from basketry.transversals.search import PAUSE, Found, Mmcs, Node, Tree
 from basketry.transversals.tasks import results
 
 Sizes = Counter[int]
@@ -46,7 +46,7 @@ def enumerated(engine: Engine, factors: list[Factor], run: Run) -> list[Sizes]:
         if run.out_of_time():
             break
         tree, twins = Tree.of(factor.graph), factor.twins if factor.has_twins else None
-        search = Search(tree, collects=factor.has_twins)
+        search = Mmcs(tree, collects=factor.has_twins)
         for _ in _tally(search, twins, sizes[number], never, PAUSE // 16):
             pass
         if not search.done:
@@ -65,13 +65,13 @@ def _count(
     number, node = task
     tree, twins = trees[number]
     sizes = Sizes()
-    for event in _tally(Search(tree, node, collects=twins is not None), twins, sizes, should_split, math.inf):
+    for event in _tally(Mmcs(tree, node, collects=twins is not None), twins, sizes, should_split, math.inf):
         yield Split([(number, part) for part in event.tasks]) if event else (number, sizes.copy())
         sizes.clear()
 
 
 def _tally(
-    search: Search, twins: np.ndarray | None, sizes: Sizes, should_split: Callable[[], bool], work: float
+    search: Mmcs, twins: np.ndarray | None, sizes: Sizes, should_split: Callable[[], bool], work: float
 ) -> Iterator[Split | None]:
     """Add to `sizes` before each pause."""
     counts = search.walk.found

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from basketry.data.bits import NONE, ONE
-from basketry.jit import bare, lowest_bit, popcount, step, u
+from basketry.core.native.bits import NONE, ONE
+from basketry.core.native.jit import bare, lowest_bit, popcount, step, u
 from basketry.transversals.bitsets import Bitsets, word_at
 from basketry.transversals.state import CHANGED, DEPTH, TRAIL, WORK, Walk, take_unit
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows
-from basketry.data.sets import all_rows, read_sets
-from basketry.errors import InputError
-from basketry.run import Run
-from basketry.transversals import uniform
+from basketry.core.io.sets import all_rows, read_sets
+from basketry.core.model.errors import InputError
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
 from basketry.transversals.hypergraph import Hypergraph
 from basketry.transversals.options import Transversals
+from basketry.transversals.sampling import uniform
 from basketry.transversals.simplify import hypergraphs
 
 if TYPE_CHECKING:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.data.rows import Rows
-from basketry.data.schemas import numbers
-from basketry.jit import bare, step, u
+from basketry.core.model.schemas import numbers
+from basketry.core.native.union_find import components
 from basketry.transversals.bitsets import by_column
 from basketry.transversals.hypergraph import Hypergraph
 
@@ -34,7 +33,9 @@ def factors_of(graph: Hypergraph, *, twins: bool = True, split: bool = True) -> 
     if graph.width == 0:
         return []
     leader = _leading_twins(graph) if twins else np.arange(graph.width)
-    component = _components(graph) if split else np.zeros(graph.width, np.int64)
+    component = (
+        components(graph.edges.offsets, graph.edges.items, graph.width) if split else np.zeros(graph.width, np.int64)
+    )
     vertices = np.lexsort((leader, component))
     classes = vertices[leader[vertices] == vertices]
     sizes, number = np.bincount(leader)[classes], np.full(graph.width, -1, np.int32)
@@ -73,35 +74,3 @@ def _leading_twins(graph: Hypergraph) -> np.ndarray:
     kinds[graph.required] = -1 - graph.required
     _, firsts, which = np.unique(kinds, return_index=True, return_inverse=True)
     return firsts[which]
-
-
-def _components(graph: Hypergraph) -> np.ndarray:
-    """For each vertex, the least vertex of its component."""
-    parents = np.arange(graph.width)
-    _join(graph.edges, parents)
-    return parents
-
-
-@bare
-def _join(edges: Rows, parents: np.ndarray) -> None:
-    apart = len(parents)
-    for e in range(len(edges.weights)):
-        if apart == 1:
-            break
-        root = _root(parents, edges.items[edges.offsets[e]])
-        for p in range(edges.offsets[e] + 1, edges.offsets[e + 1]):
-            other = _root(parents, edges.items[u(p)])
-            apart -= other != root
-            parents[u(max(root, other))] = min(root, other)
-            root = min(root, other)
-    for vertex in range(len(parents)):
-        parents[vertex] = parents[parents[vertex]]
-
-
-@step
-def _root(parents: np.ndarray, vertex: int) -> int:
-    at = int(vertex)
-    while parents[u(at)] != at:
-        parents[u(at)] = parents[u(parents[u(at)])]
-        at = parents[u(at)]
-    return at

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from basketry.errors import InputError
-from basketry.run import Run
+from basketry.core.model.errors import InputError
+from basketry.core.model.run import Run
 from basketry.transversals.hypergraph import Hypergraph
-from basketry.transversals.search import PAUSE, Search, Tree
+from basketry.transversals.search import PAUSE, Mmcs, Tree
 
 ITEMS_PER_ROW = 20
 """For `--max-rows`, a longer set counts as several rows."""
@@ -61,14 +61,14 @@ def _rows_at_most(width: int, longest: int, forced: int) -> float:
     return math.comb(width, min(longest, width // 2)) * max((longest + forced) / ITEMS_PER_ROW, 1)
 
 
-def _exceeds(tree: Tree, measure: Callable[[Search], float], limit: float) -> bool:
+def _exceeds(tree: Tree, measure: Callable[[Mmcs], float], limit: float) -> bool:
     """Whether a few walks find a sum above the limit. One that finds it far below settles it.
 
     A narrow walk mostly falls short, in a skewed tree by hundreds of times. So they widen, and the last three decide.
     """
     sums, width = list[float](), _NARROWEST
     for seed in range(_WALKS):
-        search, reached = Search(tree).thin(width, np.zeros(tree.height), seed << 40), math.inf
+        search, reached = Mmcs(tree).thin(width, np.zeros(tree.height), seed << 40), math.inf
         for _ in search.pauses(work=_WALK_WORK):
             if measure(search) > 1000 * limit:
                 break

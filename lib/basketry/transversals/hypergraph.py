@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.data.rows import Rows, offsets_of
-from basketry.jit import bare, u
-from basketry.run import Run
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
+from basketry.core.native.jit import bare, u
 from basketry.transversals.supersets import minimal_rows
 
 NO_ITEMS = np.empty(0, np.int32)
@@ -72,12 +72,7 @@ def side_by_side(tables: list[Rows]) -> Rows:
     return Rows.of(joined.offsets[:: len(tables)], joined.items)
 
 
-def row_sums(rows: Rows, values: np.ndarray) -> np.ndarray:
-    """For each row, the sum of its items' integer values."""
-    return np.diff(offsets_of(values[rows.items])[rows.offsets])
-
-
-def in_pieces(rows: Rows, size: int) -> Iterator[Rows]:
+def in_chunks(rows: Rows, size: int) -> Iterator[Rows]:
     """So many rows at a time, or one if `size` is 0."""
     size = max(size, 1)
     return (rows.slice(start, min(start + size, rows.size)) for start in range(0, rows.size, size))

@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from basketry.data.rows import Rows, offsets_of
-from basketry.engines.base import Engine, Parts, Split, in_order
-from basketry.jit import bare, u
-from basketry.run import Run
+from basketry.core.model.engine import Chunks, Engine, Split, in_order
+from basketry.core.model.rows import Rows, offsets_of
+from basketry.core.model.run import Run
+from basketry.core.native.jit import bare, u
 from basketry.transversals.guards import check_listing
-from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, empty_sets, in_pieces, simplified
-from basketry.transversals.search import Found, Node, Search, Tree
+from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, empty_sets, in_chunks, simplified
+from basketry.transversals.search import Found, Mmcs, Node, Tree
 
-_PIECE_CELLS = 1 << 20
+_CHUNK_CELLS = 1 << 20
 
 
 def minimal_transversals(edges: Rows, run: Run, max_size: int | None = None) -> Iterator[Rows]:
@@ -27,7 +27,7 @@ def minimal_transversals(edges: Rows, run: Run, max_size: int | None = None) -> 
     return in_order(partial(_list, graph, tree), [tree.root], run)
 
 
-def answers(engine: Engine, graph: Hypergraph, run: Run, max_rows: int | None = None) -> Parts[Rows]:
+def answers(engine: Engine, graph: Hypergraph, run: Run, max_rows: int | None = None) -> Chunks[Rows]:
     """A hypergraph's answers as rows of codes. With a limit they come in one order, if it is canonical."""
     if graph.width == 0:
         return engine.of(_forced_alone(graph))
@@ -42,21 +42,21 @@ def _forced_alone(graph: Hypergraph) -> list[Rows]:
     return [] if graph.impossible else [graph.coded(empty_sets(1))]
 
 
-def stream(engine: Engine, graph: Hypergraph, sets: Rows) -> Parts[Rows]:
-    """Sets of vertices as rows of codes, in order. The forced items, which may be most, are added a piece at a time."""
-    return engine.of(in_pieces(sets, _rows_per_piece(graph, sets))).each(graph.coded)
+def stream(engine: Engine, graph: Hypergraph, sets: Rows) -> Chunks[Rows]:
+    """Sets of vertices as rows of codes, in order. The forced items, which may be most, are added a chunk at a time."""
+    return engine.of(in_chunks(sets, _rows_per_chunk(graph, sets))).each(graph.coded)
 
 
-def _rows_per_piece(graph: Hypergraph, sets: Rows) -> int:
-    return max(_PIECE_CELLS // (int(sets.lengths().max(initial=0)) + len(graph.forced) + 1), 1)
+def _rows_per_chunk(graph: Hypergraph, sets: Rows) -> int:
+    return max(_CHUNK_CELLS // (int(sets.lengths().max(initial=0)) + len(graph.forced) + 1), 1)
 
 
 def expand(graph: Hypergraph, found: Found) -> Iterator[Rows]:
-    """The answers as rows of codes, in pieces of bounded size."""
+    """The answers as rows of codes, in chunks of bounded size."""
     if not found.stems.size:
         return
     records = np.repeat(np.arange(found.stems.size), found.tips.lengths())
-    size = _rows_per_piece(graph, found.stems)
+    size = _rows_per_chunk(graph, found.stems)
     for start in range(0, len(records), size):
         own = records[start : start + size]
         stems = graph.coded(found.stems.slice(own[0], own[-1] + 1))
@@ -72,7 +72,7 @@ def joined(stems: Rows, which: np.ndarray, tips: np.ndarray) -> Rows:
 
 
 def _list(graph: Hypergraph, tree: Tree, node: Node, should_split: Callable[[], bool]) -> Iterator[Rows | Split | None]:
-    search = Search(tree, node, collects=True)
+    search = Mmcs(tree, node, collects=True)
     for event in search.pauses(should_split):
         if event is None:
             yield from expand(graph, search.found())

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from basketry.data.bits import NONE, ONE, bit
-from basketry.jit import bare, lowest_bit, popcount, step, u
-from basketry.transversals.lanes import shortest, sift, units
+from basketry.core.native.bits import NONE, ONE, bit
+from basketry.core.native.jit import bare, lowest_bit, popcount, step, u
+from basketry.transversals.edge_scans import shortest, sift, units
 from basketry.transversals.state import (
     BUDGET,
     LEAST_COST,

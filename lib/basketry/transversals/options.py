@@ -2,14 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from basketry.errors import InputError
-from basketry.itemsets.options import MAX_ROWS
-from basketry.options import Question, about, flag_of
+from basketry.core.model.errors import InputError
+from basketry.core.model.options import MAX_ROWS, Question, about, flag_of
 
 if TYPE_CHECKING:
-    from basketry.answer import Answer
-    from basketry.data.lake import Lake
-    from basketry.run import Run
+    pass
+from basketry.core.model.options import Share
 
 PAPER_NEIGHBOURS = 3
 
@@ -28,6 +26,11 @@ class Transversals(Question, frozen=True, kw_only=True):
     estimate: Annotated[bool, about("With --count: estimate it, with a 95% interval.")] = False
     cheapest: Annotated[int | None, about("The K cheapest sets, proved best.", "K", ge=1)] = None
     costs: Annotated[Any, about("A table of item and cost.  [default: 1 each]", "TABLE")] = None
+    cost_column: Annotated[str | None, about("The column of --costs that holds them.", "COLUMN")] = None
+    coverage: Annotated[
+        Share | None, about("With --cheapest: touch only this share of the baskets' weight.", "SHARE", gt=0, le=1)
+    ] = None
+    curve: Annotated[bool, about("With --cheapest: give the cheapest set for each step of coverage.")] = False
     sample: Annotated[int | None, about("K distinct sets, drawn at random.", "K", ge=1)] = None
     method: Annotated[Literal["auto", "uniform", "local-search"], about("How to sample.")] = "auto"
     neighbours: Annotated[
@@ -57,13 +60,17 @@ class Transversals(Question, frozen=True, kw_only=True):
     def counts_only(self) -> bool:
         return self.count
 
-    def answer(self, lake: Lake, run: Run) -> Answer:
-        from basketry.transversals.plan import answer
 
-        return answer(self, lake, run)
-
-
-_NEEDS = {"estimate": "count", "costs": "cheapest", "method": "sample", "neighbours": "sample", "compare": "sample"}
+_NEEDS = {
+    "cost_column": "costs",
+    "coverage": "cheapest",
+    "curve": "cheapest",
+    "estimate": "count",
+    "costs": "cheapest",
+    "method": "sample",
+    "neighbours": "sample",
+    "compare": "sample",
+}
 
 
 class Verify(Question, frozen=True, kw_only=True):
@@ -77,8 +84,3 @@ class Verify(Question, frozen=True, kw_only=True):
     @property
     def driver_only(self) -> bool:
         return True  # The sets are there, and may be an object that cannot be sent.
-
-    def answer(self, lake: Lake, run: Run) -> Answer:
-        from basketry.transversals.verify import answer
-
-        return answer(self, lake, run)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.data.bits import ALL, members, pack, words_for
-from basketry.data.rows import Rows
-from basketry.engines.base import Split, never
+from basketry.core.model.engine import Split, never
+from basketry.core.model.rows import Rows
+from basketry.core.native.bits import ALL, members, pack, words_for
 from basketry.transversals import cover, wide
 from basketry.transversals.bitsets import Bitsets, by_column, by_row
+from basketry.transversals.edge_scans import LANES
 from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph
-from basketry.transversals.lanes import LANES
 from basketry.transversals.narrow import Narrow
 from basketry.transversals.state import (
     BUDGET,
@@ -89,7 +89,7 @@ class Found(NamedTuple):
     weights: np.ndarray
 
 
-class Search:
+class Mmcs:
     def __init__(self, tree: Tree, node: Node | None = None, *, collects: bool = False) -> None:
         node = node or tree.root
         self.walk, self._leaves = _walk(tree, node), _leaves(tree, _BUFFER if collects else 0)
@@ -98,7 +98,7 @@ class Search:
         self._given = len(node.chosen)
         self.done, self.work = False, 0
 
-    def thin(self, width: int, floors: np.ndarray, seed: int) -> Search:
+    def thin(self, width: int, floors: np.ndarray, seed: int) -> Mmcs:
         """Visit about `width` nodes at each depth, at random, if `floors` are the sizes of the levels over that."""
         self.walk.registers[WIDTH], self.walk.registers[COIN] = width, seed
         self.walk.floor[:] = floors
@@ -114,7 +114,7 @@ class Search:
         self.work, self._given = self.work + work - int(registers[WORK]), -1
 
     def pauses(self, should_split: Callable[[], bool] = never, work: float = math.inf) -> Iterator[Split | None]:
-        """Search to the end, or for so much work. Yields None after each advance, and subtrees that it gives away."""
+        """Mmcs to the end, or for so much work. Yields None after each advance, and subtrees that it gives away."""
         enough = _ENOUGH_PIECES
         while not self.done and self.work < work:
             self.advance(min(_FIRST_PAUSE + self.work, PAUSE))
@@ -134,9 +134,9 @@ class Search:
         """Take the untried branches nearest the root out of this search."""
         nodes: list[Node] = []
         for depth, candidates, branches in self._untried():
-            for piece in np.array_split(branches, min(len(branches), _PIECES_PER_LEVEL)):
-                nodes.append(Node(self.walk.path[:depth].copy(), pack(candidates), piece))
-                candidates[piece] = False
+            for chunk in np.array_split(branches, min(len(branches), _PIECES_PER_LEVEL)):
+                nodes.append(Node(self.walk.path[:depth].copy(), pack(candidates), chunk))
+                candidates[chunk] = False
             if len(nodes) >= enough:
                 break
         return nodes

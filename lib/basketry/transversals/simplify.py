@@ -7,21 +7,21 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from basketry.data.blocks import Block
-from basketry.data.dictionary import positions
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows, slabs
-from basketry.data.schemas import array
-from basketry.engines.base import Parts
-from basketry.errors import InputError, StoppedError
-from basketry.run import Run
+from basketry.core.model.dictionary import positions
+from basketry.core.model.encoded import Encoded
+from basketry.core.model.engine import Chunks
+from basketry.core.model.errors import InputError, StoppedError
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows, rechunk
+from basketry.core.model.run import Run
+from basketry.core.model.schemas import array
 from basketry.transversals import hypergraph
 from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph
 from basketry.transversals.options import Transversals
 from basketry.transversals.supersets import beyond_shortlist, minimal_rows, shortlist, without_supersets
 
 _GATHERED_AT_ONCE = 1 << 24
-_SLAB = 1 << 24
+_CHUNK = 1 << 24
 _SHORT = 4
 
 
@@ -46,13 +46,13 @@ def hypergraph_of(lake: Lake, run: Run, excluded: np.ndarray = NO_ITEMS, *, cano
         return hypergraph.unhittable()
     if lake.nbytes(codes) <= min(_GATHERED_AT_ONCE, lake.engine.shared_memory):
         return hypergraph.simplified(lake.gather(codes), codes, run, canonical=canonical)
-    labels, slab = lake.items.labels.take(array(codes)), min(_SLAB, lake.engine.memory // 4)
+    labels, nbytes = lake.items.labels.take(array(codes)), min(_CHUNK, lake.engine.memory // 4)
     short = hypergraph.empty_sets(0)
-    for piece in lake.blocks.map(partial(_shortlisted, labels)):
-        short = shortlist(Rows.concat([short, piece]))
+    for chunk in lake.chunks.map(partial(_shortlisted, labels)):
+        short = shortlist(Rows.concat([short, chunk]))
     short = minimal_rows(short, len(codes), run)
-    rest = lake.blocks.each(partial(_remaining, labels, short)).map(partial(_merged, slab)).keep()
-    edges = _gather_minimal(short, rest, len(codes), lake.engine.shared_memory, slab, run)
+    rest = lake.chunks.each(partial(_remaining, labels, short)).map(partial(_merged, nbytes)).keep()
+    edges = _gather_minimal(short, rest, len(codes), lake.engine.shared_memory, nbytes, run)
     return hypergraph.simplified(edges, codes, run, canonical=canonical)
 
 
@@ -62,7 +62,7 @@ def _some_basket_lies_within(lake: Lake, codes: np.ndarray) -> bool:
     return hit + lake.tally["empty"] < lake.total
 
 
-def _gather_minimal(core: Rows, rest: Parts[Rows], width: int, room: int, slab: int, run: Run) -> Rows:
+def _gather_minimal(core: Rows, rest: Chunks[Rows], width: int, room: int, nbytes: int, run: Run) -> Rows:
     """Add the rest to the core, shortest first, and let those that have come strike out their supersets."""
     while sizes := sum(rest.each(_bytes_by_length).collect(), Counter[int]()):
         needed = core.nbytes + sizes.total()
@@ -72,13 +72,13 @@ def _gather_minimal(core: Rows, rest: Parts[Rows], width: int, room: int, slab: 
         fitting = np.searchsorted(np.cumsum([sizes[n] for n in lengths]), room - core.nbytes, side="right")
         longest = lengths[max(int(fitting) - 1, 0)]
         short = hypergraph.empty_sets(0)
-        for piece in slabs(rest.each(partial(_of_length, 0, longest)), max(room // 4, 1)):
-            short = Rows.concat([short, piece]).merge_equal()
+        for chunk in rechunk(rest.each(partial(_of_length, 0, longest)), max(room // 4, 1)):
+            short = Rows.concat([short, chunk]).merge_equal()
             if core.nbytes + short.nbytes > room + 64:
                 raise StoppedError(_too_large(needed, room))
         short = minimal_rows(short, width, run)
         core = Rows.concat([core, short])
-        longer = rest.each(partial(_of_length, longest + 1, width)).map(partial(_merged, slab))
+        longer = rest.each(partial(_of_length, longest + 1, width)).map(partial(_merged, nbytes))
         rest = longer.each(partial(without_supersets, short, width)).keep()
     return core
 
@@ -93,23 +93,23 @@ def _too_large(needed: int, room: int) -> str:
     )
 
 
-def _shortlisted(labels: pa.Array, blocks: Iterable[Block]) -> Iterator[Rows]:
+def _shortlisted(labels: pa.Array, chunks: Iterable[Encoded]) -> Iterator[Rows]:
     """The shortlist of a partition's short baskets."""
     short = hypergraph.empty_sets(0)
-    for block in blocks:
-        own = _of_length(1, _SHORT, block.rows).recode(positions(block.items.labels, labels), min_length=1)
+    for chunk in chunks:
+        own = _of_length(1, _SHORT, chunk.rows).recode(positions(chunk.items.labels, labels), min_length=1)
         short = shortlist(Rows.concat([short, hypergraph.unhit(hypergraph.forced_by(short, len(labels)), own)]))
     yield short
 
 
-def _remaining(labels: pa.Array, short: Rows, block: Block) -> Rows:
+def _remaining(labels: pa.Array, short: Rows, chunk: Encoded) -> Rows:
     """The baskets that hold no short one. Forced items often hit most, so they are tried before recoding."""
-    places, forced = positions(block.items.labels, labels), hypergraph.forced_by(short, len(labels) + 1)
-    return beyond_shortlist(short, len(labels), hypergraph.unhit(forced[places], block.rows).recode(places, 1))
+    places, forced = positions(chunk.items.labels, labels), hypergraph.forced_by(short, len(labels) + 1)
+    return beyond_shortlist(short, len(labels), hypergraph.unhit(forced[places], chunk.rows).recode(places, 1))
 
 
-def _merged(nbytes: int, pieces: Iterable[Rows]) -> Iterator[Rows]:
-    return (slab.merge_equal() for slab in slabs(pieces, nbytes))
+def _merged(nbytes: int, chunks: Iterable[Rows]) -> Iterator[Rows]:
+    return (rows.merge_equal() for rows in rechunk(chunks, nbytes))
 
 
 def _bytes_by_length(rows: Rows) -> Counter[int]:

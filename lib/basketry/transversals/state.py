@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.jit import mix, step, u
+from basketry.core.native.jit import mix, step, u
 
 DEPTH, LEVEL, TRAIL, CHANGED, WORK, BUDGET, LEAST_COST, ROOM, COLLECTS, RECORDS, WIDTH, COIN = range(12)
 """The places in `Walk.registers`. An answer may cost `BUDGET`, and hold `ROOM` vertices."""

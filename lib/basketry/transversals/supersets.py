@@ -5,11 +5,11 @@ A row's supersets are the intersection of its items' columns. That is quickest w
 
 import numpy as np
 
-from basketry.data.bits import ALL, NONE, bit, bits_from, members, pack
-from basketry.data.rows import Rows
-from basketry.errors import StoppedError
-from basketry.jit import bare, step, u
-from basketry.run import Run
+from basketry.core.model.errors import StoppedError
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
+from basketry.core.native.bits import ALL, NONE, bit, bits_from, members, pack
+from basketry.core.native.jit import bare, step, u
 from basketry.transversals.bitsets import Bitsets, by_column, seek, word_at
 
 _PAUSE = 10_000_000

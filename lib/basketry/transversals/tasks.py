@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from basketry.engines.base import Engine, Work, in_order
-from basketry.run import Run
+from basketry.core.model.engine import Engine, Work, in_order
+from basketry.core.model.run import Run
 
 
 def results(engine: Engine, work: Work, tasks: Sequence[Any], run: Run, *, small: bool = False) -> list[Any]:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from basketry.answer import Answer
-from basketry.data import schemas
-from basketry.data.dictionary import Dictionary
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows
-from basketry.data.sets import all_rows, read_sets
-from basketry.data.values import codes_of
-from basketry.run import Run
+from basketry.core.io.sets import all_rows, read_sets
+from basketry.core.io.values import codes_of
+from basketry.core.model import schemas
+from basketry.core.model.answer import Answer
+from basketry.core.model.dictionary import Dictionary
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
 from basketry.transversals.options import Verify
 from basketry.transversals.simplify import hypergraph_of, refuse_empty
 from basketry.transversals.witnesses import Checker
@@ -68,7 +68,7 @@ class _Given:
 
     @cached_property
     def _places(self) -> dict[str | None, np.ndarray]:
-        groups = [block.groups.cast(pa.string()) for block in self.sets.blocks if block.groups is not None]
+        groups = [chunk.groups.cast(pa.string()) for chunk in self.sets.chunks if chunk.groups is not None]
         codes, texts = codes_of(pa.concat_arrays([pa.nulls(0, pa.string()), *groups]))
         members = Rows.grouping(codes + 1, len(texts) + 1)
         return {text: members.row(k) for k, text in enumerate([None, *texts.to_pylist()])}
@@ -82,10 +82,10 @@ class _Judge:
     set_items: Dictionary
     run: Run
 
-    def verdicts(self, places: np.ndarray | None, pieces: Iterator[Rows]) -> Iterator[pa.RecordBatch]:
+    def verdicts(self, places: np.ndarray | None, chunks: Iterator[Rows]) -> Iterator[pa.RecordBatch]:
         """`places` says where the sets stand among those given, unless they are all of them."""
         done = 0
-        for sets in (sets for piece in pieces for sets in self.checker.pieces(piece)):
+        for sets in (sets for chunk in chunks for sets in self.checker.chunks(chunk)):
             if self.run.out_of_time():
                 return
             own, done = np.arange(done, done + sets.size), done + sets.size

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from basketry.data.bits import NONE, ONE, bit
-from basketry.jit import bare, lowest_bit, popcount, step, u
+from basketry.core.native.bits import NONE, ONE, bit
+from basketry.core.native.jit import bare, lowest_bit, popcount, step, u
 from basketry.transversals import narrow
 from basketry.transversals.cover import STEP_WORK, UNHIT, Wide, ban, choose, edges_of, intersect, propagate, rewind
-from basketry.transversals.lanes import shortest
+from basketry.transversals.edge_scans import shortest
 from basketry.transversals.narrow import Narrow
 from basketry.transversals.state import (
     BUDGET,

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.data import schemas
-from basketry.data.bits import NONE, words_for
-from basketry.data.dictionary import positions
-from basketry.data.lake import Lake
-from basketry.data.rows import Rows, sort_key
-from basketry.jit import bare, lowest_bit, u
+from basketry.core.model import schemas
+from basketry.core.model.dictionary import positions
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows, sort_key
+from basketry.core.native.bits import NONE, words_for
+from basketry.core.native.jit import bare, lowest_bit, u
 from basketry.transversals.bitsets import Bitsets, by_column
-from basketry.transversals.hypergraph import Hypergraph, in_pieces
+from basketry.transversals.hypergraph import Hypergraph, in_chunks
 
-_PIECE_WORK = 1 << 24
+_CHUNK_WORK = 1 << 24
 
 
 class Checker(NamedTuple):
@@ -40,10 +40,10 @@ class Checker(NamedTuple):
         _check(self.columns, self.baskets.size, sets, missed, private, spare)
         return missed, private
 
-    def pieces(self, sets: Rows) -> Iterator[Rows]:
+    def chunks(self, sets: Rows) -> Iterator[Rows]:
         """The sets, a few at a time, so that neither the work on them nor their baskets grow large."""
         each = int(self.baskets.lengths().max(initial=0)) + words_for(self.baskets.size)
-        return in_pieces(sets, _PIECE_WORK // (each * int(sets.lengths().max(initial=0)) + 1))
+        return in_chunks(sets, _CHUNK_WORK // (each * int(sets.lengths().max(initial=0)) + 1))
 
     def witnesses(self, sets: Rows) -> pa.Array:
         """A column with a basket for each item of each set."""

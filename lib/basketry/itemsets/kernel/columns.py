@@ -6,7 +6,8 @@ word, kept in place of its address, or whole vectors. Weights are further column
 
 from typing import Any, NamedTuple
 
-from basketry.itemsets.kernel.machine import (
+from basketry.core.native.jit import popcount, step, u
+from basketry.core.native.vectors import (
     LANES,
     below,
     choose,
@@ -23,7 +24,6 @@ from basketry.itemsets.kernel.machine import (
     total,
 )
 from basketry.itemsets.kernel.state import COLUMNS, Node, Walk, cramped, fill, reserve
-from basketry.jit import popcount, step, u
 
 _PACKING_COST = 24
 

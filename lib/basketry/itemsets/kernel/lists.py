@@ -7,7 +7,8 @@ CPU predicts.
 
 from typing import Any
 
-from basketry.itemsets.kernel.machine import (
+from basketry.core.native.jit import mix, popcount, step, u
+from basketry.core.native.vectors import (
     LANES,
     below,
     compress,
@@ -21,7 +22,6 @@ from basketry.itemsets.kernel.machine import (
     store,
 )
 from basketry.itemsets.kernel.state import LISTS, MAXIMAL, Node, Walk, cramped, fill, reserve
-from basketry.jit import mix, popcount, step, u
 
 _AHEAD = 12
 _STRIDE = 4 * LANES

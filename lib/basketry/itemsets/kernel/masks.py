@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from basketry.itemsets.kernel.machine import LANES, choose, extract, int32s, int64s, octets, splat, store
+from basketry.core.native.jit import popcount, step, u
+from basketry.core.native.vectors import LANES, choose, extract, int32s, int64s, octets, splat, store
 from basketry.itemsets.kernel.state import CLOSED, MASKS, Node, Walk, cramped, fill, reserve
-from basketry.jit import popcount, step, u
 
 HASH_BITS = 15
 _GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from basketry.itemsets.kernel.machine import LANES, below, int64s, load, splat, store
+from basketry.core.native.jit import popcount, step
+from basketry.core.native.vectors import LANES, below, int64s, load, splat, store
 from basketry.itemsets.kernel.state import Walk, fill
-from basketry.jit import popcount, step
 
 _RANKED_UP_TO = 96
 _LARGEST = 2**63 - 1

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from basketry.itemsets.kernel.machine import int32s, int64s
-from basketry.jit import step
+from basketry.core.native.jit import step
+from basketry.core.native.vectors import int32s, int64s
 
 CLOSED, MAXIMAL, ALL, GENERATORS = range(4)
 LISTS, COLUMNS, MASKS = range(3)

@@ -7,7 +7,8 @@ a vector, and the folds within one are done as each basket is entered.
 
 from typing import Any
 
-from basketry.itemsets.kernel.machine import (
+from basketry.core.native.jit import lowest_bit, popcount, step
+from basketry.core.native.vectors import (
     LANES,
     below,
     choose,
@@ -23,7 +24,6 @@ from basketry.itemsets.kernel.machine import (
 )
 from basketry.itemsets.kernel.masks import bits_of
 from basketry.itemsets.kernel.state import CLOSED, SPARE_IN_A_WORD, Node, Walk, report
-from basketry.jit import lowest_bit, popcount, step
 
 MOST_ITEMS = 11
 """Its two tables then stay in a 32 KB cache."""

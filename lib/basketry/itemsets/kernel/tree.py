@@ -8,9 +8,10 @@ perfect item that it may not add.
 
 import numpy as np
 
-from basketry.constraints.kernel import Constraints, can_hold, can_satisfy, satisfies
+from basketry.core.mining.constraints.kernel import Constraints, can_hold, can_satisfy, satisfies
+from basketry.core.native.jit import bare, mix, popcount, step, u
+from basketry.core.native.vectors import LANES, int32s, int64s, octets
 from basketry.itemsets.kernel import columns, lists, masks, table
-from basketry.itemsets.kernel.machine import LANES, int32s, int64s, octets
 from basketry.itemsets.kernel.sorting import sort_keys
 from basketry.itemsets.kernel.state import (
     ALL,
@@ -26,7 +27,6 @@ from basketry.itemsets.kernel.state import (
     report,
     reserve,
 )
-from basketry.jit import bare, mix, popcount, step, u
 
 FINISHED, PAUSED, FULL, CRAMPED = range(4)
 OUT_ROWS, OUT_ITEMS = 1 << 16, 1 << 19

@@ -1,0 +1,44 @@
+"""The two engines, behind the interface in `core.model.engine`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, cast
+
+from basketry.core.model.engine import Engine
+from basketry.core.model.errors import InputError, needs_extra
+from basketry.core.model.options import Setup
+
+if TYPE_CHECKING:
+    from basketry.core.engines.spark.engine import SparkEngine
+
+
+def is_spark_frame(source: Any) -> bool:
+    return type(source).__module__.startswith("pyspark.")
+
+
+def open_engine(setup: Setup, source: Any = None, paths: Iterable[Any] = ()) -> Engine:
+    """The engine that the options ask for, ready for those paths. A Spark DataFrame runs on its own session."""
+    own_session = source.sparkSession if is_spark_frame(source) else None
+    if own_session is not None and setup.engine == "local":
+        raise InputError("a Spark DataFrame runs on its own session: pass frame.toArrow() to use the local engine")
+    if own_session is None and setup.engine != "spark" and not setup.master:
+        from basketry.core.engines.local.engine import LocalEngine
+
+        return LocalEngine(setup.threads, setup.memory_bytes())
+    return _spark(
+        setup, own_session, any(isinstance(path, str) and path.startswith(("s3://", "s3a://")) for path in paths)
+    )
+
+
+def as_spark(engine: Engine) -> SparkEngine:
+    """The engine itself if it is Spark, or else one on the active or a new session."""
+    return cast("SparkEngine", engine) if engine.name == "spark" else _spark(Setup(), None)
+
+
+def _spark(setup: Setup, session: Any, s3: bool = False) -> SparkEngine:
+    with needs_extra("spark", "the Spark engine"):
+        from basketry.core.engines.spark.engine import SparkEngine
+        from basketry.core.engines.spark.session import open_session
+
+    return SparkEngine(session or open_session(setup.master, setup.threads, s3), setup.memory_bytes())

@@ -1,0 +1,116 @@
+"""The engine for one process: threads run the kernels, which release the GIL."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from basketry.core.engines.local.store import Budget, Store
+from basketry.core.engines.local.threads import Backlog, Producer, Shared, merge
+from basketry.core.model.engine import Chunks, Engine, Plan, Work, nested
+from basketry.core.model.run import Run
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class LocalChunks(Chunks[T]):
+    """Chunks whose partitions are threads. `start` opens the source afresh, and returns what each thread runs."""
+
+    def __init__(self, engine: LocalEngine, threads: int, start: Callable[[], Producer[T]]) -> None:
+        self._engine, self._threads, self._start = engine, threads, start
+        self.on_driver = threads == 1
+
+    def map(self, function: Callable[[Iterator[T]], Iterable[U]]) -> Chunks[U]:
+        def start() -> Producer[U]:
+            producer = self._start()
+            return lambda: function(iter(producer()))
+
+        return LocalChunks(self._engine, self._threads, start)
+
+    def explore(self: LocalChunks[tuple[int, U]], plan: Callable[[int, Iterator[U]], Plan], run: Run) -> Chunks[Any]:
+        store = Store(self._engine.budget)
+        groups: dict[int, list[Callable[[], U]]] = defaultdict(list)
+        for key, loader in self.each(lambda pair: (pair[0], store.add(pair[1]))):
+            groups[key].append(loader)
+        work = nested(lambda key: plan(key, (load() for load in groups[key])))
+        return self._engine.search(work, sorted(map(int, groups)), run)
+
+    def divert(self, kind: type[U], note: Callable[[U], None], *, lazily: bool) -> Chunks[Any]:
+        if not lazily:
+            return super().divert(kind, note, lazily=False)
+        lock = threading.Lock()
+
+        def others(chunks: Iterator[T]) -> Iterator[T]:
+            for chunk in chunks:
+                if isinstance(chunk, kind):
+                    with lock:
+                        note(chunk)
+                else:
+                    yield chunk
+
+        return self.map(others)
+
+    def keep(self) -> Chunks[T]:
+        loaders = self.each(Store(self._engine.budget).add).collect()
+        return self._engine.deal(lambda: loaders, min(self._threads, len(loaders))).each(lambda load: load())
+
+    def __iter__(self) -> Iterator[T]:
+        return merge(self._start(), self._threads)
+
+
+class LocalEngine(Engine):
+    """Of its memory, a quarter holds kept chunks, a quarter shared arrays, and the rest is the tasks' own."""
+
+    name = "local"
+
+    def __init__(self, threads: int | None = None, memory: int | None = None) -> None:
+        total = memory or _available_memory() // 2
+        self.workers = threads or _available_cores()
+        self.memory = total // 2 // self.workers
+        self.shared_memory = total // 4
+        self.budget = Budget(total // 4)
+
+    def deal(self, source: Callable[[], Iterable[T]], threads: int) -> Chunks[T]:
+        """The chunks of one iterator, dealt to threads as they come free."""
+
+        def start() -> Producer[T]:
+            shared = Shared(source())
+            return lambda: shared
+
+        return LocalChunks(self, max(1, threads), start)
+
+    def stream(self, source: Callable[[], Iterable[T]], in_order: bool) -> Chunks[T]:
+        return self.deal(source, 1 if in_order else self.workers)
+
+    def spread(self, chunks: Sequence[T]) -> Chunks[T]:
+        return self.deal(lambda: chunks, min(self.workers, len(chunks)))
+
+    def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Chunks[Any]:
+        return LocalChunks(self, self.workers, lambda: Backlog(work, tasks, run).producer)
+
+    def concat(self, sources: Sequence[Callable[[], Chunks[T]]]) -> Chunks[T]:
+        return self.deal(lambda: (chunk for source in sources for chunk in source()), threads=1)
+
+
+def on_driver(source: Callable[[], Iterable[T]]) -> Chunks[T]:
+    """Chunks that this process computes in order, in the thread that asks for them."""
+    return LocalEngine(threads=1).deal(source, threads=1)
+
+
+def _available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _available_memory() -> int:
+    """The machine's memory, or the container's limit if that is less."""
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    container = Path("/sys/fs/cgroup/memory.max")
+    limit = container.read_text().strip() if container.exists() else ""
+    return min(physical, int(limit)) if limit.isdigit() else physical

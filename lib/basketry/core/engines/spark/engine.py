@@ -1,0 +1,72 @@
+"""The engine for a cluster. It uses DataFrames and Arrow functions alone, so Spark Connect works too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sf
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from basketry.core.engines.local.engine import on_driver
+from basketry.core.engines.spark import chunks as on_spark
+from basketry.core.engines.spark.chunks import SparkChunks
+from basketry.core.engines.spark.errors import translated
+from basketry.core.model.engine import Chunks, Engine, Work
+from basketry.core.model.errors import InputError
+from basketry.core.model.run import Run
+
+T = TypeVar("T")
+
+_TASK_MEMORY = 1 << 30
+NO_DELTA = "this Spark session has no Delta extension: start it with the settings in conf/spark/"
+_WORKERS: WeakKeyDictionary[SparkSession, int] = WeakKeyDictionary()
+
+
+class SparkEngine(Engine):
+    name = "spark"
+
+    def __init__(self, session: SparkSession, memory: int | None = None) -> None:
+        self.session = session
+        self.memory = memory or _TASK_MEMORY
+        self.shared_memory = self.memory // 8
+        if session not in _WORKERS:
+            with translated():
+                partitions = session.range(1 << 16).select(sf.spark_partition_id())
+                _WORKERS[session] = partitions.tail(1)[0][0] + 1
+        self.workers = _WORKERS[session]
+
+    def spread(self, chunks: Sequence[T]) -> Chunks[T]:
+        return on_spark.spread(self.session, chunks, self.workers)
+
+    def stream(self, source: Callable[[], Iterable[T]], in_order: bool) -> Chunks[T]:
+        return on_driver(source)
+
+    def rows_of(self, frame: DataFrame) -> Chunks[pa.RecordBatch]:
+        return SparkChunks(frame, iter, self.workers)
+
+    def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Chunks[Any]:
+        return on_spark.run_in_rounds(self.session, work, tasks, self.workers, run)
+
+    def concat(self, sources: Sequence[Callable[[], Chunks[T]]]) -> Chunks[T]:
+        return on_spark.union(self.session, sources, self.workers)
+
+    def frame(self, batches: Chunks[pa.RecordBatch], schema: pa.Schema) -> DataFrame:
+        """The batches as a DataFrame. Those on the driver keep their order."""
+        if not isinstance(batches, SparkChunks):
+            held = list(filter(len, batches))  # PySpark fails on a list column that has no chunk at all.
+            table = pa.Table.from_batches(held, schema) if held else schema.empty_table()
+            return self.session.createDataFrame(table, from_arrow_schema(schema)).coalesce(1)
+        return batches.rows(from_arrow_schema(schema))
+
+    def require_delta(self) -> None:
+        if not self.has_delta:
+            raise InputError(NO_DELTA)
+
+    @cached_property
+    def has_delta(self) -> bool:
+        return "Delta" in (self.session.conf.get("spark.sql.extensions", "") or "")

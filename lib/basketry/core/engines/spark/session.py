@@ -1,0 +1,75 @@
+"""The SparkSession for a run that was not handed one."""
+
+import os
+import shutil
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from pyspark.sql import SparkSession
+
+from basketry.core.model.errors import BasketryError, InputError, first_line
+
+DELTA = {
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+}
+_OWN = {
+    "spark.log.level": "OFF",  # A failure is reported once, as an error of ours.
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "200000",
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "8",  # Or each file is listed by a task of its own.
+    "spark.sql.execution.arrow.maxBytesPerBatch": "32m",
+    "spark.serializer.objectStreamReset": "1",  # Or the JVM holds on to the last hundred chunks that it stored.
+    "spark.databricks.delta.snapshotPartitions": "2",
+}
+
+
+def packages(s3: bool = False) -> list[str]:
+    """The Maven coordinates of the jars that go with the installed pyspark and delta-spark."""
+    import pyspark
+
+    found = [f"io.delta:delta-spark_{pyspark.__version__.rpartition('.')[0]}_2.13:{version('delta-spark')}"]
+    if s3:
+        client = next((Path(pyspark.__file__).parent / "jars").glob("hadoop-client-api-*.jar"))
+        found.append(f"org.apache.hadoop:hadoop-aws:{client.stem.rpartition('-')[2]}")
+    return found
+
+
+def open_session(master: str | None, threads: int | None, s3: bool = False) -> SparkSession:
+    """The active session, or spark-submit's as it was configured, or else a new one with Delta."""
+    builder = SparkSession.builder
+    if master and master.startswith("sc://"):
+        return builder.remote(master).getOrCreate()
+    if active := SparkSession.getActiveSession():
+        return active
+    if "PYSPARK_GATEWAY_PORT" in os.environ or "SPARK_REMOTE" in os.environ:
+        return (builder.master(master) if master else builder).getOrCreate()
+    if not shutil.which("java", path=os.environ.get("JAVA_HOME") and str(Path(os.environ["JAVA_HOME"], "bin"))):
+        raise InputError("the Spark engine needs Java 17 or later: install it, and put it on PATH or set JAVA_HOME")
+    master = master or f"local[{threads or '*'}]"
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    if master.startswith("local"):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    settings = {**DELTA, **_OWN, "spark.jars.packages": ",".join(packages(s3)), **(_s3_settings() if s3 else {})}
+    # The JVM inherits standard output, and Ivy prints there, where the rows are to go.
+    rows_out = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        return builder.master(master).appName("basketry").config(map=dict(settings)).getOrCreate()
+    except Exception as error:
+        raise BasketryError(f"Spark did not start: {first_line(error)}") from error
+    finally:
+        os.dup2(rows_out, 1)
+        os.close(rows_out)
+
+
+def _s3_settings() -> dict[str, str]:
+    """Point Hadoop at the endpoint and region that Arrow and deltalake take from the environment."""
+    settings: dict[str, str] = {}
+    if endpoint := os.environ.get("AWS_ENDPOINT_URL"):
+        settings |= {"spark.hadoop.fs.s3a.endpoint": endpoint, "spark.hadoop.fs.s3a.path.style.access": "true"}
+    if region := os.environ.get("AWS_REGION"):
+        settings["spark.hadoop.fs.s3a.endpoint.region"] = region
+    return settings

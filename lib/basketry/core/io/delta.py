@@ -1,0 +1,101 @@
+"""What both engines know of Delta tables: their log, and the mark on those that basketry wrote."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+import pyarrow as pa
+from deltalake import DeltaTable
+from deltalake.exceptions import DeltaError
+
+from basketry.core.io.locations import Location
+from basketry.core.model.errors import InputError, first_line
+
+FORMAT_KEY, FORMAT_VERSION = "basketry.format", 1
+RUN_DATE = "run_date"
+NOTE_KEY = "userMetadata"
+"""Where Spark puts a writer's own text in a commit."""
+
+
+@dataclass(frozen=True)
+class Commit:
+    """A write that replaces the whole table or, with a `run_date`, that date's partition."""
+
+    location: Location
+    schema: pa.Schema
+    run_date: date | None = None
+    facts: dict[str, Any] = field(default_factory=dict)
+    append: tuple[str, int] | None = None
+    """A stream's name and batch number: the rows bring their own dates, and are added unless that batch has been."""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @property
+    def note(self) -> str:
+        return json.dumps(
+            {"basketry": self.id, RUN_DATE: self.run_date and str(self.run_date), **self.facts}, default=str
+        )
+
+    @property
+    def predicate(self) -> str | None:
+        return f"{RUN_DATE} = '{self.run_date}'" if self.run_date else None
+
+
+@dataclass(frozen=True)
+class Written:
+    """A commit as the log remembers it. One by another program has an empty note."""
+
+    version: int
+    rows: int
+    note: dict[str, Any]
+    operation: str
+
+
+def storage_options(location: Location) -> dict[str, str]:
+    """Settings that Arrow and Hadoop take from the endpoint's address, but deltalake must be told."""
+    endpoint = os.environ.get("AWS_ENDPOINT_URL", "") if location.scheme == "s3://" else ""
+    return {"AWS_ALLOW_HTTP": "true"} if endpoint.startswith("http://") else {}
+
+
+def open_table(location: Location, version: int | None = None) -> DeltaTable:
+    try:
+        return DeltaTable(location.uri, version, storage_options(location))
+    except (DeltaError, OSError) as error:
+        raise InputError(f"cannot read the Delta table {location.uri}: {first_line(error)}") from error
+
+
+def version_name(table: DeltaTable) -> str:
+    return f"version {table.version()} of Delta table {table.metadata().id}"
+
+
+def has_table(location: Location) -> bool:
+    """False also where a first write was killed before its commit."""
+    return location.is_delta() and DeltaTable.is_deltatable(location.uri, storage_options(location))
+
+
+def stored_schema(location: Location) -> pa.Schema:
+    return pa.schema(open_table(location).schema().to_arrow())
+
+
+def format_version(schema: pa.Schema) -> int | None:
+    marks = [(column.metadata or {}).get(FORMAT_KEY.encode()) for column in schema]
+    return next((int(mark.strip(b'"')) for mark in marks if mark), None)
+
+
+def history(location: Location, limit: int | None = None) -> Iterator[Written]:
+    """A table's commits, newest first."""
+    for entry in open_table(location).history(limit) if has_table(location) else ():
+        metrics, note = entry.get("operationMetrics") or {}, entry.get(NOTE_KEY) or ""
+        rows = int(metrics.get("numOutputRows") or metrics.get("num_added_rows") or 0)
+        yield Written(
+            entry["version"], rows, json.loads(note) if note.startswith('{"basketry"') else {}, entry["operation"]
+        )
+
+
+def written(commit: Commit) -> Written:
+    return next(entry for entry in history(commit.location, 100) if entry.note.get("basketry") == commit.id)

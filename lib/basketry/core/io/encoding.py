@@ -1,0 +1,73 @@
+"""From baskets as they were read to integers."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.core.io.shapes.raw import Raw
+from basketry.core.io.values import clean, coded, group_type, whole_numbers
+from basketry.core.model.dictionary import Dictionary
+from basketry.core.model.encoded import Encoded
+from basketry.core.model.errors import InputError
+from basketry.core.model.rows import Rows
+from basketry.core.model.schemas import array, numbers
+from basketry.core.native.jit import bare, u
+
+MAX_BASKET = 1_000_000
+
+
+def encode(raw: Raw) -> Encoded:
+    """The chunk takes over the offsets, and changes them."""
+    weights = np.ones(len(raw.offsets) - 1, np.int64) if raw.weights is None else whole_numbers(raw.weights)
+    indices, mapping, labels = _offset_integers(raw.items) or coded(raw.items)
+    probabilities = None
+    if raw.probabilities is not None:
+        from basketry.core.io.shapes.probabilities import of_distinct_items
+
+        probabilities = of_distinct_items(raw, mapping[indices], labels)
+    rows, counts = Rows.of(raw.offsets, indices, weights), np.zeros(len(labels), np.int64)
+    repeats, nulls, longest = _encode(rows, mapping, counts, np.full(len(labels), -1, np.int32))
+    if longest > MAX_BASKET:
+        raise InputError(f"a basket has {longest:,} items, past the limit of {MAX_BASKET:,}: check the basket column")
+    rows = rows._replace(items=rows.items[: rows.offsets[-1]])
+    groups = None if raw.groups is None else clean(raw.groups).cast(group_type(raw.groups.type))
+    chunk = Encoded(
+        rows, Dictionary(labels, counts), groups, raw.keys, probabilities, Counter(repeats=repeats, nulls=nulls)
+    )
+    return chunk if weights.all() else chunk.take(np.flatnonzero(weights))
+
+
+def _offset_integers(values: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array] | None:
+    """Like `coded`, without hashing, for integers that lie close together. Some labels may not occur."""
+    if not pa.types.is_signed_integer(values.type) or values.null_count or not len(values):
+        return None
+    cells = numbers(values)
+    low, high = int(cells.min()), int(cells.max())
+    if 8 * (high - low) > len(cells):
+        return None
+    indices = np.subtract(cells, low, out=np.empty(len(cells), np.int32), dtype=np.result_type(cells, np.int32))
+    mapping = np.arange(high - low + 1, dtype=np.int32)
+    return indices, mapping, array(mapping.astype(np.int64) + low, values.type)
+
+
+@bare
+def _encode(rows: Rows, mapping: np.ndarray, counts: np.ndarray, seen: np.ndarray) -> tuple[int, int, int]:
+    """Map the items and count them, closing up over repeats and nulls in place."""
+    at = start = nulls = longest = 0
+    for r in range(len(rows.weights)):
+        weight, stop = rows.weights[r], rows.offsets[r + 1]
+        for p in range(start, stop):
+            item = mapping[rows.items[u(p)]]
+            if item < 0:
+                nulls += 1
+            elif seen[u(item)] != r:
+                seen[u(item)] = r
+                counts[u(item)] += weight
+                rows.items[u(at)] = item
+                at += 1
+        rows.offsets[r + 1], start = at, stop
+        longest = max(longest, at - rows.offsets[r])
+    return start - at - nulls, nulls, longest

@@ -1,0 +1,58 @@
+"""How to read baskets."""
+
+import codecs
+from datetime import date as Date
+from typing import Annotated, Any, Literal
+
+from basketry.core.model.errors import InputError
+from basketry.core.model.options import Options, about, flag_of
+
+Format = Literal["parquet", "delta", "csv", "jsonl", "dat", "excel"]
+
+
+class Reading(Options, frozen=True, kw_only=True):
+    """The input's shape, and the rows that count."""
+
+    items: Annotated[str | None, about("The column that lists a basket's items.", "COLUMN")] = None
+    basket: Annotated[tuple[str, ...], about("The columns that name a basket.", "COLUMN[,COLUMN]")] = ()
+    item: Annotated[str | None, about("The item column, where a row is a basket and an item.", "COLUMN")] = None
+    lines: Annotated[bool, about("Each line is a basket, and there is no header.")] = False
+    one_hot: Annotated[bool, about("Each column is an item, and each cell says yes or no.")] = False
+    categorical: Annotated[bool, about("Each cell is an item, named column=value.")] = False
+    separator: Annotated[str | None, about("What stands between items in a text column or a line.", "TEXT")] = None
+    where: Annotated[str | None, about("Keep the rows that meet this condition.", "SQL")] = None
+    weight: Annotated[str | None, about("How many times each basket counts.", "COLUMN")] = None
+    probability: Annotated[str | None, about("How sure each --item is to be in its basket.", "COLUMN")] = None
+    by: Annotated[str | None, about("Answer for each value of this column, with its own totals.", "COLUMN")] = None
+    labels: Annotated[Any, about("Put names beside items: a table of item and name.", "TABLE")] = None
+    date_column: Annotated[str | None, about("Keep the rows of a window of days, by this column.", "COLUMN")] = None
+    window_days: Annotated[int | None, about("The window's length.  [default: 1]", "N", ge=1, le=36_500)] = None
+    date: Annotated[Date | None, about("The window's last day.  [default: today, UTC]", "YYYY-MM-DD")] = None
+    date_format: Annotated[str | None, about("How a text file spells its dates, such as %d/%m/%Y.", "FORMAT")] = None
+    format: Annotated[Format | None, about("The files' format, if their names do not tell.")] = None
+    delimiter: Annotated[str | None, about("What stands between a CSV's cells.  [default: found]", "CHAR")] = None
+    encoding: Annotated[str, about("The encoding of text files.", "NAME")] = "utf-8"
+    skip_rows: Annotated[int | None, about("Lines to pass over at the top of each text file.", "N", ge=0)] = None
+    sheet: Annotated[str | None, about("The sheet of an Excel workbook.", "NAME")] = None
+
+    def check(self) -> None:
+        shapes = [flag_of(name) for name in ("items", "item", "lines", "one_hot", "categorical") if getattr(self, name)]
+        if len(shapes) > 1:
+            raise InputError(f"{shapes[0]} and {shapes[1]} name different shapes: give one")
+        for option, needed in (("item", "basket"), ("probability", "item"), ("date_format", "date_column")):
+            if getattr(self, option) and not getattr(self, needed):
+                raise InputError(f"{flag_of(option)} needs {flag_of(needed)}")
+        if self.separator == "":
+            raise InputError("--separator cannot be empty")
+        if self.delimiter is not None and len(unescaped(self.delimiter).encode()) != 1:
+            raise InputError(f"--delimiter must be one ASCII character, not {self.delimiter!r}")
+        try:
+            codecs.lookup(self.encoding)
+            "".encode(self.encoding)
+        except LookupError as error:
+            raise InputError(f"--encoding {self.encoding!r} is no text encoding") from error
+
+
+def unescaped(separator: str) -> str:
+    """A tab is hard to type in a shell, so `\\t` stands for it."""
+    return "\t" if separator == "\\t" else separator

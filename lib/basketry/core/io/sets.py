@@ -1,0 +1,48 @@
+"""Reading a list of sets that someone gives us to examine."""
+
+import os
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.core.engines import is_spark_frame
+from basketry.core.engines.local.engine import LocalEngine
+from basketry.core.io.locations import list_input
+from basketry.core.io.options import Reading
+from basketry.core.io.source import Source
+from basketry.core.model.engine import Chunks
+from basketry.core.model.errors import InputError
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
+from basketry.result import Result
+
+
+def read_sets(source: Any, option: str, by: str | None = None) -> Lake:
+    """The sets as baskets, in their order: a result of ours in any form, a table's only list column, or lines.
+
+    They have groups if there is a column `by`.
+    """
+    source = source.toArrow() if is_spark_frame(source) else source
+    source = pa.table(source) if isinstance(source, Result) else source
+    try:
+        return _open(source, by).load()
+    except InputError as error:
+        raise InputError(f"{option}: {error}") from error
+
+
+def _open(source: Any, by: str | None) -> Source:
+    kind = list_input(os.fspath(source), None).format if isinstance(source, str | os.PathLike) else None
+    shapes: list[dict[str, Any]] = [{}] if kind == "dat" else [{"items": "items"}, {"lines": kind == "csv"}]
+    *likelier, last = (Reading(**shape, by=column) for column in dict.fromkeys([by, None]) for shape in shapes)
+    engine = LocalEngine(threads=1)
+    for reading in likelier:
+        with suppress(InputError):
+            return Source(engine, source, reading)
+    return Source(engine, source, last)
+
+
+def all_rows(sets: Lake) -> Chunks[Rows]:
+    """Every set, empty ones too, in the codes of its own dictionary."""
+    return sets.rows(np.arange(len(sets.items)), min_length=0)

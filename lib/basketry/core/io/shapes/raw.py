@@ -1,0 +1,37 @@
+"""Baskets as they were read, before their items are numbered."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.core.model.dictionary import or_missing
+from basketry.core.model.rows import offsets_of
+
+
+@dataclass(frozen=True)
+class Raw:
+    """Baskets as they were read: `items[offsets[r]:offsets[r + 1]]`, with any repeats and nulls."""
+
+    offsets: np.ndarray
+    items: pa.Array
+    weights: pa.Array | None = None
+    groups: pa.Array | None = None
+    keys: pa.RecordBatch | None = None
+    """The columns that name each basket."""
+    probabilities: pa.Array | None = None
+    """One for each of `items`."""
+
+    @staticmethod
+    def of_lists(lists: pa.Array, **columns: pa.Array | None) -> Raw:
+        lengths = np.maximum(or_missing(pc.list_value_length(lists)), 0)
+        return Raw(offsets_of(lengths), lists.flatten(), **columns)
+
+
+def basket_name(keys: pa.RecordBatch | None, row: int) -> str:
+    if keys is None:
+        return "of a group"
+    return ", ".join(f"{name}={keys[name][int(row)]}" for name in keys.schema.names)

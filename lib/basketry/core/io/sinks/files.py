@@ -1,0 +1,76 @@
+"""Rows as Parquet, CSV and JSON Lines."""
+
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.core.model.engine import Chunks
+from basketry.core.model.schemas import numbers
+
+PARQUET_MARK = b"basketry.result"
+
+
+def write_parquet(batches: Chunks[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
+    from pyarrow import parquet
+
+    # Bounds on the items within lists prune nothing, and take a third of the time. Without Arrow's own schema in
+    # the file, a dictionary column reads back as plain text.
+    bounded = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    with parquet.ParquetWriter(
+        stream, schema, write_statistics=bounded, store_schema=False, write_batch_size=1 << 14
+    ) as writer:
+        writer.add_key_value_metadata({PARQUET_MARK: b"1"})
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def write_jsonl(batches: Chunks[pa.RecordBatch], _schema: pa.Schema, stream: IO[bytes]) -> None:
+    for lines in batches.each(_json_lines):
+        stream.writelines(lines)
+
+
+def write_csv(batches: Chunks[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
+    """A list is written as JSON. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    stream.write(_csv_lines(pa.record_batch([pa.array([name]) for name in schema.names], schema.names)))
+    for lines in batches.each(_csv_lines):
+        stream.write(lines)
+
+
+def _json_lines(batch: pa.RecordBatch) -> list[pa.Buffer]:
+    from basketry.core.io import sql
+
+    members = ", ".join(f"{sql.literal(field.name)}: {_json_value(field)}" for field in batch.schema)
+    lines = sql.relation_of(batch).select(f"to_json({{{members}}})::VARCHAR || chr(10)").to_arrow_table().column(0)
+    return [chunk.buffers()[2][: int(numbers(pc.binary_length(chunk)).sum())] for chunk in lines.chunks]
+
+
+def _csv_lines(batch: pa.RecordBatch) -> pa.Buffer:
+    from pyarrow import csv
+
+    text, cells = pa.BufferOutputStream(), pa.record_batch(list(map(_csv_cells, batch.columns)), batch.schema.names)
+    csv.write_csv(cells, text, csv.WriteOptions(include_header=False))
+    return text.getvalue()
+
+
+def _json_value(field: pa.Field) -> str:
+    """JSON has no infinity, but every parser reads 1e999 as one."""
+    from basketry.core.io.sql import quote
+
+    name = quote(field.name)
+    if not pa.types.is_floating(field.type):
+        return name
+    return f"CASE WHEN isfinite({name}) THEN to_json({name}) WHEN {name} = 'inf' THEN '1e999'::JSON END"
+
+
+def _csv_cells(column: pa.Array) -> pa.Array:
+    if pa.types.is_nested(column.type):
+        from basketry.core.io.sql import relation_of
+
+        cells = relation_of(pa.table({"cell": column})).select("to_json(cell)::VARCHAR")
+        return cells.to_arrow_table().column(0).combine_chunks()
+    return _inert(column) if pa.types.is_string(column.type) else column
+
+
+def _inert(cells: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(cells, r"^([=+\-@\t\r])", r"'\1", max_replacements=1)

@@ -1,0 +1,29 @@
+"""Rows into a Delta table, by the means of the engine that holds them."""
+
+import warnings
+from dataclasses import replace
+
+import pyarrow as pa
+
+from basketry.core.engines import as_spark
+from basketry.core.io.delta import RUN_DATE, Commit
+from basketry.core.io.sinks import local_delta
+from basketry.core.model.engine import Chunks, Engine
+
+
+def write_table(engine: Engine, rows: Chunks[pa.RecordBatch], commit: Commit) -> None:
+    """Commit the rows, with the run date as a last column if there is one."""
+    if commit.run_date:
+        day = pa.scalar(commit.run_date, pa.date32())
+        rows = rows.each(lambda batch: batch.append_column(RUN_DATE, pa.repeat(day, len(batch))))
+        commit = replace(commit, schema=commit.schema.append(pa.field(RUN_DATE, pa.date32())))
+    if not commit.location.scheme:  # The log's folder tells a later run whose files a killed first write left.
+        commit.location.filesystem.create_dir((commit.location / "_delta_log").path)
+    if engine.name == "spark":
+        from basketry.core.engines.spark.engine import NO_DELTA
+        from basketry.core.io.sinks import spark_delta
+
+        if as_spark(engine).has_delta:
+            return spark_delta.write_delta(as_spark(engine), rows, commit)
+        warnings.warn(f"{NO_DELTA}; until then the rows are written through the driver", stacklevel=2)
+    return local_delta.write_delta(rows, commit)

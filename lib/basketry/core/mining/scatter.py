@@ -1,0 +1,161 @@
+"""Each basket, as each of its items needs it.
+
+Only an item's frequent partners are left in: no other can be in a frequent set with it, or close one. Baskets with the
+same later items are in the same itemsets, so they become one row, as in LCM's database reduction. That row keeps the
+earlier items that they all hold, which tell whether an itemset is closed. Soon there are none, and a basket's earlier
+items need not even be read.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from basketry.core.mining.pair_matrix.kernel import Holders, last_item
+from basketry.core.mining.prefixes import Units
+from basketry.core.model.rows import Rows
+from basketry.core.native.jit import bare, mix, step, u
+
+_MOST_ROWS = 1 << 16
+_ITEMS_PER_ROW = 8
+_KEPT, _NEEDED = 1, 2
+"""The low bits of an item's mark. The others are its share of a row's hash."""
+
+
+class _Source(NamedTuple):
+    items: np.ndarray
+    """The baskets end to end, each after a -1. They are read backwards."""
+    longest: int
+    holders: Holders
+    partners: Rows
+    units: Units
+    counts_earlier: bool
+
+
+class _Buffer(NamedTuple):
+    """Row `k` is `items[starts[k]:ends[k]]`, its tag and then falling ranks. It is merged by those before `keys[k]`."""
+
+    items: np.ndarray
+    starts: np.ndarray
+    keys: np.ndarray
+    ends: np.ndarray
+    weights: np.ndarray
+    table: np.ndarray
+    """Rows by their hash, plus one. Those of an earlier unit count as gaps."""
+    marks: np.ndarray
+
+
+def projected(
+    rows: Rows, partners: Rows, units: Units, buckets: list[range], counts_earlier: bool
+) -> Iterator[tuple[int, Rows]]:
+    """Each bucket's rows, in chunks. A row ends in a tag: the number of ranks, plus its unit.
+
+    With `counts_earlier`, only rows that are equal in their earlier items too become one.
+    """
+    width, longest = partners.size, int(rows.lengths().max(initial=0))
+    rows = Rows(rows.offsets + np.arange(rows.size + 1), np.insert(rows.items, rows.offsets[:-1], -1), rows.weights)
+    source = _Source(rows.items, longest, Holders.of(rows, range(width)), partners, units, counts_earlier)
+    height = min(_MOST_ROWS, 1 << len(rows.items).bit_length())
+    items, table = np.empty(_ITEMS_PER_ROW * height + longest, np.int32), np.empty(2 * height, np.int32)
+    starts, keys, ends = np.empty((3, height), np.int32)
+    out = _Buffer(items, starts, keys, ends, np.empty(height, np.int64), table, np.zeros(width, np.uint32))
+    for key, bucket in enumerate(buckets):
+        unit, done = bucket.start, 0
+        while unit < bucket.stop:
+            table[:] = 0
+            unit, done, size = _project(source, unit, bucket.stop, done, out)
+            chunk = Rows.sized(ends[:size] - starts[:size], out.weights[:size].copy())
+            _reverse(out, chunk)
+            yield key, chunk
+
+
+@bare
+def _project(source: _Source, unit: int, stop: int, done: int, out: _Buffer) -> tuple[int, int, int]:
+    """Write the rows of units, after the first `done` holders of the first. Returns where to go on, and how many."""
+    holders, units, size, start = source.holders, source.units, 0, 0
+    while unit < stop:
+        item, first = units.items[unit], size
+        pivot = 0 if source.counts_earlier else item
+        at, last = holders.offsets[item] + done, holders.offsets[item + 1]
+        if units.starts[unit] == units.stops[unit]:
+            at = last
+        slots = 2
+        while slots < min(4 * (last - at), len(out.table)):
+            slots *= 2
+        _mark(source, unit, out.marks, 1)
+        while at < last and size < len(out.weights) and start + source.longest + 2 <= len(out.items):
+            out.items[u(start)] = len(out.marks) + unit
+            p, end, code, seen = _copy(source.items, last_item(source.items, holders, at), pivot, out, start + 1)
+            if seen & _NEEDED:
+                k = _row_of(out, start, end, code, first, size, slots)
+                if k == size:
+                    out.starts[u(k)], out.keys[u(k)], out.weights[u(k)] = start, end, 0
+                    out.ends[u(k)] = start = _copy(source.items, p, 0, out, end)[1]
+                    size += 1
+                else:
+                    _intersect(out, k, source.items, p)
+                out.weights[u(k)] += holders.weights[u(at)] if len(holders.weights) else 1
+            at += 1
+        _mark(source, unit, out.marks, 0)
+        if at < last:
+            return unit, at - holders.offsets[item], size
+        unit, done = unit + 1, 0
+    return unit, 0, size
+
+
+@step
+def _mark(source: _Source, unit: int, marks: np.ndarray, on: int) -> None:
+    partners, units = source.partners, source.units
+    for p in range(partners.offsets[units.items[unit]], partners.offsets[units.items[unit] + 1]):
+        other = partners.items[u(p)]
+        share = np.int64(mix(np.uint64(other)) >> np.uint64(34))
+        marks[u(other)] = on * (4 * share + _KEPT + _NEEDED * (units.starts[unit] <= other < units.stops[unit]))
+
+
+@step
+def _copy(items: np.ndarray, p: int, lowest: int, out: _Buffer, end: int) -> tuple[int, int, int, int]:
+    """Append the marked items from `p` back to the rank `lowest`. Returns both places, their hash and their marks."""
+    code = seen = 0
+    while items[u(p)] >= lowest:
+        mark: Any = np.int64(out.marks[u(items[u(p)])])
+        out.items[u(end)] = items[u(p)]
+        p, end, code, seen = p - 1, end + (mark & _KEPT), code + mark, seen | mark
+    return p, end, code >> 8, seen
+
+
+@step
+def _row_of(out: _Buffer, start: int, end: int, code: int, first: int, size: int, slots: int) -> int:
+    """The row from `first` on whose key is `items[start:end]`, or else `size`, which is entered for it."""
+    slot = code & (slots - 1)
+    while out.table[u(slot)] > first:
+        k = np.int64(out.table[u(slot)] - 1)
+        if out.keys[u(k)] - out.starts[u(k)] == end - start:
+            p, shift = start, out.starts[u(k)] - start
+            while p < end and out.items[u(p)] == out.items[u(p + shift)]:
+                p += 1
+            if p == end:
+                return int(k)
+        slot = (slot + 1) & (slots - 1)
+    out.table[u(slot)] = size + 1
+    return size
+
+
+@step
+def _intersect(out: _Buffer, k: int, items: np.ndarray, p: int) -> None:
+    """Take from a row the items after its key that a basket lacks, from `p` back."""
+    end = np.int64(out.keys[u(k)])
+    for q in range(end, out.ends[u(k)]):
+        while items[u(p)] > out.items[u(q)]:
+            p -= 1
+        out.items[u(end)] = out.items[u(q)]
+        end += items[u(p)] == out.items[u(q)]
+    out.ends[u(k)] = end
+
+
+@bare
+def _reverse(out: _Buffer, chunk: Rows) -> None:
+    for k in range(len(chunk.weights)):
+        p, q = chunk.offsets[k], np.int64(out.ends[k]) - 1
+        while q >= out.starts[k]:
+            chunk.items[u(p)] = out.items[u(q)]
+            p, q = p + 1, q - 1

@@ -1,0 +1,154 @@
+"""What an engine does. Algorithms see nothing else of it, and it knows nothing of them.
+
+Functions given to an engine may run in other processes: bind their arrays with `functools.partial`, and treat
+those as read-only. Work may be repeated after a failure, so it has no side effects that matter.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from basketry.core.model.run import Run
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+@dataclass(frozen=True)
+class Split:
+    """Yielded by a task to hand part of its work to other workers."""
+
+    tasks: Sequence[Any]
+
+
+Work = Callable[[Any, Callable[[], bool]], Iterator[Any]]
+"""`work(task, should_split)` is a generator that does one task.
+
+It yields results, and None where it has none, at least every 0.1 s: those pauses give streaming, timeouts and
+Ctrl-C. When `should_split()` is true at a pause, it may yield a `Split` with work that it will not do itself.
+"""
+
+Plan = tuple[Work, Sequence[Any]]
+"""Some work, and its tasks in the order in which to start them."""
+
+
+def never() -> bool:
+    return False
+
+
+def in_order(work: Work, tasks: Iterable[Any], run: Run) -> Iterator[Any]:
+    """Do the tasks one after another in this thread, and yield their results."""
+    for task in tasks:
+        if run.out_of_time():
+            return
+        for event in work(task, never):
+            if isinstance(event, Split):
+                yield from in_order(work, event.tasks, run)
+            elif event is not None:
+                yield event
+            if run.out_of_time():
+                return
+
+
+def nested(plan: Callable[[int], Plan]) -> Work:
+    """Work whose task is a number, for which `plan` gives the real work. It can split between its tasks, or in one."""
+
+    def work(task: int | Plan, should_split: Callable[[], bool]) -> Iterator[Any]:
+        inner, tasks = plan(task) if isinstance(task, int) else task
+        while len(tasks):
+            if len(tasks) > 1 and should_split():
+                yield Split([(inner, tasks[len(tasks) // 2 :])])
+                tasks = tasks[: len(tasks) // 2]
+            for event in inner(tasks[0], should_split):
+                yield Split([(inner, [part]) for part in event.tasks]) if isinstance(event, Split) else event
+            tasks = tasks[1:]
+            yield None
+
+    return work
+
+
+class Chunks(ABC, Generic[T]):
+    """A lazy collection of large picklable chunks, such as Arrow batches, spread over partitions in no set order."""
+
+    on_driver = False
+    """Whether the chunks are one partition, in order, in this process."""
+
+    @abstractmethod
+    def map(self, function: Callable[[Iterator[T]], Iterable[U]]) -> Chunks[U]:
+        """Call a function once for each partition."""
+
+    def each(self, function: Callable[[T], U]) -> Chunks[U]:
+        """Call a function on each chunk."""
+        return self.map(lambda chunks: map(function, chunks))
+
+    @abstractmethod
+    def explore(self: Chunks[tuple[int, U]], plan: Callable[[int, Iterator[U]], Plan], run: Run) -> Chunks[Any]:
+        """Bring (key, chunk) pairs together by key, and do the work that `plan(key, chunks)` gives for each key.
+
+        If the run is `in_order`, the keys are taken in ascending order, one at a time.
+        """
+
+    def group(self: Chunks[tuple[int, U]], function: Callable[[int, Iterator[U]], Iterable[Any]]) -> Chunks[Any]:
+        """Bring (key, chunk) pairs together by key, and yield from `function(key, chunks)` for each key."""
+        return self.explore(lambda key, chunks: (lambda _task, _split: iter(function(key, chunks)), [key]), Run())
+
+    def divert(self, kind: type[U], note: Callable[[U], None], *, lazily: bool) -> Chunks[Any]:
+        """Without the chunks of one type. Those go to `note` on the driver: now, or `lazily` as the others are read."""
+        kept = self.keep()
+        for diverted in kept.map(lambda chunks: [chunk for chunk in chunks if isinstance(chunk, kind)]).collect():
+            note(diverted)
+        return kept.map(lambda chunks: (chunk for chunk in chunks if not isinstance(chunk, kind)))
+
+    @abstractmethod
+    def keep(self) -> Chunks[T]:
+        """Compute the chunks now and store them, on disk if need be, until the returned object is dropped."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[T]:
+        """Stream the chunks to the driver, in bounded memory."""
+
+    def collect(self) -> list[T]:
+        """All the chunks, on the driver."""
+        return list(self)
+
+
+class Engine(ABC):
+    """Runs functions over partitions and tasks."""
+
+    name: str
+    workers: int
+    """How many tasks run at once."""
+    memory: int
+    """Bytes that one running task may use for itself."""
+    shared_memory: int
+    """Bytes of arrays that the driver may gather and share with every task."""
+
+    @abstractmethod
+    def spread(self, chunks: Sequence[T]) -> Chunks[T]:
+        """Deal chunks from the driver over partitions."""
+
+    def of(self, chunks: Iterable[T]) -> Chunks[T]:
+        """Chunks that the driver has computed. They stay there, in order."""
+        return self.stream(list(chunks).__iter__, in_order=True)
+
+    @abstractmethod
+    def stream(self, source: Callable[[], Iterable[T]], in_order: bool) -> Chunks[T]:
+        """Chunks that the driver computes when asked. Unless they must stay in order, its threads may share them."""
+
+    @abstractmethod
+    def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Chunks[Any]:
+        """The results of all tasks, and of those split from them, until the run's deadline."""
+
+    def search(self, work: Work, tasks: Sequence[Any], run: Run) -> Chunks[Any]:
+        """Like `run`, for a result's rows. With a limit it does the tasks in order, so that the same rows come first.
+
+        The rows of the tasks, end to end, must then not depend on the number of workers.
+        """
+        return self.stream(lambda: in_order(work, tasks, run), True) if run.in_order else self.run(work, tasks, run)
+
+    @abstractmethod
+    def concat(self, sources: Sequence[Callable[[], Chunks[T]]]) -> Chunks[T]:
+        """The chunks of several collections. Each is made only when those before it have been computed."""

@@ -1,0 +1,231 @@
+"""Options, declared once for the command line, Python and pipeline files.
+
+Nothing here or in a question's `options.py` may import a heavy library: `--help` loads them all.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import time
+from collections import ChainMap
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_args, get_origin
+
+import msgspec
+
+from basketry.core.model.errors import InputError, suggestion
+from basketry.core.model.run import Run
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+LARGEST_INTEGER = 2**63 - 1
+MAX_ROWS = 100_000_000
+"""The default of `--max-rows`."""
+
+Share = float | Fraction
+"""A ratio to be reached. A Fraction or Decimal that a caller gives stays exact."""
+
+Panel = tuple[str, "pa.Table"]
+"""A table under a title, which may be empty."""
+
+
+def about(description: str, metavar: str | None = None, *, flag: str | None = None, **bounds: Any) -> msgspec.Meta:
+    """An option's help text, its bounds (`ge`, `gt`, `le`) and, if not `--its-name`, its flag."""
+    return msgspec.Meta(description=description, extra={"metavar": metavar, "flag": flag, "bounds": bounds})
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+class Field(msgspec.Struct, frozen=True):
+    """One option, as the interfaces need it."""
+
+    name: str
+    type: Any
+    default: Any
+    required: bool
+    description: str
+    metavar: str | None
+    flag: str
+    bounds: dict[str, float]
+
+    @property
+    def repeats(self) -> bool:
+        return get_origin(self.type) is tuple
+
+
+class Options(msgspec.Struct, frozen=True, kw_only=True):
+    """A group of options. Each is `name: Annotated[type, about(...)] = default`; `check` tests them together."""
+
+    @classmethod
+    def fields(cls) -> dict[str, Field]:
+        if cls not in _FIELDS:
+            _FIELDS[cls] = {field.name: _describe(field) for field in msgspec.structs.fields(cls)}
+        return _FIELDS[cls]
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        """Validate what a user gave. None stands for the default."""
+        fields = cls.fields()
+        check_names(given, cls)
+        for field in fields.values():
+            if field.required and given.get(field.name) is None:
+                raise InputError(f"{field.flag} is required")
+        options = cls(**{name: _convert(fields[name], value) for name, value in given.items() if value is not None})
+        options.check()
+        return options
+
+    @classmethod
+    def pick(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the values that are options of this group, and were given."""
+        given = ((name, values.get(name)) for name in cls.fields())
+        return {
+            name: value for name, value in given if value is not None and not (isinstance(value, tuple) and not value)
+        }
+
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> Self:
+        """This group's options, from values that may hold other groups' too."""
+        return cls.parse(cls.pick(values))
+
+    def tables(self) -> dict[str, str]:
+        """The options that name a table to be read, with its path."""
+        paths = {name: value for name, value in self.given().items() if isinstance(value, str)}
+        return {name: path for name, path in paths.items() if self.fields()[name].metavar in ("TABLE", "FILE")}
+
+    def check(self) -> None:
+        """Raise InputError for options that do not go together."""
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        pairs = ((field, getattr(self, name)) for name, field in self.fields().items())
+        return {f.name: value for f, value in pairs if type(value) is not type(f.default) or value != f.default}
+
+
+def check_names(names: Iterable[str], *groups: type[Options]) -> None:
+    """Refuse a name that is no option of these groups."""
+    known = ChainMap(*(group.fields() for group in groups))
+    for name in names:
+        if name not in known:
+            raise InputError(f"unknown option {name!r}{suggestion(name, known)}")
+
+
+_FIELDS: dict[type, dict[str, Field]] = {}
+_BOUNDS = {"ge": ("at least", "__ge__"), "gt": ("above", "__gt__"), "le": ("at most", "__le__")}
+
+
+def _describe(field: msgspec.structs.FieldInfo) -> Field:
+    kind, meta = get_args(field.type)
+    metavar, flag, bounds = meta.extra["metavar"], meta.extra["flag"] or flag_of(field.name), meta.extra["bounds"]
+    return Field(field.name, kind, field.default, field.required, meta.description, metavar, flag, bounds)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
+def _convert(field: Field, value: Any) -> Any:
+    value = _plain(value)
+    if field.repeats:
+        single = isinstance(value, str) or not hasattr(value, "__iter__")
+        value = (value,) if single else tuple(map(_plain, value))
+    exact = isinstance(value, Decimal | Fraction) and math.isfinite(value)
+    try:
+        if exact and Fraction in get_args(field.type):
+            value = Fraction(value)
+        else:
+            value = msgspec.convert(
+                float(value) if isinstance(value, Decimal | Fraction) else value, _checked(field.type)
+            )
+    except msgspec.ValidationError as error:
+        choices = [choice for kind in (field.type, *get_args(field.type)) for choice in _choices(kind)]
+        cause = f"must be one of {', '.join(choices)}, not {value!r}" if choices else f"cannot be {value!r}: {error}"
+        raise InputError(f"{field.flag} {cause}") from error
+    if isinstance(value, int | float | Fraction):
+        for bound, limit in ({"le": LARGEST_INTEGER} | field.bounds).items():
+            words, test = _BOUNDS[bound]
+            if not math.isfinite(min(value, LARGEST_INTEGER)) or not getattr(Fraction(min(value, 2**64)), test)(limit):
+                raise InputError(f"{field.flag} must be {words} {limit}, not {value}")
+    return value
+
+
+def _checked(kind: Any) -> Any:
+    """The type as msgspec can check it: it knows no Fraction."""
+    return float if Fraction in get_args(kind) else kind
+
+
+def _choices(kind: Any) -> tuple[str, ...]:
+    return get_args(kind) if get_origin(kind) is Literal else ()
+
+
+class Setup(Options, frozen=True, kw_only=True):
+    """Where the work runs."""
+
+    engine: Annotated[Literal["local", "spark"] | None, about("Where to run.  [default: local]")] = None
+    master: Annotated[str | None, about("Spark master, or a Spark Connect sc:// address.", "URL")] = None
+    threads: Annotated[int | None, about("Worker threads.  [default: every core]", "N", ge=1, le=1024)] = None
+    memory: Annotated[str | None, about("Memory to keep to, such as 2GB; on Spark, for each task.", "SIZE")] = None
+
+    def check(self) -> None:
+        if self.master and self.engine == "local":
+            raise InputError("--master needs --engine spark")
+        self.memory_bytes()
+
+    def memory_bytes(self) -> int | None:
+        if self.memory is None:
+            return None
+        match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([kmgt])(?:i?b)?\s*", self.memory.lower())
+        if not match or not float(match[1]):
+            raise InputError(f"--memory must be a size such as 500MB or 2GB, not {self.memory!r}")
+        return int(float(match[1]) * 1024 ** ("kmgt".index(match[2]) + 1))
+
+
+class Question(Options, frozen=True, kw_only=True):
+    """Something to ask of baskets. Its docstring is the command's help and the method's documentation."""
+
+    name: ClassVar[str]
+    takes_probabilities: ClassVar[bool] = False
+    takes_counts: ClassVar[bool] = False
+    """Whether a table of stored item and pair counts is enough to answer it."""
+    summed: ClassVar[tuple[str, ...]] = ()
+    """The details that `--by` adds up over the groups."""
+
+    seed: Annotated[int, about("Seed of every random choice.", "N", ge=0)] = 0
+    limit: Annotated[int | None, about("Stop after this many rows.", "ROWS", ge=1)] = None
+    timeout: Annotated[float | None, about("Stop after this long, keeping what was found.", "SECONDS", gt=0)] = None
+
+    @property
+    def counts_only(self) -> bool:
+        """Whether the user wants the number of rows, not the rows."""
+        return False
+
+    @property
+    def driver_only(self) -> bool:
+        """Whether every group of `--by` must be answered in the driver's process, under one Run."""
+        return False
+
+    @property
+    def refuses_groups(self) -> str | None:
+        """An option that was given and does not go with `--by`."""
+        return None
+
+    @staticmethod
+    def panels(rows: pa.Table) -> list[Panel]:
+        """How a terminal or a notebook shows some of the rows."""
+        return [("", rows)]
+
+    def start(self) -> Run:
+        """A run whose time counts from now."""
+        return Run(self.seed, self.limit, self.timeout and time.time() + self.timeout)
+
+    def prepare(self) -> None:
+        """Fail before the lake is read if something else is missing, such as an extra or a token."""

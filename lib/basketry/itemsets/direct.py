@@ -1,0 +1,109 @@
+"""Itemsets of certain baskets, each listed for itself."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.core.mining.request import Request, summed
+from basketry.core.model import schemas
+from basketry.core.model.answer import Answer
+from basketry.core.model.engine import Chunks
+from basketry.core.model.errors import InputError
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
+from basketry.itemsets import estimate, search
+from basketry.itemsets.options import Itemsets
+
+SCHEMA = pa.schema([schemas.items(), schemas.SIZE, schemas.COUNT, schemas.SUPPORT])
+ORDER = (("count", "descending"),)
+
+
+class Asked:
+    """The options, checked against a lake's items."""
+
+    def __init__(self, options: Itemsets, lake: Lake) -> None:
+        self._options, self._items = options, lake.items
+        self._excluded = lake.items.codes(options.exclude, "--exclude")
+        self._required = lake.items.codes(options.require, "--require")
+        for code in sorted(set(self._required.tolist()) & set(self._excluded.tolist())):
+            raise InputError(f"the item {lake.items.label(code)!r} is both required and excluded")
+        self._compiled = None
+        if options.constraint:
+            from basketry.core.mining.constraints.compiler import compile_constraints
+
+            compiling = partial(
+                compile_constraints,
+                options.constraint,
+                options.attributes,
+                lake.items,
+                require=self._required,
+                exclude=self._excluded,
+                min_size=options.min_size,
+                max_size=options.max_size,
+            )
+            self._compiled = lake.once("constraints", compiling)
+
+    def at(self, min_count: int) -> tuple[Request, np.ndarray]:
+        """The request at a threshold, and the code of each rank. There are no ranks if nothing can qualify."""
+        options = self._options
+        codes = self._items.frequent(1 if options.kind == "rare" else min_count, self._excluded)
+        constraints = None if self._compiled is None else self._compiled.ranked(codes)
+        if constraints is not None and not len(constraints.bounds):
+            constraints = None
+        required = set(np.flatnonzero(np.isin(codes, self._required)).tolist()) if options.require else set()
+        if len(required) < len(set(self._required.tolist())):
+            codes, constraints, required = codes[:0], None, set()
+        required.update([] if constraints is None else constraints.required.tolist())
+        sizes = min(options.min_size, len(codes) + 1), min(options.max_size or len(codes), len(codes))
+        return Request(options.kind, min_count, *sizes, tuple(sorted(required)), constraints), codes
+
+
+def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
+    asked, min_count = Asked(options, lake), options.threshold(lake.total)
+    if options.top is not None:
+        return Answer(SCHEMA, partial(_commonest, options.top, min_count, asked, lake, run), order=ORDER)
+    run.details["min_count"] = min_count
+    request, codes = asked.at(min_count)
+
+    def rows() -> Chunks[pa.RecordBatch]:
+        found = _mine(options, request, lake, codes, run, options.row_bound(run))
+        return found.each(partial(search.coded, codes)).each(partial(measured, lake.total))
+
+    def count() -> int:
+        return summed(_mine(options, replace(request, count_only=True), lake, codes, run, None))
+
+    return Answer(SCHEMA, rows, count, ORDER)
+
+
+def measured(total: int, sets: Rows) -> pa.RecordBatch:
+    """Result rows for sets of codes that are weighted by their counts."""
+    items = schemas.lists(sets.offsets, sets.items)
+    return schemas.batch(SCHEMA, items, sets.lengths(), sets.weights, sets.weights / total)
+
+
+def _mine(
+    options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: int | None
+) -> Chunks[Any]:
+    if not len(codes):
+        return lake.engine.of([])
+    if options.uses_sat:
+        from basketry.itemsets.sat.plan import mine
+
+        if max_rows:
+            estimate.refuse_if_long(request, lake, codes, max_rows)
+        return mine(options, request, lake, codes, run)
+    if options.kind == "rare":
+        from basketry.itemsets import rare
+
+        return rare.mine(request, lake, codes, run, max_rows)
+    return search.mine(request, lake, codes, run, max_rows)
+
+
+def _commonest(most: int, min_count: int, asked: Asked, lake: Lake, run: Run) -> Chunks[pa.RecordBatch]:
+    from basketry.itemsets.best import commonest
+
+    return lake.engine.of([measured(lake.total, commonest(most, min_count, asked.at, lake, run))])

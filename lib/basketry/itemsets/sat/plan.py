@@ -1,0 +1,134 @@
+"""Itemsets by SAT: a formula for each prefix, built and solved where its task runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from basketry.core.mining.request import Found, Request
+from basketry.core.mining.shards import Shard, explore
+from basketry.core.model.engine import Chunks, Plan, Split
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
+from basketry.core.model.run import Run
+from basketry.itemsets.sat.encoding import encode, unsharded_size
+from basketry.itemsets.sat.projection import Projection, Projector
+from basketry.solvers.sat.formula import Formula
+from basketry.solvers.sat.models import Models
+
+if TYPE_CHECKING:
+    from basketry.itemsets.options import Itemsets
+
+_TASKS_PER_WORKER = 8
+_CHUNK_BYTES = 1 << 18
+
+
+class Task(NamedTuple):
+    """The models of some prefixes' formulas that make the `assumed` literals true."""
+
+    prefixes: range
+    assumed: tuple[int, ...] = ()
+
+
+Use = Callable[[Projection, Formula, Task, Callable[[], bool]], Iterable[Any]]
+"""What a task yields for each of its formulas."""
+
+
+class _Built(NamedTuple):
+    """How many formulas were built, and their clauses. It travels to the driver among the rows."""
+
+    shards: int
+    clauses: int
+
+
+def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run: Run) -> Chunks[Found | int]:
+    def over_formulas(use: Use, run: Run) -> Chunks[Any]:
+        miner = partial(_miner, request, lake.engine.memory, use)
+        return explore(lake, codes, request.min_count, miner, run)
+
+    def note(built: _Built) -> None:
+        run.details.update({key: run.details[key] + number for key, number in built._asdict().items()})
+
+    if options.dimacs and "shards" not in run.details:
+        from basketry.itemsets.sat.export import plain, vacant, write_shards
+
+        folder = vacant(options.dimacs)
+        with run.unlimited() as whole:
+            shards = over_formulas(lambda shard, formula, *_: [plain(shard, formula)], whole)
+            write_shards(folder, shards, lake.items, codes)
+    run.details |= {"shards": 0, "clauses": 0, "unsharded_clauses": unsharded_size(lake, request)}
+    branching = None if options.solver == "cdcl" else options.branching or "jw"
+    found = over_formulas(partial(_solve, request, branching, run.seed), run)
+    return (found if run.in_order else found.map(_joined)).divert(_Built, note, lazily=True)
+
+
+def _miner(request: Request, memory: int, use: Use, shard: Shard) -> Plan:
+    prefixes = request.prefixes(shard.prefixes)
+    stride = max(1, len(prefixes) // (_TASKS_PER_WORKER * shard.workers))
+    tasks = [Task(prefixes[start : start + stride]) for start in range(0, len(prefixes), stride)]
+    return partial(_work, shard.rows, shard.rows.transpose(shard.width), request, memory, use), tasks
+
+
+def _work(
+    rows: Rows, holders: Rows, request: Request, memory: int, use: Use, task: Task, should_split: Callable[[], bool]
+) -> Iterator[Any]:
+    projector, left = Projector(rows, holders, request, memory), task.prefixes
+    while left:
+        if len(left) > 1 and should_split():
+            yield Split([Task(left[len(left) // 2 :])])
+            left = left[: len(left) // 2]
+        if shard := projector.project(left[0]):
+            yield from use(shard, encode(shard, request), task._replace(prefixes=left[:1]), should_split)
+        left = left[1:]
+        yield None
+
+
+def _solve(
+    request: Request,
+    branching: str | None,
+    seed: int,
+    shard: Projection,
+    formula: Formula,
+    task: Task,
+    should_split: Callable[[], bool],
+) -> Iterator[Found | int | _Built | Split | None]:
+    if not task.assumed:
+        yield _Built(1, formula.size)
+    events: Iterator[Models | Split | None]
+    if branching is None:
+        from basketry.solvers.sat import cdcl
+
+        events = cdcl.models(formula)
+    else:
+        from basketry.solvers.sat import dpll
+
+        events = dpll.models(formula, branching, seed, task.assumed, should_split)
+    for event in events:
+        if not isinstance(event, Models):
+            yield event and Split([task._replace(assumed=path) for path in event.tasks])
+        elif request.count_only:
+            yield len(event.slacks)
+        else:
+            yield Found(event.offsets, shard.own[event.chosen], event.slacks + request.min_count)
+
+
+def _joined(events: Iterator[Any]) -> Iterator[Found | int | _Built]:
+    """Most formulas have few models, and every chunk costs something further on. The first rows go at once."""
+    shards = clauses = count = room = 0
+    held: list[Rows] = []
+    for event in events:
+        if isinstance(event, _Built):
+            shards, clauses = shards + event.shards, clauses + event.clauses
+        elif isinstance(event, int):
+            count += event
+        else:
+            held.append(Rows(*event))
+            if (room := room - held[-1].nbytes) < 0:
+                yield Found(*Rows.concat(held))
+                held, room = [], _CHUNK_BYTES
+    if held or count:
+        yield count or Found(*Rows.concat(held))
+    yield _Built(shards, clauses)

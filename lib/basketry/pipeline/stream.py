@@ -1,0 +1,74 @@
+"""Keep a table of daily counts up to date with a growing source.
+
+Each micro-batch's counts are appended, under the stream's name and the batch's number. Delta skips a number that it
+has seen, so a batch that is repeated after a crash is not counted twice.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from basketry.baskets import Baskets
+from basketry.core.engines import as_spark, open_engine
+from basketry.core.io import delta
+from basketry.core.io.locations import Location, list_input
+from basketry.core.io.options import Reading
+from basketry.core.io.scan import Scan
+from basketry.core.io.sinks.targets import Target
+from basketry.core.io.source import Source
+from basketry.core.model.errors import InputError
+from basketry.core.model.options import Setup, flag_of
+from basketry.counts.options import Counts
+
+_STREAMED = {"items", "basket", "one_hot", "categorical", "separator", "where", "weight", "date_column", "format"}
+
+
+def follow(
+    path: str, out: str, reading: Reading, setup: Setup, every: float | None, report: Callable[[int, int], None]
+) -> None:
+    """Count what has arrived, and then every `every` seconds what is new; with None, stop once caught up."""
+    _check(reading)
+    listing = list_input(path, reading.format)
+    if listing.format not in ("delta", "parquet") or listing.pattern or listing.root.info().is_file:
+        raise InputError("a stream follows a Delta table or a folder of Parquet files")
+    target = Target.of(out, listing)
+    if target.suffix:
+        raise InputError("a stream writes a Delta table, not a file")
+    checkpoint = target.location / "_checkpoint"
+    if not checkpoint.exists() and not target.is_free():
+        raise InputError(f"{out} exists and holds no stream's checkpoint: write somewhere else")
+    engine = as_spark(open_engine(msgspec.structs.replace(setup, engine="spark"), None, (path, out)))
+    from basketry.pipeline import spark_stream
+
+    by_day = msgspec.structs.replace(reading, by=delta.RUN_DATE, date_column=None, format=None)
+    source = Source(engine, path, reading)
+    assert source.date_column is not None
+
+    def count(frame: Any, number: int) -> None:
+        baskets = Baskets(frame, by_day, Setup(memory=setup.memory))
+        baskets.ask(Counts()).append(target.location, _stream_name(checkpoint, target.location), number)
+        report(number, baskets.lake.total)
+
+    spark_stream.follow(engine, Scan(listing), source.date_column, checkpoint, every, count)
+
+
+def _check(reading: Reading) -> None:
+    if reading.item:
+        raise InputError(
+            "a stream needs a row for each basket: with --item, one that arrives in two batches would count as two"
+        )
+    for name in reading.given().keys() - _STREAMED:
+        raise InputError(f"a stream takes no {flag_of(name)}")
+    if not reading.date_column:
+        raise InputError("a stream keeps counts by day, so it needs --date-column")
+
+
+def _stream_name(checkpoint: Location, table: Location) -> str:
+    """The name that Spark gave the checkpoint. Under a new one, all the input would be counted again."""
+    with checkpoint.filesystem.open_input_stream((checkpoint / "metadata").path) as file:
+        name = f"basketry-{json.loads(file.read())['id']}"
+    if delta.has_table(table) and delta.open_table(table).transaction_version(name) is None:
+        raise InputError(f"{table.uri} was filled under another checkpoint: count afresh into a new table")
+    return name

@@ -1,0 +1,269 @@
+"""Unit propagation over binary clauses, watched clauses and weighted sums.
+
+Here variable v is the literal 2v, and its negative 2v + 1.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.core.native.jit import kernel, step, u
+from basketry.solvers.sat.formula import Formula, clause_count, join
+
+TRUE, FALSE = 1, -1
+NONE = -1
+TOP, HEAD, DIRTY, WORK = range(4)
+"""Counters: literals on the trail, those of them propagated, sums waiting to be looked at, and steps taken."""
+
+_NEXT, _RESUME, _END, _FIRST = 0, 2, 3, 4
+"""A clause in the arena: the next watch after each of its two, where its last search stopped, its end, its literals."""
+
+
+class Sums(NamedTuple):
+    """Sum `s` has the terms from `starts[s]`, heaviest first. `uses` lists each literal's terms by sum and weight."""
+
+    starts: np.ndarray
+    literals: np.ndarray
+    weights: np.ndarray
+    use_starts: np.ndarray
+    uses: np.ndarray
+    slacks: np.ndarray
+    """The bound, less the weights of the true literals that have been propagated."""
+    dirty: np.ndarray
+    waiting: np.ndarray
+
+
+class State(NamedTuple):
+    """Between conflicts, a clause's first two literals are its watches, and one is false only if the other is true."""
+
+    values: np.ndarray
+    trail: np.ndarray
+    counters: np.ndarray
+    implied_starts: np.ndarray
+    implied: np.ndarray
+    watches: np.ndarray
+    """For each literal, the first of a linked list. A watch is twice a clause's place in the arena, plus 0 or 1."""
+    arena: np.ndarray
+    sums: Sums
+
+
+def load(formula: Formula, assumed: tuple[int, ...]) -> State | None:
+    """The formula with its unit clauses on the trail, or None if they clash."""
+    clauses = join([formula.clauses, *(np.array([literal, 0]) for literal in assumed)])
+    size = 2 * formula.variables + 2
+    state = State(
+        np.zeros(size, np.int8),
+        np.empty(formula.variables + 1, np.int32),
+        np.zeros(4, np.int64),
+        *_implications(formula.pairs, size),
+        np.full(size, NONE, np.int32),
+        np.empty(len(clauses) + _FIRST * (clause_count(clauses) + 1), np.int32),
+        _sums(formula, size),
+    )
+    state.counters[DIRTY] = len(formula.sums)
+    return state if _watch(state, clauses) else None
+
+
+def _sums(formula: Formula, size: int) -> Sums:
+    lengths = [len(bounded.literals) for bounded in formula.sums]
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    weights = np.concatenate([bounded.weights for bounded in formula.sums])
+    order = np.lexsort((-weights, owners))
+    literals, weights = join(bounded.literals for bounded in formula.sums)[order], weights[order]
+    literals = 2 * np.abs(literals) + (literals < 0)
+    slacks = np.array([bounded.bound for bounded in formula.sums], np.int64)
+    waiting = np.arange(len(lengths) + 1, dtype=np.int32)
+    uses = _uses(literals, owners, weights, size)
+    return Sums(np.cumsum([0, *lengths]), literals, weights, *uses, slacks, np.ones(len(lengths), np.bool_), waiting)
+
+
+@step
+def _inner(literal: int) -> int:
+    return 2 * abs(literal) + (literal < 0)
+
+
+@step
+def _to_cursors(starts: np.ndarray) -> None:
+    """Turn counts at `k + 2` into cursors at `k + 1`, which filling the lists turns into starts at `k`."""
+    for k in range(1, len(starts)):
+        starts[k] += starts[k - 1]
+
+
+@kernel
+def _implications(pairs: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    starts, implied = np.zeros(size + 2, np.int64), np.empty(2 * len(pairs), np.int32)
+    for k in range(len(pairs)):
+        for side in range(2):
+            starts[u(_inner(-pairs[k, side]) + 2)] += 1
+    _to_cursors(starts)
+    for k in range(len(pairs)):
+        for side in range(2):
+            cursor = u(_inner(-pairs[k, side]) + 1)
+            implied[u(starts[cursor])] = _inner(pairs[k, 1 - side])
+            starts[cursor] += 1
+    return starts, implied
+
+
+@kernel
+def _uses(literals: np.ndarray, owners: np.ndarray, weights: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    starts, uses = np.zeros(size + 2, np.int64), np.empty((len(literals), 2), np.int64)
+    for literal in literals:
+        starts[literal + 2] += 1
+    _to_cursors(starts)
+    for k in range(len(literals)):
+        at = starts[literals[k] + 1]
+        uses[at, 0], uses[at, 1] = owners[k], weights[k]
+        starts[literals[k] + 1] += 1
+    return starts, uses
+
+
+@kernel
+def _watch(state: State, clauses: np.ndarray) -> bool:
+    arena, clause, end = state.arena, 0, _FIRST
+    for literal in clauses:
+        if literal:
+            arena[u(end)] = _inner(literal)
+            end += 1
+            continue
+        first = clause + _FIRST
+        if end - first > 1:
+            arena[clause + _RESUME], arena[clause + _END] = first + 2, end
+            for side in range(2):
+                arena[clause + _NEXT + side] = state.watches[arena[first + side]]
+                state.watches[arena[first + side]] = 2 * clause + side
+            clause = end
+        elif end == first or not assign(state, arena[first]):
+            return False
+        end = clause + _FIRST
+    return True
+
+
+@step
+def assign(state: State, literal: int) -> bool:
+    """Make a literal true, unless it is false. Whether it was true already is too hard to predict for a branch."""
+    value = state.values[u(literal)]
+    if value == FALSE:
+        return False
+    state.trail[u(state.counters[TOP])] = literal
+    state.counters[TOP] += 1 - value
+    state.values[u(literal)], state.values[u(literal ^ 1)] = TRUE, FALSE
+    return True
+
+
+@step
+def propagate(state: State) -> bool:
+    """Draw every consequence of the trail. False means a conflict."""
+    counters, sums = state.counters, state.sums
+    while True:
+        while counters[HEAD] < counters[TOP]:
+            literal = state.trail[u(counters[HEAD])]
+            counters[HEAD] += 1
+            if not (_spend(state, literal) and _imply(state, literal) and _visit(state, literal ^ 1)):
+                return False
+        if not counters[DIRTY]:
+            return True
+        counters[DIRTY] -= 1
+        which = sums.waiting[u(counters[DIRTY])]
+        sums.dirty[u(which)] = False
+        if not _forbid(state, which):
+            return False
+
+
+@step
+def undo(state: State, top: int) -> None:
+    """Cut the trail back to a point where propagation was complete."""
+    counters, sums = state.counters, state.sums
+    for k in range(top, counters[HEAD]):
+        literal = state.trail[u(k)]
+        for use in range(sums.use_starts[u(literal)], sums.use_starts[u(literal + 1)]):
+            sums.slacks[u(sums.uses[u(use), 0])] += sums.uses[u(use), 1]
+    for k in range(top, counters[TOP]):
+        literal = state.trail[u(k)]
+        state.values[u(literal)] = state.values[u(literal ^ 1)] = 0
+    for k in range(counters[DIRTY]):
+        sums.dirty[u(sums.waiting[u(k)])] = False
+    counters[WORK] += counters[TOP] - top
+    counters[TOP] = counters[HEAD] = top
+    counters[DIRTY] = 0
+
+
+@step
+def _spend(state: State, literal: int) -> bool:
+    sums, within = state.sums, True
+    first, last = sums.use_starts[u(literal)], sums.use_starts[u(literal + 1)]
+    for use in range(first, last):
+        which = u(sums.uses[u(use), 0])
+        sums.slacks[which] -= sums.uses[u(use), 1]
+        within &= sums.slacks[which] >= 0
+        if not sums.dirty[which]:
+            sums.dirty[which] = True
+            sums.waiting[u(state.counters[DIRTY])] = which
+            state.counters[DIRTY] += 1
+    state.counters[WORK] += last - first
+    return within
+
+
+@step
+def _forbid(state: State, which: int) -> bool:
+    """Make false the free literals that weigh more than the sum has left."""
+    sums = state.sums
+    slack, term = sums.slacks[u(which)], sums.starts[u(which)]
+    while term < sums.starts[u(which + 1)] and sums.weights[u(term)] > slack:
+        if not state.values[u(sums.literals[u(term)])]:
+            assign(state, sums.literals[u(term)] ^ 1)
+        term += 1
+    return bool(slack >= 0)
+
+
+@step
+def _imply(state: State, literal: int) -> bool:
+    first, last = state.implied_starts[u(literal)], state.implied_starts[u(literal + 1)]
+    values, top, k = state.values, state.counters[TOP], first
+    while k < last and values[u(state.implied[u(k)])] != FALSE:
+        implied = state.trail[u(top)] = state.implied[u(k)]
+        top += 1 - values[u(implied)]
+        values[u(implied)], values[u(implied ^ 1)] = TRUE, FALSE
+        k += 1
+    state.counters[TOP] = top
+    state.counters[WORK] += k - first
+    return bool(k == last)
+
+
+@step
+def _visit(state: State, false: int) -> bool:
+    """Move the watches off a literal that has become false. A clause with nowhere to go needs its other watch."""
+    arena, previous, watch = state.arena, NONE, state.watches[u(false)]
+    while watch != NONE:
+        clause, side = watch >> 1, watch & 1
+        link, other = clause + _NEXT + side, arena[u(clause + _FIRST + 1 - side)]
+        following = arena[u(link)]
+        place = NONE if state.values[u(other)] == TRUE else _replacement(state, clause)
+        if place == NONE:
+            if not assign(state, other):
+                return False
+            previous = link
+        else:
+            literal = arena[u(place)]
+            arena[u(clause + _FIRST + side)], arena[u(place)] = literal, false
+            arena[u(link)], state.watches[u(literal)] = state.watches[u(literal)], watch
+            if previous == NONE:
+                state.watches[u(false)] = following
+            else:
+                arena[u(previous)] = following
+        watch = following
+    return True
+
+
+@step
+def _replacement(state: State, clause: int) -> int:
+    """Where an unwatched literal is not false. Going round from the last find keeps long clauses cheap."""
+    arena = state.arena
+    resume, end = arena[u(clause + _RESUME)], arena[u(clause + _END)]
+    for first, last in ((resume, end), (np.int32(clause + _FIRST + 2), resume)):
+        for place in range(first, last):
+            if state.values[u(arena[u(place)])] != FALSE:
+                arena[u(clause + _RESUME)] = place
+                return place
+    return NONE

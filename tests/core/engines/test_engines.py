@@ -1,0 +1,95 @@
+"""The engine interface, with work that is no algorithm of ours."""
+
+import gc
+import time
+
+import numpy as np
+import pytest
+
+from basketry import BasketryError, InputError
+from basketry.core.engines import open_engine
+from basketry.core.engines.local.engine import LocalEngine
+from basketry.core.model.engine import Split
+from basketry.core.model.options import Setup
+from basketry.core.model.run import Run
+
+
+@pytest.fixture
+def workers(engine):
+    return open_engine(Setup(engine=engine, threads=3))
+
+
+def numbers():
+    """Work that yields a range's numbers, and gives half away whenever it is asked to."""
+
+    def work(span, should_split):
+        while span:
+            if len(span) > 1 and should_split():
+                yield Split([span[len(span) // 2 :]])
+                yield "split"
+                span = span[: len(span) // 2]
+            yield span[0]
+            span = span[1:]
+
+    return work
+
+
+def test_a_heavy_task_is_split_and_nothing_is_lost_or_doubled(workers):
+    results = workers.run(numbers(), [range(300)], Run()).collect()
+    assert "split" in results
+    assert sorted(result for result in results if result != "split") == list(range(300))
+
+
+def test_with_a_limit_tasks_run_in_order(workers):
+    assert list(workers.search(numbers(), [range(50), range(50, 99)], Run(limit=5))) == list(range(99))
+
+
+def test_a_deadline_keeps_what_was_found(workers):
+    def endless(_task, _split):
+        yield "found"
+        while True:
+            time.sleep(0.01)
+            yield None
+
+    run = Run(deadline=time.time() + (0.2 if workers.name == "local" else 8))
+    assert (workers.run(endless, [0], run).collect(), run.outcome, run.stopped_by) == (["found"], "stopped", "timeout")
+
+
+def test_pieces_meet_by_key(workers):
+    pairs = workers.spread([(n % 3, n) for n in range(12)])
+    assert sorted(pairs.group(lambda key, pieces: [(key, sum(pieces))])) == [(0, 18), (1, 22), (2, 26)]
+
+
+def test_a_failing_task_ends_the_run(workers):
+    def work(task, _split):
+        if task:
+            raise InputError("task 1 is bad")
+        while True:
+            time.sleep(0.01)
+            yield None
+
+    with pytest.raises(BasketryError, match=r"^task 1 is bad$"):
+        workers.run(
+            work, [1, 0], Run(deadline=time.time() + 60 if workers.name == "local" else time.time() + 5)
+        ).collect()
+
+
+def test_kept_pieces_spill_and_give_their_memory_back():
+    engine = LocalEngine(threads=2, memory=40_000)
+    kept = engine.spread(range(20)).each(lambda n: np.full(500, n)).keep()
+    for _ in range(2):
+        assert sorted(int(piece.sum()) for piece in kept) == [500 * n for n in range(20)]
+    assert not engine.budget.take(5_000)
+    del kept
+    gc.collect()
+    assert engine.budget.take(10_000)
+
+
+def test_a_failure_after_a_task_frees_the_idle_threads():
+    def refuse(pieces):
+        for piece in pieces:
+            time.sleep(0.05)
+            raise InputError(piece)
+
+    with pytest.raises(InputError, match="bad row"):
+        LocalEngine(threads=3).run(lambda task, _split: iter([task, task]), ["bad row"], Run()).map(refuse).collect()

@@ -1,0 +1,78 @@
+import random
+
+import pyarrow as pa
+import pytest
+
+import basketry
+from tests.support.baskets import random_baskets
+
+QUESTIONS = {
+    "pairs": {"min_support": 0.2},
+    "itemsets": {"min_support": 0.2},
+    "top": {"size": 2, "k": 2},
+    "transversals": {"skip_empty": True},
+}
+
+
+def stores(seed):
+    rng = random.Random(seed)
+    baskets = random_baskets(seed, most_baskets=60)
+    return baskets, rng.choices(["north", "south", "east", None], [8, 3, 1, 1], k=len(baskets))
+
+
+def rows(result):
+    return sorted(result.to_arrow().to_pylist(), key=repr)
+
+
+def apart(baskets, groups, name):
+    own = {group: [basket for basket, g in zip(baskets, groups, strict=True) if g == group] for group in set(groups)}
+    tables = {group: pa.table({"items": pa.array(own[group], pa.list_(pa.int64()))}) for group in own}
+    answers = {group: getattr(basketry.read(table), name)(**QUESTIONS[name]) for group, table in tables.items()}
+    return sorted(({"store": group, **row} for group in answers for row in rows(answers[group])), key=repr)
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_each_group_is_answered_as_if_alone(read, seeds, name):
+    for seed in seeds[:15]:
+        baskets, groups = stores(seed)
+        result = getattr(read(pa.table({"items": baskets, "store": groups}), by="store"), name)(**QUESTIONS[name])
+        expected = apart(baskets, groups, name)
+        assert rows(result) == expected
+        assert (result.count(), result.status) == (len(expected), "complete")
+
+
+def test_a_large_group_has_the_whole_engine(read):
+    baskets, groups = stores(0)
+    table = pa.table({"items": baskets, "store": groups})
+    assert rows(read(table, by="store", memory="4KB").pairs(min_support=0.2)) == apart(baskets, groups, "pairs")
+
+
+def test_a_limit_takes_the_groups_in_order(read):
+    baskets, groups = stores(0)
+    table = pa.table({"items": baskets, "store": groups})
+    expected = rows(basketry.read(table, by="store", threads=1).pairs(min_support=0.2, limit=30))
+    result = read(table, by="store", memory="4KB").pairs(min_support=0.2, limit=30)
+    assert (rows(result), result.status, len(expected)) == (expected, "stopped", 30)
+
+
+def test_counting_adds_up_the_groups():
+    baskets, groups = stores(1)
+    result = basketry.read(pa.table({"items": baskets, "store": groups})).itemsets(min_support=0.2, by="store")
+    assert result.count() == len(apart(baskets, groups, "itemsets"))
+
+
+def test_the_same_receipt_number_in_two_stores_is_two_baskets():
+    table = {"store": [1, 1, 2, 2], "receipt": [5, 5, 5, 5], "sku": ["a", "b", "b", "c"]}
+    result = basketry.read(table, basket="receipt", item="sku", by="store").pairs(min_count=1)
+    assert [(row["store"], row["a"], row["b"]) for row in rows(result)] == [(1, "a", "b"), (2, "b", "c")]
+
+
+def test_an_error_names_its_group():
+    table = {"store": ["x", "y"], "items": [["a"], []]}
+    with pytest.raises(basketry.InputError, match=r"store 'y'.*--skip-empty"):
+        basketry.read(table, by="store").transversals().to_arrow()
+
+
+def test_a_group_column_cannot_shadow_a_result_column():
+    with pytest.raises(basketry.InputError, match="column of that name"):
+        basketry.read({"count": [1], "items": [["a"]]}, by="count").pairs(min_count=1)
