@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import basketry
-from basketry.core.io.display import text_sheets
+from basketry.core.io.display import text_panels
 from tests.oracles.itemsets import itemsets
 from tests.support.baskets import baskets_of, known_answers, random_baskets
 
@@ -52,7 +52,7 @@ def test_groups_have_their_own_weighted_totals(read):
         {"store": "n"} | expected(baskets_of("ab*3 abc c*2"), [3]),
         {"store": "s"} | expected(baskets_of("cd*5"), [3]),
     ]
-    assert " ".join(text_sheets(result.sheets(20)).splitlines()[2].split()) == "s 5 2 10 0 2 2 2 c, d"
+    assert " ".join(text_panels(result.panels(20)).splitlines()[2].split()) == "s 5 2 10 0 2 2 2 c, d"
 
 
 def test_dense_baskets_are_estimated_alike_in_any_order(read):
@@ -85,7 +85,7 @@ def test_more_itemsets_than_an_integer_holds():
     result = basketry.read([list(range(5000))] * 2).profile()
     row = result.to_arrow().to_pylist()[0]
     assert (row["closed_itemsets"], row["all_itemsets"]) == ([1], [None])
-    assert text_sheets(result.sheets(20)).endswith("over 9e18")
+    assert text_panels(result.panels(20)).endswith("over 9e18")
 
 
 @pytest.mark.parametrize("baskets", [[], [[]], [["a"]]])
