@@ -14,8 +14,8 @@ FIRST, SECOND = ["--date", "2026-01-01"], ["--date", "2026-01-02"]
 
 
 def test_one_read_gives_every_table_and_then_runs(cli, tmp_path, monkeypatch):
-    loads, load = [], Source.load
-    monkeypatch.setattr(Source, "load", lambda source: loads.append(source) or load(source))
+    loads, load = [], Source._load
+    monkeypatch.setattr(Source, "_load", lambda source, *rest: loads.append(source) or load(source, *rest))
     assert cli("run", small_shop(tmp_path), *FIRST).code == 0
     tables, runs = tables_of(tmp_path / "gold"), {row["section"]: row for row in rows_of(tmp_path / "gold/runs")}
     assert len(loads) == 1

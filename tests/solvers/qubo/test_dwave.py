@@ -15,7 +15,7 @@ from tests.support.baskets import baskets_of
 from tests.top.support import found
 
 system = pytest.importorskip("dwave.system")
-from basketry.qubo import chip  # noqa: E402
+from basketry.solvers.qubo import annealer  # noqa: E402
 from dwave.cloud import Client, exceptions  # noqa: E402
 from dwave.samplers import SimulatedAnnealingSampler  # noqa: E402
 from dwave.system.testing import MockDWaveSampler, MockLeapHybridSolver  # noqa: E402
@@ -97,7 +97,7 @@ def test_a_graph_larger_than_the_chip_is_split(leap, topology):
     result = basketry.read(crowd()).top(size=4, sampler="qpu")
     assert (found(result), qpu.closed) == (top(crowd(), 4, 1), True)
     (step,) = result.details["trace"]
-    assert step["vertices"] > chip.Embeddings.of(qpu).room(1000)
+    assert step["vertices"] > annealer.Embeddings.of(qpu).room(1000)
     assert step["clique"] >= 4
     assert 0 <= step["broken_chains"] <= 1
     assert result.details["submissions"] == len(qpu.calls) > 0
@@ -107,7 +107,7 @@ def test_the_embedding_is_found_once(leap, monkeypatch):
     qpu = leap(Chip())
     baskets = basketry.read(crowd())
     baskets.top(size=3, sampler="qpu").count()
-    monkeypatch.setattr(chip, "find_clique_embedding", lambda *_, **__: pytest.fail("embedded again"))
+    monkeypatch.setattr(annealer, "find_clique_embedding", lambda *_, **__: pytest.fail("embedded again"))
     assert baskets.top(size=6, sampler="qpu").details["submissions"] == len(qpu.calls) - 1 > 0
 
 

@@ -10,7 +10,7 @@ import basketry
 from basketry.core.mining.pair_matrix.kernel import Matrix
 from basketry.core.model.run import Run
 from basketry.solvers.qubo import clique
-from basketry.solvers.qubo.graph import Graph, pieces
+from basketry.solvers.qubo.graph import Graph, subgraphs
 from basketry.top.loop import candidate
 from basketry.top.options import Top
 from tests.oracles.pairs import pair_counts
@@ -47,7 +47,7 @@ def test_splitting_keeps_a_clique_and_invents_none():
     for seed in range(60):
         graph, size, capacity = random_graph(seed, 14), 2 + seed % 6, 2 + seed % 5
         joined, kept = graph.adjacency(), False
-        for fixed, piece in filter(None, pieces(graph, size, capacity)):
+        for fixed, piece in filter(None, subgraphs(graph, size, capacity)):
             assert piece.order <= capacity
             for own in combinations(range(piece.order), size - len(fixed)):
                 if is_clique(piece.adjacency(), own):
