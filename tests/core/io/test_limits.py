@@ -8,7 +8,7 @@ import pytest
 
 pytestmark = pytest.mark.slow
 
-FEWER_ITEMS = "from basketry.data import dictionary; dictionary.MAX_ITEMS = 1000; "
+FEWER_ITEMS = "from basketry.core.model import dictionary; dictionary.MAX_ITEMS = 1000; "
 CASES = {
     "basket length": ("", lambda: " ".join(map(str, range(3_000_000))), [], "limit of 1,000,000"),
     "line length": ("", lambda: "a" * (160 << 20), [], "longer than 128 MB"),

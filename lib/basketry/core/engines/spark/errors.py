@@ -9,7 +9,7 @@ from pyspark.errors import PySparkException
 
 from basketry.core.model import errors
 
-_OURS = re.compile(r"^\s*basketry\.errors\.(\w+): (.*)$", re.MULTILINE)
+_OURS = re.compile(r"^\s*basketry\.core\.model\.errors\.(\w+): (.*)$", re.MULTILINE)
 _BAD_INPUT = re.compile(
     r"\[(?:FAILED_READ_FILE|CANNOT_READ_FILE_FOOTER|UNRESOLVED_|PARSE_|CAST_INVALID|DATATYPE_MISMATCH|PATH_NOT_FOUND"
     r"|UNABLE_TO_INFER_SCHEMA|AMBIGUOUS_REFERENCE|DIVIDE_BY_ZERO).*"
