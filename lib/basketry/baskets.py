@@ -15,6 +15,7 @@ from basketry.core.model.errors import InputError
 from basketry.core.model.lake import Lake
 from basketry.core.model.options import Options, Question, Setup, check_names
 from basketry.core.model.run import Run
+from basketry.core.model.spelling import public
 from basketry.questions import QUESTIONS
 from basketry.result import Result
 
@@ -36,6 +37,7 @@ def _documented(function: Any, *groups: type[Options]) -> Any:
 
 
 def _method(name: str) -> Callable[..., Result]:
+    @public
     def method(self: Baskets, **options: Any) -> Result:
         own = QUESTIONS[name].fields()
         elsewhere = {key: options.pop(key) for key in list(options) if key in _READ_OPTIONS and key not in own}
@@ -61,6 +63,10 @@ class Baskets:
         self._input, self.reading, self._setup = list(source) if once else source, reading, setup
         self.source = Source(open_engine(setup, source, (source, output)), self._input, reading)
 
+    @property
+    def _given(self) -> tuple[Any, ...]:
+        return self._input, self.reading
+
     profile = _method("profile")
     pairs = _method("pairs")
     itemsets = _method("itemsets")
@@ -73,18 +79,22 @@ class Baskets:
     symmetries = _method("symmetries")
 
     @property
+    @public
     def lake(self) -> Lake:
         return self.source.load()
 
     @property
+    @public
     def summary(self) -> dict[str, int]:
         """What was read: `baskets`, distinct `items`, `empty` baskets, and the `repeats` and `nulls` dropped."""
         return self.source.summary()
 
+    @public
     def using(self, **options: Any) -> Baskets:
         """The same input under other reading options. It is read again."""
         return read(self._input, **self.reading.given() | self._setup.given() | options) if options else self
 
+    @public
     def ask(self, question: Question, run: Run | None = None) -> Result:
         """Plan the answer to a question that has been parsed."""
         question.prepare()
@@ -104,7 +114,7 @@ class Baskets:
             answer = answer_by_group(question, self.lake, run)
         items = self.lake.items if answer.items is None else answer.items
         result = Result(
-            question.name, answer, run, Decoder(answer.schema, items.labels, self.source.names(items)), self.source
+            question, answer, run, Decoder(answer.schema, items.labels, self.source.names(items)), self.source
         )
         return result.keep() if run.serial else result  # Paid calls must not be made again for each use of the rows.
 
@@ -117,6 +127,7 @@ class Baskets:
         return f"<basketry baskets: {known}>"
 
 
+@public
 def read(source: Any, **options: Any) -> Baskets:
     """Open baskets from a path, Python lists, or an Arrow, pandas, Polars or Spark table."""
     check_names(options, Reading, Setup)

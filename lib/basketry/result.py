@@ -18,7 +18,7 @@ from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
 from basketry.core.model.options import Question
 from basketry.core.model.run import Run, Status
-from basketry.questions import QUESTIONS
+from basketry.core.model.spelling import public
 
 if TYPE_CHECKING:
     from basketry.core.io.delta import Written
@@ -42,8 +42,10 @@ class Result:
     Up to 100,000 rows come best first. More come as they are found.
     """
 
-    def __init__(self, name: str, answer: Answer, run: Run, decode: Decoder, source: Origin) -> None:
-        self.name = name
+    _given: tuple[Any, ...] = ()
+
+    def __init__(self, question: Question, answer: Answer, run: Run, decode: Decoder, source: Origin) -> None:
+        self.name, self._question, self._given = question.name, question, (question, source)
         self._answer, self._run, self._decode, self._source = answer, run, decode, source
         self._kept: Chunks[pa.RecordBatch] | None = None
         self._count: int | None = None
@@ -70,6 +72,7 @@ class Result:
         self.count()
         return self._run.details
 
+    @public
     def count(self) -> int:
         """The number of rows. Where it can, it counts them without building them."""
         if self._count is None:
@@ -79,6 +82,7 @@ class Result:
                 self._count = self._answer.count()
         return self._count
 
+    @public
     def keep(self) -> Result:
         """Compute the rows now and store them, so that later calls do not search again."""
         if self._kept is None:
@@ -88,10 +92,12 @@ class Result:
             self._kept = rows.keep()
         return self
 
+    @public
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The rows as a stream of Arrow batches, in bounded memory."""
         yield from self._sorted().each(self._decode)
 
+    @public
     def head(self, rows: int = 20) -> pa.Table:
         """The best rows."""
         best: list[pa.RecordBatch] = []
@@ -99,25 +105,30 @@ class Result:
             best = [ordering.best_first(pa.concat_batches([*best, batch]), self._answer.order).slice(0, rows)]
         return pa.Table.from_batches(map(self._decode, best), self.schema)
 
+    @public
     def panels(self, rows: int) -> list[Panel]:
         """The best rows, laid out for display."""
-        return QUESTIONS.get(self.name, Question).panels(self.head(rows))
+        return self._question.panels(self.head(rows))
 
+    @public
     def to_arrow(self) -> pa.Table:
         return pa.Table.from_batches(self.batches(), self.schema)
 
+    @public
     def to_pandas(self, style: str | None = None) -> Any:
         """A pandas DataFrame with Python lists. `style="mlxtend"` gives that library's columns and frozensets."""
         from basketry.core.io.frames import to_pandas
 
         return to_pandas(self.to_arrow(), style)
 
+    @public
     def to_spark(self) -> Any:
         """A Spark DataFrame. On the Spark engine the rows never pass through the driver."""
         from basketry.core.engines import as_spark
 
         return as_spark(self._source.engine).frame(self._rows().each(self._decode), self.schema)
 
+    @public
     def write(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write a `.parquet`, `.csv` or `.jsonl` file, or at any other path a Delta table."""
         from basketry.core.io.sinks.targets import WRITERS, Target, replacing
@@ -135,6 +146,7 @@ class Result:
             raise InputError(f"{path} holds a pipeline's results for many dates: write somewhere else")
         self.commit(target.location)
 
+    @public
     def pipe(self, stream: IO[bytes]) -> None:
         """Write the rows to an open stream, as JSON Lines."""
         from basketry.core.io.sinks.files import write_jsonl
@@ -148,7 +160,7 @@ class Result:
         from basketry.core.io.sinks.tables import write_table
 
         rows = self._rows()
-        if self._run.details.keys() & QUESTIONS.get(self.name, Question).summed:
+        if self._run.details.keys() & self._question.summed:
             rows = rows.keep()  # Such details grow as the rows are read, and the commit's note comes first.
         if rows.on_driver:
             rows = rows.map(partial(ordering.sorted_if_small, order=self._answer.order))

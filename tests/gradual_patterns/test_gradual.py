@@ -80,7 +80,7 @@ def test_the_command(cli, tmp_path):
         ({"columns": "age,salry"}, "did you mean 'salary'"),
         ({"columns": ["age", "name"]}, "'name' is not numeric"),
         ({"basket": "age"}, "unknown option 'basket'"),
-        ({"min_size": 3, "max_size": 2}, "above --max-size"),
+        ({"min_size": 3, "max_size": 2}, "above max_size"),
     ],
 )
 def test_bad_options(tmp_path, options, message):
@@ -97,5 +97,5 @@ def test_tables_with_nothing_to_find():
 
 
 def test_a_formula_that_is_too_large_is_refused():
-    with pytest.raises(basketry.InputError, match="use --solver search"):
+    with pytest.raises(basketry.InputError, match="use solver='search'"):
         basketry.gradual(pa.table({"a": np.arange(5000), "b": np.arange(5000)}), min_support=0.1, solver="cdcl")

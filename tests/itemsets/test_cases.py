@@ -74,13 +74,13 @@ def test_groups_have_their_own_answers(kind):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({}, "--min-count"),
-        ({"min_count": 1, "min_size": 3, "max_size": 2}, "above --max-size"),
+        ({}, "min_count"),
+        ({"min_count": 1, "min_size": 3, "max_size": 2}, "above max_size"),
         ({"min_count": 1, "require": "a", "exclude": "a"}, "both required and excluded"),
         ({"min_count": 1, "require": "z"}, "no basket holds"),
         ({"top": 3, "kind": "all"}, "closed sets"),
         ({"min_count": 1, "kind": "rare", "solver": "dpll"}, "no SAT encoding"),
-        ({"min_count": 1, "solver": "search", "branching": "jw"}, "--solver dpll"),
+        ({"min_count": 1, "solver": "search", "branching": "jw"}, "solver='dpll'"),
     ],
 )
 def test_bad_options(options, cause):

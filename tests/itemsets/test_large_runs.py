@@ -66,13 +66,13 @@ def test_an_endless_listing_is_refused(kind, memory):
 
 def test_a_few_explosive_prefixes_among_many_are_refused():
     baskets = [[item] for item in range(100, 50_000)] + [list(range(28))]
-    with pytest.raises(basketry.InputError, match="--max-rows"):
+    with pytest.raises(basketry.InputError, match="max_rows"):
         for _ in basketry.read(baskets).itemsets(kind="all", min_count=1).batches():
             pass
 
 
 def test_many_rare_pairs_are_refused():
-    with pytest.raises(basketry.InputError, match="--max-rows"):
+    with pytest.raises(basketry.InputError, match="max_rows"):
         basketry.read([[item] for item in range(20_000)]).itemsets(kind="rare", min_count=1).to_arrow()
 
 

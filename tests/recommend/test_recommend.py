@@ -101,9 +101,9 @@ def test_each_group_has_its_own_rules():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({}, "give --rules, or"),
+        ({}, "give rules, or"),
         ({"rules": "missing.parquet"}, "missing.parquet"),
-        ({"rules": "r.parquet", "min_count": 3}, "--min-count is for mining"),
+        ({"rules": "r.parquet", "min_count": 3}, "min_count is for mining"),
         ({"rules": pa.table({"antecedent": [["a"]], "consequent": [["b"]]})}, "no column 'confidence'"),
         ({"rules": pa.table({"antecedent": ["a"], "consequent": [["b"]], "confidence": [1]})}, "must hold lists"),
         ({"rules": pa.table({"antecedent": [["a"]], "consequent": [["b"]], "confidence": ["x"]})}, "must hold numbers"),

@@ -155,13 +155,13 @@ def test_a_long_basket_has_few_rules_and_too_many_redundant_ones():
     assert basketry.read([list(range(300))] * 2).rules(min_count=2, min_confidence=1).count() == 300
     baskets = basketry.read([list(range(12))])
     assert baskets.rules(min_count=1, min_confidence=1, all_rules=True).count() == 3**12 - 2**13 + 1
-    with pytest.raises(InputError, match="--max-rows"):
+    with pytest.raises(InputError, match="max_rows"):
         baskets.rules(min_count=1, min_confidence=1, all_rules=True, max_rows=100_000).count()
 
 
 def test_too_many_itemsets_are_refused(monkeypatch):
     monkeypatch.setattr(plan, "_LEAST_ROOM", 1000)
-    with pytest.raises(InputError, match="raise the threshold or --memory"):
+    with pytest.raises(InputError, match="raise the threshold or memory"):
         basketry.read([list(range(9))], memory="1KB").rules(min_count=1, min_confidence=1, all_rules=True).count()
 
 
@@ -174,10 +174,10 @@ def test_each_group_has_its_own_totals():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({}, "--min-confidence is required"),
+        ({}, "min_confidence is required"),
         ({"min_confidence": 80}, "at most 1"),
-        ({"min_confidence": 1, "consequent": "z"}, "--consequent: no basket holds"),
-        ({"min_confidence": 1, "antecedent": "a", "consequent": "a"}, "both --antecedent and --consequent"),
+        ({"min_confidence": 1, "consequent": "z"}, "consequent: no basket holds"),
+        ({"min_confidence": 1, "antecedent": "a", "consequent": "a"}, "both antecedent and consequent"),
     ],
 )
 def test_bad_options(options, cause):

@@ -69,7 +69,7 @@ def test_the_same_receipt_number_in_two_stores_is_two_baskets():
 
 def test_an_error_names_its_group():
     table = {"store": ["x", "y"], "items": [["a"], []]}
-    with pytest.raises(basketry.InputError, match=r"store 'y'.*--skip-empty"):
+    with pytest.raises(basketry.InputError, match=r"store 'y'.*skip_empty=True"):
         basketry.read(table, by="store").transversals().to_arrow()
 
 

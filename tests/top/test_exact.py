@@ -125,14 +125,14 @@ def test_a_timeout_leaves_the_rows_unproven():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({}, "--size is required"),
-        ({"size": 0}, "--size must be at least 1"),
-        ({"size": 1, "require": ["a", "b"]}, "more than --size"),
+        ({}, "size is required"),
+        ({"size": 0}, "size must be at least 1"),
+        ({"size": 1, "require": ["a", "b"]}, "more than size"),
         ({"size": 2, "require": "a", "exclude": "a"}, "both required and excluded"),
         ({"size": 2, "require": "z"}, "no basket holds"),
         ({"size": 2, "sampler": "aneal"}, "did you mean 'anneal'"),
-        ({"size": 2, "reads": 5}, "--reads is for --sampler"),
-        ({"size": 2, "no_proof": True, "constraint": "has('a')"}, "--no-proof"),
+        ({"size": 2, "reads": 5}, "reads is for sampler"),
+        ({"size": 2, "no_proof": True, "constraint": "has('a')"}, "no_proof=True"),
     ],
 )
 def test_bad_options(options, cause):

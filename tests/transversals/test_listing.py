@@ -110,13 +110,13 @@ def test_a_huge_listing_is_refused_with_the_ways_out(cli, tmp_path):
 
 def test_max_rows_sets_where_a_listing_is_refused():
     baskets = basketry.read(path(30))
-    with pytest.raises(InputError, match="--max-rows"):
+    with pytest.raises(InputError, match="max_rows"):
         baskets.transversals(max_rows=100).to_arrow()
     assert len(baskets.transversals(max_rows=100_000).to_arrow()) == path_answers(30)
 
 
 def test_a_skewed_tree_with_two_billion_answers_is_refused(data):
-    with pytest.raises(InputError, match="--max-rows"):
+    with pytest.raises(InputError, match="max_rows"):
         next(basketry.read(data / "fimi/connect.dat").transversals().batches())
 
 
@@ -131,7 +131,7 @@ def test_counts_of_any_size():
 
 
 def test_a_hopeless_count_names_the_estimate():
-    with pytest.raises(InputError, match="--estimate"):
+    with pytest.raises(InputError, match="estimate=True"):
         basketry.read(random_edges(0, 200, 300, 3)).transversals(count=True).count()
 
 
@@ -187,9 +187,9 @@ def test_public_answers(data):
     ("options", "cause"),
     [
         ({"count": True, "sample": 3}, "give one"),
-        ({"estimate": True}, "needs --count"),
-        ({"costs": {1: 2}}, "needs --cheapest"),
-        ({"neighbours": 2}, "needs --sample"),
+        ({"estimate": True}, "needs count=True"),
+        ({"costs": {1: 2}}, "needs cheapest"),
+        ({"neighbours": 2}, "needs sample"),
         ({"require": 77}, "no basket holds the item 77"),
     ],
 )

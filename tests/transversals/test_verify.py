@@ -84,5 +84,5 @@ def test_reads_our_own_results(tmp_path, name, label):
 
 def test_no_sets_and_missing_sets(tmp_path):
     assert basketry.read(PAPER).verify(sets=[]).details == {"checked": 0, "failed": 0}
-    with pytest.raises(InputError, match="--sets"):
+    with pytest.raises(InputError, match="sets"):
         basketry.read(PAPER).verify(sets=tmp_path / "absent.dat")

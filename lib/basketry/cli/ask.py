@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from basketry.cli.parameters import Output, Sections
+from basketry.cli.parameters import Sections
 from basketry.core.io.options import Reading
 from basketry.core.model.errors import InputError, StoppedError
-from basketry.core.model.options import Options, Question, Setup
+from basketry.core.model.options import Options, Output, Question, Setup
 
 if TYPE_CHECKING:
     from basketry.core.model.run import Run

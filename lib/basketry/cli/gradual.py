@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from basketry.cli.ask import deliver
-from basketry.cli.parameters import Output, Sections
+from basketry.cli.parameters import Sections
 from basketry.core.io.options import Reading
-from basketry.core.model.options import Setup
+from basketry.core.model.options import Output, Setup
 from basketry.gradual_patterns.options import Gradual, Table
 
 

@@ -1,19 +1,11 @@
 """Click's options, made from the declared ones."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Any
 
 import click
 
-from basketry.core.model.options import Field, Options, about
-
-
-class Output(Options, frozen=True, kw_only=True):
-    """Where the rows go."""
-
-    out: Annotated[str | None, about("Write a .parquet, .csv or .jsonl file, or else a Delta table.", "PATH")] = None
-    overwrite: Annotated[bool, about("Replace an earlier result at --out.")] = False
-    quiet: Annotated[bool, about("Print no progress and no summary.")] = False
+from basketry.core.model.options import Field, Options
 
 
 class Sections(click.Command):
@@ -31,9 +23,8 @@ class Sections(click.Command):
 
 
 def _option(field: Field) -> click.Option:
-    kinds = (field.type, *get_args(field.type))
-    choices = next((get_args(kind) for kind in kinds if get_origin(kind) is Literal), None)
-    kind = click.Choice(choices) if choices else next((kind for kind in (bool, float, int) if kind in kinds), str)
+    plain = next((kind for kind in (bool, float, int) if kind in field.kinds), str)
+    kind = click.Choice(field.choices) if field.choices and field.type is not Any else plain
     shown = not field.required and field.default not in (None, ()) and kind is not bool
     return click.Option(
         [field.flag, field.name],

@@ -19,6 +19,7 @@ from basketry.cnf.rewriting import rewrite
 from basketry.core.io.locations import Location
 from basketry.core.io.sinks.targets import replacing
 from basketry.core.model.errors import InputError, first_line
+from basketry.core.model.spelling import public
 from basketry.solvers.sat.dimacs import parse_cnf, write_cnf
 from basketry.solvers.sat.formula import Variables, clause_count
 
@@ -50,6 +51,7 @@ class Compression(NamedTuple):
         return 1 - self.after.literals / self.before.literals if self.before.literals else 0.0
 
 
+@public
 def compress_cnf(source: str | os.PathLike[str], out: str | os.PathLike[str], overwrite: bool = False) -> Compression:
     """Rewrite a DIMACS file with new variables for the sets of literals that its clauses share.
 

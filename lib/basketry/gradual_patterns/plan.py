@@ -23,6 +23,7 @@ from basketry.core.model.engine import Engine, Split, Work
 from basketry.core.model.options import Setup, check_names
 from basketry.core.model.rows import offsets_of
 from basketry.core.model.run import Run
+from basketry.core.model.spelling import public
 from basketry.gradual_patterns import search
 from basketry.gradual_patterns.options import Gradual, Table
 from basketry.gradual_patterns.search import Pattern, Request, Task
@@ -42,6 +43,7 @@ class _Input:
     listing: Listing | None
 
 
+@public
 def gradual(table: Any, **options: Any) -> Result:
     """Find the numeric columns that rise and fall together, in a file or an Arrow, pandas, Polars or Spark table.
 
@@ -70,7 +72,7 @@ def ask(table: Any, question: Gradual, reading: Reading, setup: Setup, run: Run)
         patterns = partial(encoding.patterns, request)
     work = partial(_work, patterns, question.min_size, rows)
     answer = Answer(SCHEMA, lambda: engine.search(work, tasks, run), order=(("count", "descending"),))
-    return Result(question.name, answer, run, Decoder(SCHEMA, pa.array(names)), _Input(engine, listing))
+    return Result(question, answer, run, Decoder(SCHEMA, pa.array(names)), _Input(engine, listing))
 
 
 def _work(patterns: Work, min_size: int, total: int, task: Task, should_split: Callable[[], bool]) -> Iterator[Any]:

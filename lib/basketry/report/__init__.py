@@ -7,7 +7,10 @@ from collections.abc import Iterable
 from datetime import date as Date
 from typing import Any
 
+from basketry.core.model.spelling import public
 
+
+@public
 def report(
     gold: str | os.PathLike[str],
     out: str | os.PathLike[str] = "report.html",

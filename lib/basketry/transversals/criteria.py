@@ -13,6 +13,7 @@ from basketry.core.model.errors import InputError
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
+from basketry.core.model.spelling import public
 from basketry.transversals.hypergraph import Hypergraph
 from basketry.transversals.options import Transversals
 from basketry.transversals.sampling import uniform
@@ -25,6 +26,7 @@ _WHOLE = 100_000
 _WHOLE_CELLS = 20_000_000
 
 
+@public
 def representativeness(baskets: Baskets, sample: Any, **options: Any) -> dict[str, Any]:
     """Compare a sample, in any form that `verify` reads, with the whole. Options are those of `transversals`.
 

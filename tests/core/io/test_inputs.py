@@ -157,7 +157,7 @@ def test_a_workbook(tmp_path):
     assert contents(basketry.read(tmp_path / "a.xlsx", **BY_ROW)) == bag([["85123", "007"], ["tea"]])
     book.create_sheet("other").append(["a", "b"])
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(basketry.InputError, match="--sheet"):
+    with pytest.raises(basketry.InputError, match="sheet"):
         basketry.read(tmp_path / "a.xlsx", **BY_ROW)
     assert contents(basketry.read(tmp_path / "a.xlsx", sheet="other", lines=True)) == bag([["a", "b"]])
 
@@ -308,31 +308,31 @@ def test_random_bytes_are_read_or_refused(tmp_path):
 
 
 BAD = {
-    "unclear": ("a.csv", LONG, {}, "receipt, sku. Try --basket receipt --item sku"),
-    "unclear and ragged": ("a.csv", "a,b\nc\nd,e,f\n", {}, "Try --lines"),
+    "unclear": ("a.csv", LONG, {}, "receipt, sku. Try basket='receipt', item='sku'"),
+    "unclear and ragged": ("a.csv", "a,b\nc\nd,e,f\n", {}, "Try lines=True"),
     "column": ("a.csv", LONG, {"basket": "receipt", "item": "skew"}, "no column 'skew'"),
-    "no separator": ("a.csv", 'x,y\n1,"milk,egg"\n', {"items": "y"}, "--separator ','"),
-    "commas in txt": ("a.txt", "milk,egg\ntea,egg\n", {}, "--separator ','"),
-    "encoding": ("a.csv", LONG.encode("latin-1"), BY_ROW, "--encoding"),
-    "encoding of lines": ("a.dat", "thé a".encode("latin-1"), {"separator": " "}, "--encoding"),
+    "no separator": ("a.csv", 'x,y\n1,"milk,egg"\n', {"items": "y"}, "separator=','"),
+    "commas in txt": ("a.txt", "milk,egg\ntea,egg\n", {}, "separator=','"),
+    "encoding": ("a.csv", LONG.encode("latin-1"), BY_ROW, "encoding"),
+    "encoding of lines": ("a.dat", "thé a".encode("latin-1"), {"separator": " "}, "encoding"),
     "short row": ("a.csv", LONG + "4\n", BY_ROW, "Expected 2 columns"),
     "open quote": ("a.csv", 'a,"b\nc\n', {"lines": True}, "quote is not closed"),
-    "title above lines": ("a.csv", "May report,\n,\n" + "a,b\n" * 12, {"lines": True}, "--skip-rows 1,"),
-    "header above lines": ("a.csv", "Item(s),Item 1,Item 2\n" + "2,a,b\n" * 12, {"lines": True}, "--skip-rows 1,"),
-    "title above numbers": ("a.dat", "Sales of week 1\n" + "1 2\n" * 12, {}, "--skip-rows 1,"),
-    "comments above lines": ("a.dat", "# made in May\n# by hand\n1 2\n", {}, "--skip-rows 2,"),
+    "title above lines": ("a.csv", "May report,\n,\n" + "a,b\n" * 12, {"lines": True}, "skip_rows=1,"),
+    "header above lines": ("a.csv", "Item(s),Item 1,Item 2\n" + "2,a,b\n" * 12, {"lines": True}, "skip_rows=1,"),
+    "title above numbers": ("a.dat", "Sales of week 1\n" + "1 2\n" * 12, {}, "skip_rows=1,"),
+    "comments above lines": ("a.dat", "# made in May\n# by hand\n1 2\n", {}, "skip_rows=2,"),
     "no basket": ("a.csv", LONG + ",jam\n", BY_ROW, "'jam' has no 'receipt'"),
     "negative weight": ("a.csv", "receipt,sku,n\n1,a,-1\n", BY_ROW | {"weight": "n"}, "not -1"),
     "fractional weight": ("a.csv", "receipt,sku,n\n1,a,1.5\n", BY_ROW | {"weight": "n"}, "whole number"),
     "two weights": ("a.csv", "receipt,sku,n\n1,a,1\n1,b,2\n", BY_ROW | {"weight": "n"}, "basket receipt=1"),
-    "not a flag": ("a.csv", "who,a\nann,1\n", {"one_hot": True}, "--basket 'who'"),
-    "where": ("a.csv", LONG, BY_ROW | {"where": "price >"}, "--where"),
+    "not a flag": ("a.csv", "who,a\nann,1\n", {"one_hot": True}, "basket='who'"),
+    "where": ("a.csv", LONG, BY_ROW | {"where": "price >"}, "where"),
     "where column": ("a.csv", LONG, BY_ROW | {"where": "price > 1"}, "price"),
     "damaged parquet": ("a.parquet", b"PAR1 not really", {}, "a.parquet"),
     "damaged gzip": ("a.dat.gz", gzip.compress(b"a b\n" * 99)[:-9], {}, "a.dat.gz"),
     "damaged json": ("a.jsonl", '{"items": ["a"]}\n{"items": [', {}, "a.jsonl"),
     "empty": ("a.csv", "", BY_ROW, "is empty"),
-    "format": ("a.bin", "a b\n", {}, "--format"),
+    "format": ("a.bin", "a b\n", {}, "format"),
     "long basket": ("a.dat", " ".join(map(str, range(1_000_001))), {}, "limit of 1,000,000"),
 }
 
@@ -361,7 +361,7 @@ def test_an_unsigned_item_too_large_for_delta_is_refused():
 
 
 def test_an_error_in_a_worker_stays_an_input_error(read):
-    with pytest.raises(basketry.InputError, match=r"^--weight must be a whole number from 0 up, not -2$"):
+    with pytest.raises(basketry.InputError, match=r"^weight must be a whole number from 0 up, not -2$"):
         contents(read({"items": [["a"]], "n": [-2]}, weight="n"))
 
 

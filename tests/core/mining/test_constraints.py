@@ -143,7 +143,7 @@ def test_sums_too_fine_for_64_bits_name_their_cure(ask):
 
 
 def test_a_missing_value_is_an_error_only_where_it_matters(ask):
-    with pytest.raises(basketry.InputError, match="at character 5: the item 'z' has no value in --attributes"):
+    with pytest.raises(basketry.InputError, match="at character 5: the item 'z' has no value in attributes"):
         ask("sum(price) >= 100", baskets="az")
     assert ask("sum(price) <= 1", baskets="az a", min_count=2) == "a"
     assert ask("sum(price) <= 1", baskets="az", exclude="z") == "a"
@@ -187,7 +187,7 @@ def test_messages_point_at_the_place(ask, constraint, message):
 
 
 def test_a_column_needs_a_table(ask):
-    with pytest.raises(basketry.InputError, match="give --attributes"):
+    with pytest.raises(basketry.InputError, match="give attributes"):
         ask("sum(price) < 3", attributes=None)
 
 
@@ -221,9 +221,9 @@ def test_contradictions_are_named(ask, constraints, named):
 
 
 def test_contradictions_with_other_options_are_named(ask):
-    with pytest.raises(basketry.InputError, match=r"contradict each other: .* and --exclude 'a'"):
+    with pytest.raises(basketry.InputError, match=r"contradict each other: .* and exclude='a'"):
         ask("has('a')", exclude="a")
-    with pytest.raises(basketry.InputError, match=r"contradict each other: .* and --require 'a'"):
+    with pytest.raises(basketry.InputError, match=r"contradict each other: .* and require='a'"):
         ask("not has('a')", require="a")
 
 

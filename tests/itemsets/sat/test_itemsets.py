@@ -127,7 +127,7 @@ def test_other_kinds_are_refused():
 def test_a_formula_too_large_for_a_worker_is_refused():
     baskets = [*([0, item] for item in range(1, 6000)), list(range(1, 6000))]
     lake = basketry.read(pa.table({"items": baskets, "n": [1] * 5999 + [10**6]}), weight="n", memory="1GB")
-    with pytest.raises(basketry.InputError, match="--solver search"):
+    with pytest.raises(basketry.InputError, match="solver='search'"):
         lake.itemsets(min_count=1, solver="dpll", limit=10).count()
 
 

@@ -15,10 +15,11 @@ from tests.support.baskets import baskets_of
 from tests.top.support import found
 
 system = pytest.importorskip("dwave.system")
-from basketry.solvers.qubo import annealer  # noqa: E402
 from dwave.cloud import Client, exceptions  # noqa: E402
 from dwave.samplers import SimulatedAnnealingSampler  # noqa: E402
 from dwave.system.testing import MockDWaveSampler, MockLeapHybridSolver  # noqa: E402
+
+from basketry.solvers.qubo import annealer  # noqa: E402
 
 TOKEN = "DEV-not-a-real-token"
 SHAPES = {"pegasus": [3], "zephyr": [2, 4]}

@@ -139,7 +139,7 @@ def test_the_loop_starts_from_stored_counts():
     (row,) = stored.top(size=3, no_proof=True).to_arrow().to_pylist()
     assert (row["items"], row["count"], row["weakest_pair"], row["proven"]) == (list("abc"), None, 3, False)
     assert found(stored.top(size=2, k=2)) == [(tuple("ac"), 5), (tuple("bc"), 4)]
-    with pytest.raises(basketry.InputError, match="give --no-proof"):
+    with pytest.raises(basketry.InputError, match="give no_proof=True"):
         stored.top(size=3)
 
 

@@ -9,6 +9,17 @@ class BasketryError(Exception):
     """A run failed for a reason outside its input, such as a full disk or a dead solver."""
 
     exit_code = 1
+    written: str | None = None
+    """The message before it was respelt for Python."""
+    given: tuple[str, ...] = ()
+    """The user's own text, which is never respelt."""
+    placed = False
+    """Whether the message names its place in a pipeline file."""
+
+    @property
+    def flagged(self) -> str:
+        """The message as the command shows it."""
+        return self.written or str(self)
 
 
 class InputError(BasketryError, ValueError):
@@ -25,7 +36,8 @@ class StoppedError(BasketryError):
 
 def first_line(error: BaseException) -> str:
     """The cause in a library's error, without the query plan or stack that may follow it."""
-    return next((line.strip() for line in str(error).splitlines() if line.strip()), type(error).__name__)
+    text = error.flagged if isinstance(error, BasketryError) else str(error)
+    return next((line.strip() for line in text.splitlines() if line.strip()), type(error).__name__)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

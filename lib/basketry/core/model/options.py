@@ -60,6 +60,22 @@ class Field(msgspec.Struct, frozen=True):
     def repeats(self) -> bool:
         return get_origin(self.type) is tuple
 
+    @property
+    def kinds(self) -> tuple[Any, ...]:
+        """The type, and those that it is made of."""
+        return self.type, *get_args(self.type)
+
+    @property
+    def numeric(self) -> bool:
+        return int in self.kinds or float in self.kinds
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The words that it takes: those of its Literal, or of a metavar such as `[anneal|tabu]`."""
+        if self.metavar and self.metavar.startswith("["):
+            return tuple(self.metavar.strip("[]").split("|"))
+        return next((get_args(kind) for kind in self.kinds if get_origin(kind) is Literal), ())
+
 
 class Options(msgspec.Struct, frozen=True, kw_only=True):
     """A group of options. Each is `name: Annotated[type, about(...)] = default`; `check` tests them together."""
@@ -147,7 +163,7 @@ def _convert(field: Field, value: Any) -> Any:
                 float(value) if isinstance(value, Decimal | Fraction) else value, _checked(field.type)
             )
     except msgspec.ValidationError as error:
-        choices = [choice for kind in (field.type, *get_args(field.type)) for choice in _choices(kind)]
+        choices = field.choices
         cause = f"must be one of {', '.join(choices)}, not {value!r}" if choices else f"cannot be {value!r}: {error}"
         raise InputError(f"{field.flag} {cause}") from error
     if isinstance(value, int | float | Fraction):
@@ -163,8 +179,12 @@ def _checked(kind: Any) -> Any:
     return float if Fraction in get_args(kind) else kind
 
 
-def _choices(kind: Any) -> tuple[str, ...]:
-    return get_args(kind) if get_origin(kind) is Literal else ()
+class Output(Options, frozen=True, kw_only=True):
+    """Where the rows go."""
+
+    out: Annotated[str | None, about("Write a .parquet, .csv or .jsonl file, or else a Delta table.", "PATH")] = None
+    overwrite: Annotated[bool, about("Replace an earlier result at --out.")] = False
+    quiet: Annotated[bool, about("Print no progress and no summary.")] = False
 
 
 class Setup(Options, frozen=True, kw_only=True):

@@ -28,7 +28,7 @@ def test_formats_hold_the_rows_and_replace_only_on_request(tmp_path, name):
     baskets, path = basketry.read(SHOP), tmp_path / "new" / name
     result = baskets.itemsets(min_count=2)
     result.write(path)
-    with pytest.raises(basketry.InputError, match="--overwrite"):
+    with pytest.raises(basketry.InputError, match="overwrite=True"):
         baskets.itemsets(min_count=1).write(path)
     assert stored(path) == result.to_arrow().to_pylist() != []
     baskets.itemsets(min_count=99).write(path, overwrite=True)
