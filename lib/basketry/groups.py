@@ -78,7 +78,7 @@ class _Job:
 
 def answer_by_group(question: Question, lake: Lake, run: Run) -> Answer:
     assert lake.group is not None
-    alone = LocalEngine(threads=1, memory=lake.engine.memory)
+    alone = LocalEngine(threads=1, memory=lake.engine.memory, within=lake.engine)
     template = replace(lake, engine=alone, chunks=alone.of([]), group=None, within=(lake.group.name, None), common={})
     shape = questions.answer(question, template.part(alone, template.chunks), Run(run.seed))
     if lake.group.name.lower() in shape.schema.names:

@@ -121,6 +121,8 @@ class Engine(ABC):
     name: str
     workers: int
     """How many tasks run at once."""
+    memory_limit: int
+    """The bytes of `--memory`, or its default."""
     memory: int
     """Bytes that one running task may use for itself."""
     shared_memory: int

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
+from basketry.core.engines.local.resources import available_cores, available_memory
 from basketry.core.engines.local.store import Budget, Store
 from basketry.core.engines.local.threads import Backlog, Producer, Shared, merge
 from basketry.core.model.engine import Chunks, Engine, Plan, Work, nested
@@ -69,9 +67,11 @@ class LocalEngine(Engine):
 
     name = "local"
 
-    def __init__(self, threads: int | None = None, memory: int | None = None) -> None:
-        total = memory or _available_memory() // 2
-        self.workers = threads or _available_cores()
+    def __init__(self, threads: int | None = None, memory: int | None = None, within: Engine | None = None) -> None:
+        """An engine that runs as one task of another is `within` it."""
+        total = memory or available_memory() // 2
+        self.memory_limit = within.memory_limit if within else total
+        self.workers = threads or available_cores()
         self.memory = total // 2 // self.workers
         self.shared_memory = total // 4
         self.budget = Budget(total // 4)
@@ -101,16 +101,3 @@ class LocalEngine(Engine):
 def on_driver(source: Callable[[], Iterable[T]]) -> Chunks[T]:
     """Chunks that this process computes in order, in the thread that asks for them."""
     return LocalEngine(threads=1).deal(source, threads=1)
-
-
-def _available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@cache
-def _available_memory() -> int:
-    """The machine's memory, or the container's limit if that is less."""
-    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    container = Path("/sys/fs/cgroup/memory.max")
-    limit = container.read_text().strip() if container.exists() else ""
-    return min(physical, int(limit)) if limit.isdigit() else physical

@@ -32,7 +32,7 @@ class SparkEngine(Engine):
 
     def __init__(self, session: SparkSession, memory: int | None = None) -> None:
         self.session = session
-        self.memory = memory or _TASK_MEMORY
+        self.memory = self.memory_limit = memory or _TASK_MEMORY
         self.shared_memory = self.memory // 8
         if session not in _WORKERS:
             with translated():
