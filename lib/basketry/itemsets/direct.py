@@ -13,6 +13,7 @@ from basketry.core.model.answer import Answer
 from basketry.core.model.engine import Chunks
 from basketry.core.model.errors import InputError
 from basketry.core.model.lake import Lake
+from basketry.core.model.ratios import ratio
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 from basketry.itemsets import estimate, search
@@ -82,7 +83,7 @@ def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
 def measured(total: int, sets: Rows) -> pa.RecordBatch:
     """Result rows for sets of codes that are weighted by their counts."""
     items = schemas.lists(sets.offsets, sets.items)
-    return schemas.batch(SCHEMA, items, sets.lengths(), sets.weights, sets.weights / total)
+    return schemas.batch(SCHEMA, items, sets.lengths(), sets.weights, ratio([sets.weights], [total]))
 
 
 def _mine(

@@ -11,6 +11,7 @@ from basketry.core.model import schemas
 from basketry.core.model.answer import Answer
 from basketry.core.model.engine import Chunks
 from basketry.core.model.lake import Lake
+from basketry.core.model.ratios import ratio
 from basketry.core.model.run import Run
 from basketry.pairs.options import Pairs
 
@@ -44,5 +45,5 @@ def top_per_item(cells: Matrix, codes: np.ndarray, most: int) -> Matrix:
 
 def measured(codes: np.ndarray, counts: np.ndarray, total: int, cells: Matrix) -> pa.RecordBatch:
     a, b = codes[cells.a], codes[cells.b]
-    lift = cells.counts * float(total) / (counts[cells.a].astype(np.float64) * counts[cells.b])
-    return schemas.batch(SCHEMA, np.minimum(a, b), np.maximum(a, b), cells.counts, cells.counts / total, lift)
+    lift = ratio([cells.counts, total], [counts[cells.a], counts[cells.b]])
+    return schemas.batch(SCHEMA, np.minimum(a, b), np.maximum(a, b), cells.counts, ratio([cells.counts], [total]), lift)

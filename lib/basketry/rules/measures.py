@@ -6,6 +6,7 @@ import pyarrow as pa
 from basketry.core.model import schemas
 from basketry.core.model.options import Share
 from basketry.core.model.ordering import Order
+from basketry.core.model.ratios import Factors, meets, ratio
 from basketry.rules.fisher import p_values
 from basketry.rules.kernel import Found
 
@@ -27,11 +28,11 @@ def measured(total: int, min_lift: Share | None, found: Found) -> pa.RecordBatch
     kind = object if total >> 31 else np.int64 if total >> 26 else np.float64  # It holds any product of two exactly.
     both, left, right = (counts.astype(kind) for counts in found[2:])
     joint, independent, misses = both * total, left * right, left - both
-    lift = _ratio(joint, independent)
+    lift: tuple[Factors, Factors] = [found.both, total], [found.left, found.right]
     measures = (
-        _ratio(both, total),
-        _ratio(both, left),
-        lift,
+        ratio([found.both], [total]),
+        ratio([found.both], [found.left]),
+        ratio(*lift),
         _ratio(joint - independent, total * total),
         _ratio(left * (total - right), misses * total),
         _ratio(both, misses + right),
@@ -40,7 +41,7 @@ def measured(total: int, min_lift: Share | None, found: Found) -> pa.RecordBatch
     )
     counts = found.left, found.right, np.full(len(both), total)
     batch = schemas.batch(SCHEMA, found.antecedents, found.consequents, found.both, *map(_nullable, measures), *counts)
-    return batch if min_lift is None else batch.filter(schemas.array(lift >= min_lift))
+    return batch if min_lift is None else batch.filter(schemas.array(meets(*lift, min_lift)))
 
 
 def ranking(measure: str) -> Order:

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.core.mining.request import Request
+from basketry.core.model import schemas
 from basketry.core.model.answer import Answer
 from basketry.core.model.balance import cut
 from basketry.core.model.engine import Chunks, never
@@ -18,7 +19,7 @@ from basketry.core.model.lake import Lake
 from basketry.core.model.options import MAX_ROWS, Share
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
-from basketry.core.model.thresholds import exact
+from basketry.core.model.thresholds import least_ratio
 from basketry.itemsets import estimate, search
 from basketry.itemsets.direct import Asked
 from basketry.rules.best import best_rows
@@ -111,7 +112,7 @@ def _problem(options: Mining, lake: Lake, sets: Rows, subsets: Rows) -> Problem:
     (growing, most_growing), (other, most_other) = (right, left) if options.all_rules else (left, right)
     sides = np.zeros(len(lake.items), np.int8)
     sides[growing], sides[other] = GROWING, OTHER
-    ceilings = _ceilings(sets.weights, options.min_confidence or 0, lake.total)
+    ceilings = _ceilings(sets.weights, options.min_confidence or 0.0, lake.total)
     limits = most_growing or len(sides), most_other or len(sides)
     return Problem(sets, ceilings, Index.of(subsets, len(sides)), sides, options.all_rules, *limits)
 
@@ -120,9 +121,10 @@ def _ceilings(counts: np.ndarray, min_confidence: Share, total: int) -> np.ndarr
     """For each count, the highest count of an antecedent that leaves the rule its confidence."""
     if not min_confidence:
         return np.full(len(counts), total)
-    above, below = exact(min_confidence).as_integer_ratio()
-    wide = counts.astype(object) if total * below >> 63 else counts
-    return np.minimum(wide * below // above, total).astype(np.int64)
+    above, below = least_ratio(min_confidence).as_integer_ratio()
+    distinct = schemas.array(counts).dictionary_encode()
+    ceilings = [min(count * below // above, total) for count in distinct.dictionary.to_pylist()]
+    return np.array(ceilings, np.int64)[schemas.numbers(distinct.indices)]
 
 
 def _refuse_if_too_many(problem: Problem, most: int) -> None:

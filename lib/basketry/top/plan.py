@@ -11,6 +11,7 @@ from basketry.core.model import schemas
 from basketry.core.model.answer import Answer
 from basketry.core.model.errors import InputError
 from basketry.core.model.lake import Lake
+from basketry.core.model.ratios import ratio
 from basketry.core.model.run import Run
 from basketry.itemsets.direct import Asked
 from basketry.itemsets.options import Itemsets
@@ -44,7 +45,7 @@ def _measured(sets: Sets, total: int, proven: bool) -> pa.RecordBatch:
     count, size = sets.items.shape
     items = schemas.lists(np.arange(count + 1) * size, sets.items.ravel())
     sizes, marks = np.full(count, size), np.full(count, proven)
-    return schemas.batch(SCHEMA, items, sizes, sets.counts, sets.counts / max(total, 1), marks)
+    return schemas.batch(SCHEMA, items, sizes, sets.counts, ratio([sets.counts], [max(total, 1)]), marks)
 
 
 def _goal(options: Top, lake: Lake, run: Run) -> Goal:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Iterable
+from decimal import ROUND_DOWN, Context
 from typing import TYPE_CHECKING, Any
 from unicodedata import combining, east_asian_width
 
@@ -65,14 +66,19 @@ def shortened(text: str, most: int) -> str:
 def number(value: float) -> str:
     """Every digit of a count, and four of a measure."""
     if isinstance(value, int) or 1000 <= abs(value) < _WHOLE_UP_TO:
-        return f"{round(value):,}"
-    return f"{value:.4g}"
+        return f"{int(value):,}"
+    return f"{_cut(value, 4):.4g}"
 
 
 def percent(share: float) -> str:
-    """Three digits, and more where those would round up to all."""
+    """Three digits, and more where nearly all are meant."""
     digits = 3 if share < 0.9995 else 8
-    return f"{share * 100:.{digits}g}%"
+    return f"{_cut(share, digits) * 100:.{digits}g}%"
+
+
+def _cut(value: float, digits: int) -> float:
+    """Never rounded up, so that a row meets the figure shown for it as a threshold."""
+    return float(Context(digits, ROUND_DOWN).create_decimal(str(value)))
 
 
 def _columns(table: pa.Table) -> Iterable[tuple[str, list[str], bool]]:

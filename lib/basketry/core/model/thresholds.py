@@ -8,9 +8,21 @@ from basketry.core.model.errors import InputError
 from basketry.core.model.options import Question, Share, about
 
 
-def exact(number: Share) -> Fraction:
-    """The decimal that was typed, not the binary float nearest to it."""
-    return Fraction(str(number))
+def least_ratio(share: Share) -> Fraction:
+    """A ratio of counts meets a threshold exactly when it is at least this.
+
+    A Fraction is exact. A float is met by every ratio that rounds to it or above, so 5 of 6 meets `5 / 6`.
+    """
+    if not isinstance(share, float):
+        return Fraction(share)
+    halfway = (Fraction(share) + Fraction(math.nextafter(share, 0))) / 2
+    # If that rounds down it is left out, by a step too short to pass any ratio of products of two counts.
+    return halfway if float(halfway) == share else halfway + Fraction(1, halfway.denominator << 128)
+
+
+def least_count(share: Share, total: int) -> int:
+    """The least count whose share of the total meets a threshold."""
+    return math.ceil(least_ratio(share) * total)
 
 
 class Threshold(Question, frozen=True, kw_only=True):
@@ -22,9 +34,9 @@ class Threshold(Question, frozen=True, kw_only=True):
     )
 
     def check(self) -> None:
-        if (self.min_count is None) == (self.min_support is None):
-            raise InputError("give one of --min-count and --min-support")
+        if self.min_count is None and self.min_support is None:
+            raise InputError("give at least one of --min-count and --min-support")
 
     def threshold(self, total: int) -> int:
-        """The least count that qualifies among `total` baskets."""
-        return self.min_count or max(1, math.ceil(exact(self.min_support or 0) * total))
+        """The least count that qualifies among `total` baskets. Of two thresholds, the higher holds."""
+        return max(self.min_count or 1, least_count(self.min_support or 0.0, total))

@@ -24,7 +24,7 @@ from basketry.core.model.rows import Rows, offsets_of, writable
 from basketry.core.model.schemas import array
 from basketry.core.native.jit import bare, step, u
 
-_SLACK_BITS = 44
+_SLACK_BITS = 37
 _DIGITS = 12
 
 
@@ -38,7 +38,7 @@ class Scale(NamedTuple):
         return Scale(1 << max(0, 62 - total.bit_length()))
 
     def floor(self, threshold: Fraction) -> int:
-        """The least sum that qualifies. It allows for 0.7 being a little less in binary."""
+        """The least sum that qualifies. It allows for 0.7 being less in binary, and for `counts` rounding up."""
         exact = math.ceil(threshold * self.unit)
         return exact - min(exact >> _SLACK_BITS, self.unit // 2)
 

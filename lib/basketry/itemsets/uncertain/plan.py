@@ -13,7 +13,7 @@ from basketry.core.model.answer import Answer
 from basketry.core.model.engine import Chunks
 from basketry.core.model.lake import Lake
 from basketry.core.model.run import Run
-from basketry.core.model.thresholds import exact
+from basketry.core.model.thresholds import least_ratio
 from basketry.itemsets.direct import Asked
 from basketry.itemsets.estimate import too_long
 from basketry.itemsets.options import Itemsets
@@ -26,8 +26,10 @@ SCHEMA = pa.schema([schemas.items(), schemas.SIZE, pa.field("expected_count", pa
 
 
 def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
-    threshold = Fraction(options.min_count or exact(options.min_support or 0) * lake.total)
-    run.details["min_expected_count"] = float(threshold)
+    threshold = max(Fraction(options.min_count or 0), least_ratio(options.min_support or 0.0) * lake.total)
+    run.details["min_expected_count"] = float(
+        max(options.min_count or 0, Fraction(str(options.min_support or 0)) * lake.total)
+    )
     scale = Scale.of(lake.total)
     request, codes = Asked(options, with_expected_counts(lake, scale)).at(scale.floor(threshold))
 
