@@ -7,21 +7,25 @@
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from basketry.core.model.errors import BasketryError, InputError, StoppedError
+from basketry.core.model.spelling import InputWarning
 from basketry.report import report
 
-if TYPE_CHECKING:
-    from basketry.baskets import Baskets, read
-    from basketry.cnf.compress import compress_cnf
-    from basketry.gradual_patterns.plan import gradual
-    from basketry.result import Result
+_LOADED_ON_USE = {
+    "Baskets": "baskets",
+    "read": "baskets",
+    "Result": "result",
+    "gradual": "numeric_tables",
+    "compress_cnf": "cnf.compress",
+}
 
 __all__ = [
     "BasketryError",
     "Baskets",
     "InputError",
+    "InputWarning",
     "Result",
     "StoppedError",
     "compress_cnf",
@@ -30,16 +34,20 @@ __all__ = [
     "report",
 ]
 
-_LOADED_ON_USE = {
-    "Baskets": "baskets",
-    "read": "baskets",
-    "Result": "result",
-    "gradual": "gradual_patterns.plan",
-    "compress_cnf": "cnf.compress",
-}
+
+def __dir__() -> list[str]:
+    return [*__all__, *(name for name in globals() if name.startswith("__"))]
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> object:
     if name not in _LOADED_ON_USE:
         raise AttributeError(f"module 'basketry' has no attribute {name!r}")
     return getattr(import_module(f"basketry.{_LOADED_ON_USE[name]}"), name)
+
+
+if TYPE_CHECKING:
+    from basketry.cnf.compress import compress_cnf
+    from basketry.result import Result
+    from basketry.signatures import Baskets, gradual, read
+else:
+    __getattr__ = _load  # A type checker that saw this would accept any misspelt name.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -12,50 +11,19 @@ from basketry.core.io.options import Reading
 from basketry.core.io.source import Source
 from basketry.core.model.decoder import Decoder
 from basketry.core.model.errors import InputError
+from basketry.core.model.keywords import keywords
 from basketry.core.model.lake import Lake
-from basketry.core.model.options import Options, Question, Setup, check_names
+from basketry.core.model.options import Question, Setup
 from basketry.core.model.run import Run
 from basketry.core.model.spelling import public
-from basketry.questions import QUESTIONS
-from basketry.result import Result
-
-
-def _documented(function: Any, *groups: type[Options]) -> Any:
-    """Show the options in `help()` and in a notebook's completion."""
-    fields = [field for group in groups for field in group.fields().values()]
-    keywords = [inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY) for field in fields]
-    keywords = [
-        key if field.required else key.replace(default=field.default)
-        for key, field in zip(keywords, fields, strict=True)
-    ]
-    *positional, _ = inspect.signature(function).parameters.values()
-    function.__signature__ = inspect.Signature([*positional, *keywords])
-    function.__doc__ = "\n".join(
-        [inspect.cleandoc(function.__doc__), "", *(f"{f.name}: {f.description}" for f in fields)]
-    )
-    return function
-
-
-def _method(name: str) -> Callable[..., Result]:
-    @public
-    def method(self: Baskets, **options: Any) -> Result:
-        own = QUESTIONS[name].fields()
-        elsewhere = {key: options.pop(key) for key in list(options) if key in _READ_OPTIONS and key not in own}
-        question = QUESTIONS[name].parse(options)
-        result = self.using(**elsewhere).ask(question)
-        if question.timeout:  # How far a run gets differs each time, so it runs once, now.
-            result.count() if question.counts_only else result.keep()
-        return result
-
-    method.__name__, method.__doc__ = name, QUESTIONS[name].__doc__
-    return _documented(method, QUESTIONS[name])
-
-
-_READ_OPTIONS = Reading.fields() | Setup.fields()
+from basketry.result import Origin, Result
 
 
 class Baskets:
-    """Baskets that are read at the first question, and kept for the next ones."""
+    """Baskets that are read at the first question, and kept for the next ones. `read` makes them.
+
+    Each question is a method, which also takes the options of `read` and then reads the input again.
+    """
 
     def __init__(self, source: Any, reading: Reading, setup: Setup, output: str | None = None) -> None:
         """Use `read` for options that have not been parsed. `output` is where results will go, if that is known."""
@@ -67,20 +35,10 @@ class Baskets:
     def _given(self) -> tuple[Any, ...]:
         return self._input, self.reading
 
-    profile = _method("profile")
-    pairs = _method("pairs")
-    itemsets = _method("itemsets")
-    top = _method("top")
-    transversals = _method("transversals")
-    rules = _method("rules")
-    recommend = _method("recommend")
-    verify = _method("verify")
-    counts = _method("counts")
-    symmetries = _method("symmetries")
-
     @property
     @public
     def lake(self) -> Lake:
+        """The baskets as integer codes."""
         return self.source.load()
 
     @property
@@ -89,10 +47,19 @@ class Baskets:
         """What was read: `baskets`, distinct `items`, `empty` baskets, and the `repeats` and `nulls` dropped."""
         return self.source.summary()
 
-    @public
+    @keywords(Reading, Setup)
     def using(self, **options: Any) -> Baskets:
-        """The same input under other reading options. It is read again."""
+        """The same input under other reading options. It is read again.
+
+        >>> baskets = basketry.read({"store": ["north", "south"], "items": [["tea"], ["jam", "egg"]]})
+        >>> baskets.using(where="store = 'south'").summary["items"]
+        2
+        """
         return read(self._input, **self.reading.given() | self._setup.given() | options) if options else self
+
+    def origin(self, question: Question) -> Origin:
+        """What an answer to the question would be computed from."""
+        return Origin(self.source.engine, self.source.listing, self.reading, question)
 
     @public
     def ask(self, question: Question, run: Run | None = None) -> Result:
@@ -113,9 +80,8 @@ class Baskets:
 
             answer = answer_by_group(question, self.lake, run)
         items = self.lake.items if answer.items is None else answer.items
-        result = Result(
-            question, answer, run, Decoder(answer.schema, items.labels, self.source.names(items)), self.source
-        )
+        decode = Decoder(answer.schema, items.labels, self.source.names(items))
+        result = Result(self.origin(question), answer, run, decode)
         return result.keep() if run.serial else result  # Paid calls must not be made again for each use of the rows.
 
     def __repr__(self) -> str:
@@ -127,11 +93,28 @@ class Baskets:
         return f"<basketry baskets: {known}>"
 
 
-@public
+@keywords(Reading, Setup)
 def read(source: Any, **options: Any) -> Baskets:
-    """Open baskets from a path, Python lists, or an Arrow, pandas, Polars or Spark table."""
-    check_names(options, Reading, Setup)
+    """Open baskets from a path, Python lists, or an Arrow, pandas, Polars or Spark table.
+
+    >>> sales = {"receipt": [1, 1, 2], "product": ["milk", "egg", "milk"]}
+    >>> basketry.read(sales, basket="receipt", item="product").summary["baskets"]
+    2
+    """
     return Baskets(source, Reading.among(options), Setup.among(options))
 
 
-_documented(read, Reading, Setup)
+def _method(kind: type[Question]) -> Callable[..., Result]:
+    def method(self: Baskets, **options: Any) -> Result:
+        question = kind.among(options)
+        result = self.using(**{key: value for key, value in options.items() if key not in kind.fields()}).ask(question)
+        if question.timeout:  # How far a run gets differs each time, so it runs once, now.
+            result.count() if question.counts_only else result.keep()
+        return result
+
+    method.__name__, method.__qualname__, method.__doc__ = kind.name, f"Baskets.{kind.name}", kind.__doc__
+    return keywords(kind, also=(Reading, Setup))(method)
+
+
+for _question in questions.QUESTIONS.values():
+    setattr(Baskets, _question.name, _method(_question))

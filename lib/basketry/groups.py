@@ -6,6 +6,8 @@ that has the whole engine to itself.
 
 from __future__ import annotations
 
+import json
+from bisect import insort
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -29,8 +31,12 @@ from basketry.core.model.options import Question
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run, Status
 from basketry.core.model.schemas import array, numbers
+from basketry.core.model.thresholds import Threshold
 
 _STATUSES: tuple[Status, ...] = ("complete", "sampled", "heuristic")
+_LOW_THRESHOLD = 3
+"""A share that comes to fewer baskets than this lets in whatever met by chance."""
+_MOST_NAMED = 40
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,8 @@ class _Outcome:
     status: Status
     stopped_by: str | None
     sums: dict[str, int]
+    group: int
+    baskets: int
 
 
 @dataclass(frozen=True)
@@ -58,15 +66,14 @@ class _Job:
         """The group's rows, or their number, and then its outcome."""
         run = self.run if self.question.driver_only else Run(self.run.seed, self.run.limit, self.run.deadline)
         column, value = self.schema.names[0], self.values[group].as_py()
+        lake = replace(self.template, within=(column, value)).part(engine, chunks)
 
         def outcome() -> _Outcome:
             sums = {key: run.details[key] for key in self.question.summed if key in run.details}
-            return _Outcome(run.status, run.stopped_by, sums)
+            return _Outcome(run.status, run.stopped_by, sums, group, lake.total)
 
         try:
-            answer = questions.answer(
-                self.question, replace(self.template, within=(column, value)).part(engine, chunks), run
-            )
+            answer = questions.answer(self.question, lake, run)
             if self.counting:
                 return engine.of([answer.count_rows(), outcome()])
             rows = answer.rows().each(partial(_with_group, self.schema, self.values.slice(group, 1)))
@@ -119,12 +126,15 @@ def _results(job: _Job, lake: Lake, sizes: np.ndarray) -> Chunks[Any]:
     small = np.where(large, 0, sizes)
     buckets = cut(small, max(4 * engine.workers, 8 * int(small.sum()) // engine.memory))
     chunks = lake.chunks.map(partial(_scatter, lake.items.labels, job.values, buckets, large))
+    summary = _Summary(job)
     if run.in_order:
-        events = chunks.explore(partial(_plan, job, buckets, large, answer_large), run)
-    else:
-        answer_small = partial(chunks.explore, partial(_plan, job, buckets, large, None), run)
-        events = engine.concat([answer_small, *(partial(answer_large, int(g)) for g in np.flatnonzero(large))])
-    return events.divert(_Outcome, partial(_note, run, Counter()), lazily=run.in_order)
+        return chunks.explore(partial(_plan, job, buckets, large, answer_large), run).divert(_Outcome, summary.add)
+    answer_small = partial(chunks.explore, partial(_plan, job, buckets, large, None), run)
+    events = engine.concat([answer_small, *(partial(answer_large, int(g)) for g in np.flatnonzero(large))])
+    outcomes, rows = events.set_aside(_Outcome)  # Any group may be refused, and then no row must have gone out.
+    for outcome in outcomes:
+        summary.add(outcome)
+    return rows
 
 
 def _numbers(values: pa.Array, chunk: Encoded) -> np.ndarray:
@@ -180,9 +190,27 @@ def _with_group(schema: pa.Schema, value: pa.Array, batch: pa.RecordBatch) -> pa
     )
 
 
-def _note(run: Run, sums: Counter[str], outcome: _Outcome) -> None:
-    """The whole result is as good as its weakest group."""
-    run.status = max(run.status, outcome.status, key=_STATUSES.index)
-    run.stopped_by = run.stopped_by or outcome.stopped_by
-    sums.update(outcome.sums)
-    run.details.update(sums)
+class _Summary:
+    """Gathers the groups' outcomes in the run. The whole result is as good as its weakest group."""
+
+    def __init__(self, job: _Job) -> None:
+        self._job, self._sums = job, Counter[str]()
+        self._named: list[tuple[int, dict[str, Any]]] = []
+
+    def add(self, outcome: _Outcome) -> None:
+        run, question = self._job.run, self._job.question
+        run.status = max(run.status, outcome.status, key=_STATUSES.index)
+        run.stopped_by = run.stopped_by or outcome.stopped_by
+        self._sums.update(outcome.sums)
+        if isinstance(question, Threshold) and question.min_support:
+            self._note_threshold(outcome, question.threshold(outcome.baskets))
+        run.details.update(self._sums)
+
+    def _note_threshold(self, outcome: _Outcome, min_count: int) -> None:
+        if min_count >= _LOW_THRESHOLD:
+            return
+        self._sums["low_threshold_groups"] += 1
+        value = json.loads(json.dumps(self._job.values[outcome.group].as_py(), default=str))
+        insort(self._named, (outcome.group, {"group": value, "baskets": outcome.baskets, "min_count": min_count}))
+        del self._named[_MOST_NAMED:]
+        self._job.run.details["low_thresholds"] = [entry for _, entry in self._named]

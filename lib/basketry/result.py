@@ -4,54 +4,69 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from typing import IO, TYPE_CHECKING, Any, Protocol
+from typing import IO, TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 
+from basketry.core.io.locations import Listing, Location, list_input
+from basketry.core.io.options import Reading
 from basketry.core.model import ordering
 from basketry.core.model.answer import Answer
 from basketry.core.model.batches import coalesce
 from basketry.core.model.decoder import Decoder
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
-from basketry.core.model.options import Question
+from basketry.core.model.options import Options, Panel, Question
 from basketry.core.model.run import Run, Status
 from basketry.core.model.spelling import public
 
 if TYPE_CHECKING:
     from basketry.core.io.delta import Written
-    from basketry.core.io.locations import Listing, Location
-    from basketry.core.model.options import Panel
 
 
-class Origin(Protocol):
-    """Where a result comes from: the engine that computes it, and the files that it must never replace."""
+@dataclass(frozen=True)
+class Origin:
+    """Where a result comes from. `listing` is None for an input in memory."""
 
-    @property
-    def engine(self) -> Engine: ...
+    engine: Engine
+    listing: Listing | None
+    reading: Reading
+    question: Question
 
-    @property
-    def listing(self) -> Listing | None: ...
+    def reads(self) -> list[Listing | None]:
+        """The input and the tables that options name, which the result must never replace."""
+        listings = [self.listing]
+        for path in (*self.reading.tables().values(), *self.question.tables().values()):
+            with suppress(InputError):  # What is not there cannot be lost, and the option's reader says so better.
+                listings.append(list_input(path))
+        return listings
 
 
 class Result:
     """Rows that are computed when asked for, and streamed where they can be.
 
     Up to 100,000 rows come best first. More come as they are found.
+
+    >>> result = basketry.read([["milk", "egg"], ["milk", "egg", "tea"]]).pairs(min_count=2)
+    >>> result.count(), result.status
+    (1, 'complete')
+    >>> result.to_arrow().select(["a", "b", "count"]).to_pylist()
+    [{'a': 'egg', 'b': 'milk', 'count': 2}]
     """
 
-    _given: tuple[Any, ...] = ()
-
-    def __init__(self, question: Question, answer: Answer, run: Run, decode: Decoder, source: Origin) -> None:
-        self.name, self._question, self._given = question.name, question, (question, source)
-        self._answer, self._run, self._decode, self._source = answer, run, decode, source
+    def __init__(self, origin: Origin, answer: Answer, run: Run, decode: Decoder) -> None:
+        self.name = origin.question.name
+        self._origin, self._answer, self._run, self._decode = origin, answer, run, decode
         self._kept: Chunks[pa.RecordBatch] | None = None
         self._count: int | None = None
 
     @property
     def schema(self) -> pa.Schema:
+        """The columns of the rows."""
         return self._decode.schema
 
     @property
@@ -88,7 +103,7 @@ class Result:
         if self._kept is None:
             rows = self._answer.rows()
             if self._run.limit is not None:
-                rows = self._source.engine.stream(partial(_limited, rows, self._run), in_order=True)
+                rows = self._origin.engine.stream(partial(_limited, rows, self._run), in_order=True)
             self._kept = rows.keep()
         return self
 
@@ -108,14 +123,15 @@ class Result:
     @public
     def panels(self, rows: int) -> list[Panel]:
         """The best rows, laid out for display."""
-        return self._question.panels(self.head(rows))
+        return self._origin.question.panels(self.head(rows))
 
     @public
     def to_arrow(self) -> pa.Table:
+        """All the rows, as an Arrow table."""
         return pa.Table.from_batches(self.batches(), self.schema)
 
     @public
-    def to_pandas(self, style: str | None = None) -> Any:
+    def to_pandas(self, style: Literal["mlxtend"] | None = None) -> Any:
         """A pandas DataFrame with Python lists. `style="mlxtend"` gives that library's columns and frozensets."""
         from basketry.core.io.frames import to_pandas
 
@@ -126,14 +142,14 @@ class Result:
         """A Spark DataFrame. On the Spark engine the rows never pass through the driver."""
         from basketry.core.engines import as_spark
 
-        return as_spark(self._source.engine).frame(self._rows().each(self._decode), self.schema)
+        return as_spark(self._origin.engine).frame(self._rows().each(self._decode), self.schema)
 
     @public
     def write(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write a `.parquet`, `.csv` or `.jsonl` file, or at any other path a Delta table."""
         from basketry.core.io.sinks.targets import WRITERS, Target, replacing
 
-        target = Target.of(os.fspath(path), self._source.listing)
+        target = Target.of(os.fspath(path), *self._origin.reads())
         target.check(overwrite, self.schema)
         if target.suffix:
             decode = self._decode.for_parquet() if target.suffix == ".parquet" else self._decode
@@ -159,14 +175,13 @@ class Result:
         from basketry.core.io import delta
         from basketry.core.io.sinks.tables import write_table
 
-        rows = self._rows()
-        if self._run.details.keys() & self._question.summed:
-            rows = rows.keep()  # Such details grow as the rows are read, and the commit's note comes first.
+        def known() -> dict[str, Any]:
+            return {**(facts or {}), "status": self._run.outcome, "details": self._run.details}
+
+        rows, commit = self._rows(), delta.Commit(location, self.schema, run_date, known)
         if rows.on_driver:
             rows = rows.map(partial(ordering.sorted_if_small, order=self._answer.order))
-        known = {**(facts or {}), "status": self._run.status, "details": self._run.details}
-        commit = delta.Commit(location, self.schema, run_date, known)
-        write_table(self._source.engine, rows.each(self._decode), commit)
+        write_table(self._origin.engine, rows.each(self._decode), commit)
         written = delta.written(commit)
         self._count = written.rows
         return written
@@ -177,7 +192,7 @@ class Result:
         from basketry.core.io.sinks.tables import write_table
 
         commit = delta.Commit(location, self.schema, append=(stream, batch))
-        write_table(self._source.engine, self._rows().each(self._decode), commit)
+        write_table(self._origin.engine, self._rows().each(self._decode), commit)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         return pa.RecordBatchReader.from_batches(self.schema, self.batches()).__arrow_c_stream__(requested_schema)
@@ -191,6 +206,10 @@ class Result:
 
         return html_panels(self.panels(20), f"{self.name}: {self.count():,} rows, {self.status}")
 
+    @property
+    def _given(self) -> tuple[Options, ...]:
+        return self._origin.reading, self._origin.question
+
     def _rows(self) -> Chunks[pa.RecordBatch]:
         if self._run.limit is not None:
             self.keep()
@@ -199,7 +218,7 @@ class Result:
     def _sorted(self) -> Chunks[pa.RecordBatch]:
         """On the driver. A sorted result is one batch, so only rows that had no order may lose it."""
         rows = self._rows()
-        return self._source.engine.stream(
+        return self._origin.engine.stream(
             lambda: coalesce(ordering.sorted_if_small(self._counted(rows), self._answer.order)), rows.on_driver
         )
 

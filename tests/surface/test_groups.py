@@ -1,4 +1,5 @@
 import random
+from datetime import date
 
 import pyarrow as pa
 import pytest
@@ -76,3 +77,23 @@ def test_an_error_names_its_group():
 def test_a_group_column_cannot_shadow_a_result_column():
     with pytest.raises(basketry.InputError, match="column of that name"):
         basketry.read({"count": [1], "items": [["a"]]}, by="count").pairs(min_count=1)
+
+
+def test_the_summary_names_the_groups_where_the_support_comes_to_under_3_baskets(read):
+    days = {date(2026, 1, 1): 48, date(2026, 1, 2): 101, date(2026, 1, 3): 100, None: 1}
+    table = {"day": list(days), "items": [["a", "b"]] * 4, "n": list(days.values())}
+    details = read(table, by="day", weight="n").pairs(min_support=0.02).details
+    assert details["low_threshold_groups"] == 3
+    assert details["low_thresholds"] == [
+        {"group": "2026-01-01", "baskets": 48, "min_count": 1},
+        {"group": "2026-01-03", "baskets": 100, "min_count": 2},
+        {"group": None, "baskets": 1, "min_count": 1},
+    ]
+
+
+def test_many_low_thresholds_are_counted_and_the_first_are_named(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("store,items\n" + "".join(f"s{n:03},a b\n" for n in range(100)))
+    ask = "itemsets", tmp_path / "a.csv", "--items", "items", "--separator", " ", "--by", "store"
+    summary = cli(*ask, "--min-support", 0.5, "--count").err
+    assert "low_threshold_groups: 100" in summary and '"s000"' in summary and '"s099"' not in summary
+    assert "low_threshold" not in cli(*ask, "--min-count", 1).err

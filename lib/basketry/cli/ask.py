@@ -24,7 +24,7 @@ _SHOWN_ROWS = 20
 
 def command(question: type[Question]) -> click.Command:
     groups: dict[str, type[Options]] = {"Options": question, "Input": Reading, "Output": Output, "Engine": Setup}
-    return Sections(question.name, groups, ["input"], help=question.__doc__, callback=partial(_ask, question))
+    return Sections(question.name, groups, ["input"], help=question.purpose(), callback=partial(_ask, question))
 
 
 def _ask(kind: type[Question], /, input: str, **values: Any) -> int:
@@ -39,7 +39,7 @@ def _ask(kind: type[Question], /, input: str, **values: Any) -> int:
 
     baskets = Baskets(input, reading, setup, output.out)
     if output.out:
-        Target.of(output.out, baskets.source.listing).check(output.overwrite)
+        Target.of(output.out, *baskets.origin(question).reads()).check(output.overwrite)
     return deliver(question, partial(baskets.ask, question), output, lambda: console.say_read(baskets.summary))
 
 

@@ -15,6 +15,11 @@ from basketry.core.model.run import Run
 
 _PROGRESS_AFTER = 1.0
 _LONGEST_DETAIL = 400
+_REMARKS = {
+    "passed_over": "files in the folder that were not read",
+    "split_baskets": "basket numbers that occur in several groups, and are a basket in each",
+}
+_ADVICE = {"low_threshold_groups": "the support comes to under 3 baskets there: a minimum count sets a floor"}
 
 
 def say(line: str) -> None:
@@ -55,6 +60,9 @@ def say_read(summary: dict[str, int]) -> None:
         "read {baskets:,} baskets ({empty:,} empty) and {items:,} items; "
         "dropped {repeats:,} repeats and {nulls:,} nulls".format(**summary)
     )
+    for key, remark in _REMARKS.items():
+        if summary.get(key):
+            say(f"  {key}: {summary[key]:,} ({remark})")
 
 
 def say_outcome(
@@ -64,7 +72,7 @@ def say_outcome(
     for key, value in details.items():
         entries = value if isinstance(value, list) and value and isinstance(value[0], dict) else [value]
         for entry in entries[:40]:
-            say(f"  {key}: {_brief(entry)}")
+            say(f"  {key}: {_brief(entry)}" + (f" ({_ADVICE[key]})" if key in _ADVICE else ""))
         if entries[40:]:
             say(f"  {key}: and {len(entries) - 40:,} more")
 

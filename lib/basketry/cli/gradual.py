@@ -13,7 +13,7 @@ from basketry.gradual_patterns.options import Gradual, Table
 def _gradual(table: str, **values: Any) -> int:
     question, output = Gradual.among(values), Output.among(values)
     reading, setup = Reading.among(values), Setup.among(values)
-    from basketry.gradual_patterns.plan import ask
+    from basketry.numeric_tables import ask
 
     return deliver(question, partial(ask, table, question, reading, setup), output)
 
@@ -22,6 +22,6 @@ command = Sections(
     Gradual.name,
     {"Options": Gradual, "Input": Table, "Output": Output, "Engine": Setup},
     ["table"],
-    help=Gradual.__doc__,
+    help=Gradual.purpose(),
     callback=_gradual,
 )

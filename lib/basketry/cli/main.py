@@ -3,13 +3,17 @@
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from typing import NoReturn
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NoReturn
 
 import click
 
 from basketry.cli import ask, compile, compress, demo, gradual, report, run, stream
+from basketry.cli.console import say
 from basketry.core.model.errors import BasketryError, first_line
+from basketry.core.model.spelling import InputWarning
 from basketry.questions import MAIN, MORE
 
 _FIRST = [*map(ask.command, MAIN), run.command, report.command]
@@ -33,10 +37,27 @@ def cli() -> None:
     """Mine baskets in Parquet, Delta, CSV or text files, exactly."""
 
 
+@contextmanager
+def _notes() -> Iterator[None]:
+    """Show our own warnings as one line each."""
+    usual = warnings.showwarning
+
+    def show(warning: Warning | str, *details: Any, **more: Any) -> None:
+        if isinstance(warning, InputWarning):
+            say(f"note: {warning.flagged}")
+        else:
+            usual(warning, *details, **more)
+
+    with warnings.catch_warnings(action="default", category=InputWarning):
+        warnings.showwarning = show
+        yield
+
+
 def execute(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. A failure is one line; BASKETRY_DEBUG=1 shows its traceback."""
     try:
-        return int(cli.main(arguments, "basketry", standalone_mode=False) or 0)
+        with _notes():
+            return int(cli.main(arguments, "basketry", standalone_mode=False) or 0)
     except click.ClickException as error:
         bare = isinstance(error, click.exceptions.NoArgsIsHelpError)
         click.echo(error.format_message() if bare else f"error: {error.format_message()}", err=True)
@@ -47,10 +68,8 @@ def execute(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("BASKETRY_DEBUG"):
             raise
-        from basketry.core.io.display import printable
-
         known = isinstance(error, BasketryError)
-        click.echo(printable(f"error: {'' if known else f'{type(error).__name__}: '}{first_line(error)}"), err=True)
+        say(f"error: {'' if known else f'{type(error).__name__}: '}{first_line(error)}")
         return error.exit_code if isinstance(error, BasketryError) else 1
 
 

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.baskets import read
+from basketry.core.engines.local.engine import LocalEngine
+from basketry.core.io.options import Reading
+from basketry.core.io.source import Source
 from basketry.core.mining.request import Request
 from basketry.core.model import schemas
 from basketry.core.model.rows import Rows
@@ -56,7 +58,7 @@ def _cut(rows: Rows, counts: np.ndarray, window: int) -> pa.Array:
 
 def _mine(baskets: pa.Array, min_count: int, most_items: int) -> tuple[Rows, bool]:
     """The first sets, and whether they are all. They come in a fixed order, so an input is always compressed alike."""
-    lake = read(pa.table([baskets], ["items"]), threads=1).lake
+    lake = Source(LocalEngine(threads=1), pa.table([baskets], ["items"]), Reading()).load()
     codes, chunks, size = lake.items.frequent(min_count), [], 0
     for chunk in mine(Request("closed", min_count, 2, len(codes)), lake, codes, Run(serial=True)):
         chunks.append(coded(codes, chunk))

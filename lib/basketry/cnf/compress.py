@@ -56,6 +56,17 @@ def compress_cnf(source: str | os.PathLike[str], out: str | os.PathLike[str], ov
     """Rewrite a DIMACS file with new variables for the sets of literals that its clauses share.
 
     On the original variables the models stay the same. Unless literals and bytes both fall, `out` is a copy.
+
+    >>> from pathlib import Path
+    >>> _ = Path("in.cnf").write_text("p cnf 8 4\\n1 2 3 4 5 0\\n1 2 3 4 6 0\\n1 2 3 4 7 0\\n1 2 3 4 8 0\\n")
+    >>> done = basketry.compress_cnf("in.cnf", "out.cnf")
+    >>> done.before.literals, done.after.literals
+    (20, 13)
+
+    Args:
+        source: The DIMACS file, which may be compressed.
+        out: The DIMACS file to write; .gz, .bz2 and .xz are compressed.
+        overwrite: Replace an earlier formula at `out`.
     """
     origin, target = Location.of(os.fspath(source)), Location.of(os.fspath(out))
     _check_target(origin, target, overwrite)

@@ -10,7 +10,11 @@ if TYPE_CHECKING:
 
 
 class Counts(Question, frozen=True, kw_only=True):
-    """Count the baskets, every item and every pair, so that days can be added up later."""
+    """Count the baskets, every item and every pair, so that days can be added up later.
+
+    >>> basketry.read([["milk", "egg"], ["milk"]]).counts().to_arrow().select(["a", "b", "count"]).to_pydict()
+    {'a': ['egg', 'egg', 'milk', None], 'b': ['milk', None, None, None], 'count': [1, 1, 2, 2]}
+    """
 
     name: ClassVar[str] = "counts"
 

@@ -1,10 +1,8 @@
-"""`gradual`: from a table to a result."""
+"""`gradual`: from a table to its patterns."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -12,53 +10,26 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.engines import open_engine
-from basketry.core.io.locations import Listing, list_input
-from basketry.core.io.lookup import read_whole
-from basketry.core.io.options import Reading
 from basketry.core.model import schemas
 from basketry.core.model.answer import Answer
 from basketry.core.model.decoder import Decoder
 from basketry.core.model.engine import Engine, Split, Work
-from basketry.core.model.options import Setup, check_names
 from basketry.core.model.rows import offsets_of
 from basketry.core.model.run import Run
-from basketry.core.model.spelling import public
 from basketry.gradual_patterns import search
-from basketry.gradual_patterns.options import Gradual, Table
+from basketry.gradual_patterns.options import Gradual
 from basketry.gradual_patterns.search import Pattern, Request, Task
 from basketry.gradual_patterns.table import ranked
-from basketry.result import Result
 
 SCHEMA = pa.schema([schemas.items("up"), schemas.items("down"), schemas.SIZE, schemas.COUNT, schemas.SUPPORT])
 
 _EVENTS_PER_BATCH = 512
 
 
-@dataclass
-class _Input:
-    """A result's `Origin`."""
-
-    engine: Engine
-    listing: Listing | None
-
-
-@public
-def gradual(table: Any, **options: Any) -> Result:
-    """Find the numeric columns that rise and fall together, in a file or an Arrow, pandas, Polars or Spark table.
-
-    The keywords are the options of `basketry gradual`.
-    """
-    check_names(options, Gradual, Table, Setup)
-    question = Gradual.among(options)
-    result = ask(table, question, Reading.among(options), Setup.among(options), question.start())
-    return result.keep() if question.timeout else result
-
-
-def ask(table: Any, question: Gradual, reading: Reading, setup: Setup, run: Run) -> Result:
-    listing = list_input(os.fspath(table), reading.format) if isinstance(table, str | os.PathLike) else None
-    names, ranks, skipped = ranked(read_whole(table, reading), question.columns)
-    rows, engine = ranks.shape[1], open_engine(setup, table)
+def answer(question: Gradual, table: pa.Table, engine: Engine, run: Run) -> tuple[Answer, Decoder]:
+    """The patterns, and what turns their numbers into the columns' names."""
+    names, ranks, skipped = ranked(table, question.columns)
+    rows = ranks.shape[1]
     request = Request(ranks, question.threshold(rows), min(question.max_size or len(names), len(names)))
     run.details |= {"rows": rows, "columns": len(names), "min_count": request.min_count}
     run.details |= {"not_numeric": skipped} if skipped else {}
@@ -71,8 +42,8 @@ def ask(table: Any, question: Gradual, reading: Reading, setup: Setup, run: Run)
         encoding.check_size(request)
         patterns = partial(encoding.patterns, request)
     work = partial(_work, patterns, question.min_size, rows)
-    answer = Answer(SCHEMA, lambda: engine.search(work, tasks, run), order=(("count", "descending"),))
-    return Result(question, answer, run, Decoder(SCHEMA, pa.array(names)), _Input(engine, listing))
+    planned = Answer(SCHEMA, lambda: engine.search(work, tasks, run), order=(("count", "descending"),))
+    return planned, Decoder(SCHEMA, pa.array(names))
 
 
 def _work(patterns: Work, min_size: int, total: int, task: Task, should_split: Callable[[], bool]) -> Iterator[Any]:

@@ -12,7 +12,12 @@ if TYPE_CHECKING:
 
 
 class Itemsets(Threshold, frozen=True, kw_only=True):
-    """Find the sets of items that are frequent, under your constraints."""
+    """Find the sets of items that are frequent, under your constraints.
+
+    >>> baskets = basketry.read([["milk", "egg"], ["milk", "egg", "tea"], ["tea"]])
+    >>> baskets.itemsets(min_count=2).to_arrow()["items"].to_pylist()
+    [['egg', 'milk'], ['tea']]
+    """
 
     name: ClassVar[str] = "itemsets"
     takes_probabilities: ClassVar[bool] = True

@@ -10,7 +10,12 @@ if TYPE_CHECKING:
 
 
 class Pairs(Threshold, frozen=True, kw_only=True):
-    """Count the pairs of items that occur together."""
+    """Count the pairs of items that occur together.
+
+    >>> baskets = basketry.read([["milk", "egg"], ["milk", "egg", "tea"], ["tea"]])
+    >>> baskets.pairs(min_count=2).to_arrow().select(["a", "b", "count"]).to_pylist()
+    [{'a': 'egg', 'b': 'milk', 'count': 2}]
+    """
 
     name: ClassVar[str] = "pairs"
     takes_counts: ClassVar[bool] = True

@@ -16,7 +16,12 @@ _MOST_THRESHOLDS = 100
 
 
 class Profile(Question, frozen=True, kw_only=True):
-    """Describe the baskets, and say how many itemsets a few thresholds would give."""
+    """Describe the baskets, and say how many itemsets a few thresholds would give.
+
+    >>> baskets = basketry.read([["milk", "egg"], ["milk", "egg", "tea"], ["tea"]])
+    >>> baskets.profile(min_count=2).status
+    'complete'
+    """
 
     name: ClassVar[str] = "profile"
 

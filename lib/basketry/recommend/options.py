@@ -11,7 +11,12 @@ if TYPE_CHECKING:
 
 
 class Recommend(Mining, frozen=True, kw_only=True):
-    """Rank items for each basket, with the rule behind each."""
+    """Rank items for each basket, with the rule behind each.
+
+    >>> baskets = basketry.read([["milk", "egg"], ["milk", "egg"], ["milk"]])
+    >>> baskets.recommend(min_count=2, min_confidence=0.5).to_arrow()["item"].to_pylist()
+    ['egg']
+    """
 
     name: ClassVar[str] = "recommend"
 

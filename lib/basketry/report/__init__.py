@@ -21,9 +21,15 @@ def report(
 ) -> str:
     """Draw the run that a pipeline wrote under `gold`, as one HTML file that opens offline, and return its path.
 
-    date: The run's date. By default the latest.
-    group: The values of `by` to show. By default those with the most rows.
-    overwrite: Replace an earlier report at `out`.
+    >>> basketry.report("gold", "today.html").endswith("/today.html")
+    True
+
+    Args:
+        gold: The pipeline's output folder.
+        out: The HTML file to write.
+        date: The run's date. By default the latest.
+        group: The values of `by` to show. By default those with the most rows.
+        overwrite: Replace an earlier report at `out`.
     """
     from basketry.report.options import Reporting
     from basketry.report.write import write_report

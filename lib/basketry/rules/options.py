@@ -57,7 +57,12 @@ class Mining(Threshold, frozen=True, kw_only=True):
 
 
 class Rules(Mining, frozen=True, kw_only=True):
-    """Find association rules, without those that others imply."""
+    """Find association rules, without those that others imply.
+
+    >>> baskets = basketry.read([["milk", "egg"], ["milk", "egg", "tea"], ["tea"]])
+    >>> baskets.rules(min_count=2, min_confidence=0.9).to_arrow().select(["antecedent", "consequent"]).to_pylist()
+    [{'antecedent': ['egg'], 'consequent': ['milk']}, {'antecedent': ['milk'], 'consequent': ['egg']}]
+    """
 
     name: ClassVar[str] = "rules"
 

@@ -14,7 +14,12 @@ MAX_SIZE = 10_000
 
 
 class Top(Sampling, frozen=True, kw_only=True):
-    """Find the N items that occur together most often."""
+    """Find the N items that occur together most often.
+
+    >>> baskets = basketry.read([["milk", "egg"], ["milk", "egg", "tea"], ["tea"]])
+    >>> baskets.top(size=2).to_arrow().select(["items", "count"]).to_pylist()
+    [{'items': ['egg', 'milk'], 'count': 2}]
+    """
 
     name: ClassVar[str] = "top"
     takes_counts: ClassVar[bool] = True

@@ -15,7 +15,12 @@ SkipEmpty = Annotated[bool, about("Leave out empty baskets, which no set can hit
 
 
 class Transversals(Question, frozen=True, kw_only=True):
-    """Find the irreducible item sets that touch every basket."""
+    """Find the irreducible item sets that touch every basket.
+
+    >>> baskets = basketry.read([["milk", "egg"], ["milk", "egg", "tea"], ["tea"]])
+    >>> baskets.transversals().to_arrow()["items"].to_pylist()
+    [['egg', 'tea'], ['milk', 'tea']]
+    """
 
     name: ClassVar[str] = "transversals"
 
@@ -74,7 +79,12 @@ _NEEDS = {
 
 
 class Verify(Question, frozen=True, kw_only=True):
-    """Check that each of a list of sets touches every basket, and is irreducible."""
+    """Check that each of a list of sets touches every basket, and is irreducible.
+
+    >>> baskets = basketry.read([["milk", "egg"], ["milk", "egg", "tea"], ["tea"]])
+    >>> baskets.verify(sets=[["egg", "tea"], ["milk"]]).details["failed"]
+    1
+    """
 
     name: ClassVar[str] = "verify"
 

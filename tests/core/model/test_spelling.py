@@ -1,5 +1,6 @@
 import random
 import re
+import warnings
 
 import pyarrow as pa
 import pytest
@@ -61,8 +62,8 @@ def test_paths_and_sql_stay_as_they_were_given(tmp_path):
 
 
 def test_the_command_still_shows_flags(cli, tmp_path):
-    (tmp_path / "a.dat").write_text("a\n\nb\n")
-    assert "give --skip-empty" in cli("transversals", tmp_path / "a.dat").err
+    (tmp_path / "a.jsonl").write_text('{"items": ["a"]}\n{"items": []}\n')
+    assert "give --skip-empty" in cli("transversals", tmp_path / "a.jsonl").err
 
 
 def test_a_pipeline_names_its_section_and_keys():
@@ -71,3 +72,15 @@ def test_a_pipeline_names_its_section_and_keys():
     with pytest.raises(basketry.InputError) as refusal, as_keys("outer"), as_keys("a.toml, [pairs]", names=names):
         raise basketry.InputError("--min-count does not go with --by or --date")
     assert refusal.value.flagged == "a.toml, [pairs]: min_count does not go with [input] by or --date"
+
+
+def test_a_warning_names_keywords_in_python_and_is_a_note_of_the_command(cli, monkeypatch, tmp_path):
+    def warn(*_):
+        warnings.warn("to pass over it, add --skip-rows 1", basketry.InputWarning, stacklevel=2)
+
+    (tmp_path / "a.dat").write_text("1 2\n")
+    monkeypatch.setattr(QUESTIONS["pairs"], "prepare", warn)
+    with pytest.warns(basketry.InputWarning, match="add skip_rows=1"):
+        basketry.read(tmp_path / "a.dat").pairs(min_count=1)
+    noted = cli("pairs", tmp_path / "a.dat", "--min-count", 1, "--quiet")
+    assert set(noted.err.splitlines()) == {"note: to pass over it, add --skip-rows 1"}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -21,6 +21,7 @@ FORMAT_KEY, FORMAT_VERSION = "basketry.format", 1
 RUN_DATE = "run_date"
 NOTE_KEY = "userMetadata"
 """Where Spark puts a writer's own text in a commit."""
+AMENDS_KEY = "basketry.amends"
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class Commit:
     location: Location
     schema: pa.Schema
     run_date: date | None = None
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: Callable[[], dict[str, Any]] = dict
+    """What the note says of the rows. Some facts are known only when the last row has been read."""
     append: tuple[str, int] | None = None
     """A stream's name and batch number: the rows bring their own dates, and are added unless that batch has been."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -38,7 +40,7 @@ class Commit:
     @property
     def note(self) -> str:
         return json.dumps(
-            {"basketry": self.id, RUN_DATE: self.run_date and str(self.run_date), **self.facts}, default=str
+            {"basketry": self.id, RUN_DATE: self.run_date and str(self.run_date), **self.facts()}, default=str
         )
 
     @property
@@ -88,13 +90,16 @@ def format_version(schema: pa.Schema) -> int | None:
 
 
 def history(location: Location, limit: int | None = None) -> Iterator[Written]:
-    """A table's commits, newest first."""
+    """A table's commits, newest first. One that only amends another's note is folded into it."""
+    amended: dict[str, dict[str, Any]] = {}
     for entry in open_table(location).history(limit) if has_table(location) else ():
-        metrics, note = entry.get("operationMetrics") or {}, entry.get(NOTE_KEY) or ""
+        metrics, text = entry.get("operationMetrics") or {}, entry.get(NOTE_KEY) or ""
         rows = int(metrics.get("numOutputRows") or metrics.get("num_added_rows") or 0)
-        yield Written(
-            entry["version"], rows, json.loads(note) if note.startswith('{"basketry"') else {}, entry["operation"]
-        )
+        note = json.loads(text) if text.startswith('{"basketry"') else {}
+        if entry.get(AMENDS_KEY):
+            amended[note["basketry"]] = note
+        else:
+            yield Written(entry["version"], rows, amended.get(note.get("basketry", ""), note), entry["operation"])
 
 
 def written(commit: Commit) -> Written:

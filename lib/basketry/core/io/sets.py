@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from basketry.core.engines import is_spark_frame
 from basketry.core.engines.local.engine import LocalEngine
@@ -16,7 +15,6 @@ from basketry.core.model.engine import Chunks
 from basketry.core.model.errors import InputError
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
-from basketry.result import Result
 
 
 def read_sets(source: Any, option: str, by: str | None = None) -> Lake:
@@ -25,7 +23,7 @@ def read_sets(source: Any, option: str, by: str | None = None) -> Lake:
     They have groups if there is a column `by`.
     """
     source = source.toArrow() if is_spark_frame(source) else source
-    source = pa.table(source) if isinstance(source, Result) else source
+    source = source.to_arrow() if hasattr(type(source), "to_arrow") else source  # A result is computed once.
     try:
         return _open(source, by).load()
     except InputError as error:

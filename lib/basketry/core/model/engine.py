@@ -95,12 +95,18 @@ class Chunks(ABC, Generic[T]):
         """Bring (key, chunk) pairs together by key, and yield from `function(key, chunks)` for each key."""
         return self.explore(lambda key, chunks: (lambda _task, _split: iter(function(key, chunks)), [key]), Run())
 
-    def divert(self, kind: type[U], note: Callable[[U], None], *, lazily: bool) -> Chunks[Any]:
-        """Without the chunks of one type. Those go to `note` on the driver: now, or `lazily` as the others are read."""
+    def set_aside(self, kind: type[U]) -> tuple[list[U], Chunks[Any]]:
+        """Compute the chunks now. Returns those of one type, on the driver, and the others."""
         kept = self.keep()
-        for diverted in kept.map(lambda chunks: [chunk for chunk in chunks if isinstance(chunk, kind)]).collect():
-            note(diverted)
-        return kept.map(lambda chunks: (chunk for chunk in chunks if not isinstance(chunk, kind)))
+        chosen = kept.map(lambda chunks: [chunk for chunk in chunks if isinstance(chunk, kind)]).collect()
+        return chosen, kept.map(lambda chunks: (chunk for chunk in chunks if not isinstance(chunk, kind)))
+
+    def divert(self, kind: type[U], note: Callable[[U], None]) -> Chunks[Any]:
+        """Without the chunks of one type. Those go to `note` on the driver, by the time the others have been read."""
+        diverted, others = self.set_aside(kind)
+        for chunk in diverted:
+            note(chunk)
+        return others
 
     @abstractmethod
     def keep(self) -> Chunks[T]:

@@ -210,7 +210,7 @@ class Setup(Options, frozen=True, kw_only=True):
 
 
 class Question(Options, frozen=True, kw_only=True):
-    """Something to ask of baskets. Its docstring is the command's help and the method's documentation."""
+    """Something to ask of baskets. Its docstring is the command's help, and then an example for Python."""
 
     name: ClassVar[str]
     takes_probabilities: ClassVar[bool] = False
@@ -222,6 +222,11 @@ class Question(Options, frozen=True, kw_only=True):
     seed: Annotated[int, about("Seed of every random choice.", "N", ge=0)] = 0
     limit: Annotated[int | None, about("Stop after this many rows.", "ROWS", ge=1)] = None
     timeout: Annotated[float | None, about("Stop after this long, keeping what was found.", "SECONDS", gt=0)] = None
+
+    @classmethod
+    def purpose(cls) -> str:
+        """The docstring without its example."""
+        return (cls.__doc__ or "").partition(">>>")[0].strip()
 
     @property
     def counts_only(self) -> bool:

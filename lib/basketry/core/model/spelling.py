@@ -40,6 +40,14 @@ class Spelling(NamedTuple):
 PYTHON, TOML = Spelling("=", "True"), Spelling(" = ", "true")
 
 
+class InputWarning(UserWarning):
+    """The input was read in one of two ways, and the message says how to choose the other."""
+
+    def __init__(self, flagged: str) -> None:
+        super().__init__(respelt(flagged))
+        self.flagged = flagged
+
+
 def respelt(
     text: str, spelling: Spelling = PYTHON, given: Iterable[Any] = (), names: Mapping[str, str] | None = None
 ) -> str:

@@ -62,7 +62,7 @@ def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run
     run.details |= {"shards": 0, "clauses": 0, "unsharded_clauses": unsharded_size(lake, request)}
     branching = None if options.solver == "cdcl" else options.branching or "jw"
     found = over_formulas(partial(_solve, request, branching, run.seed), run)
-    return (found if run.in_order else found.map(_joined)).divert(_Built, note, lazily=True)
+    return (found if run.in_order else found.map(_joined)).divert(_Built, note)
 
 
 def _miner(request: Request, memory: int, use: Use, shard: Shard) -> Plan:

@@ -10,7 +10,12 @@ if TYPE_CHECKING:
 
 
 class Symmetries(Question, frozen=True, kw_only=True):
-    """Find interchangeable items, and the ways to permute items that leave the baskets as they are."""
+    """Find interchangeable items, and the ways to permute items that leave the baskets as they are.
+
+    >>> baskets = basketry.read([["milk", "egg"], ["milk", "egg", "tea"], ["tea"]])
+    >>> baskets.symmetries().to_arrow().select(["kind", "items"]).to_pylist()[0]
+    {'kind': 'interchangeable', 'items': ['egg', 'milk']}
+    """
 
     name: ClassVar[str] = "symmetries"
 

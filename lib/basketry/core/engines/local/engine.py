@@ -39,9 +39,7 @@ class LocalChunks(Chunks[T]):
         work = nested(lambda key: plan(key, (load() for load in groups[key])))
         return self._engine.search(work, sorted(map(int, groups)), run)
 
-    def divert(self, kind: type[U], note: Callable[[U], None], *, lazily: bool) -> Chunks[Any]:
-        if not lazily:
-            return super().divert(kind, note, lazily=False)
+    def divert(self, kind: type[U], note: Callable[[U], None]) -> Chunks[Any]:
         lock = threading.Lock()
 
         def others(chunks: Iterator[T]) -> Iterator[T]:

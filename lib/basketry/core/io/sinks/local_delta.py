@@ -20,7 +20,7 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
     first = commit.schema.field(0).with_metadata({delta.FORMAT_KEY: str(delta.FORMAT_VERSION)})
     schema = commit.schema.set(0, first)
     failures: list[BaseException] = []
-    interrupted = Event()
+    interrupted, note = Event(), commit.note
 
     def rows() -> Iterator[pa.RecordBatch]:
         try:
@@ -45,11 +45,22 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
                 predicate=commit.predicate,
                 storage_options=delta.storage_options(commit.location),
                 target_file_size=_FILE_BYTES,
-                commit_properties=CommitProperties({delta.NOTE_KEY: commit.note}, retries),
+                commit_properties=CommitProperties({delta.NOTE_KEY: note}, retries),
             ).result()
+            if commit.note != note:
+                _amend(commit)
         except KeyboardInterrupt:
             interrupted.set()
             raise
         except Exception as error:  # Some of deltalake's errors have no narrower class.
             cause = BasketryError(f"cannot write {commit.location.uri}: {first_line(error)}")
             raise next(iter(failures), cause) from None
+
+
+def _amend(commit: Commit) -> None:
+    """deltalake takes the note before the first row, so what was learnt since goes in a commit of no rows."""
+    table = delta.open_table(commit.location)
+    properties = CommitProperties({delta.NOTE_KEY: commit.note, delta.AMENDS_KEY: commit.id})
+    table.create_write_transaction(
+        [], "append", table.schema(), table.metadata().partition_columns, commit_properties=properties
+    )
