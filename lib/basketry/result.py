@@ -19,7 +19,6 @@ from basketry.core.model.answer import Answer
 from basketry.core.model.batches import coalesce
 from basketry.core.model.decoder import Decoder
 from basketry.core.model.engine import Chunks, Engine
-from basketry.core.model.errors import InputError
 from basketry.core.model.options import Options, Panel, Question
 from basketry.core.model.run import Run, Status
 from basketry.core.model.spelling import public
@@ -147,20 +146,15 @@ class Result:
     @public
     def write(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write a `.parquet`, `.csv` or `.jsonl` file, or at any other path a Delta table."""
-        from basketry.core.io.sinks.targets import WRITERS, Target, replacing
+        from basketry.core.io.sinks.targets import Target
 
         target = Target.of(os.fspath(path), *self._origin.reads())
         target.check(overwrite, self.schema)
-        if target.suffix:
-            decode = self._decode.for_parquet() if target.suffix == ".parquet" else self._decode
-            with replacing(target.location) as stream:
-                WRITERS[target.suffix](self._sorted().each(decode), decode.schema, stream)
-            return
-        from basketry.core.io import delta
-
-        if delta.has_table(target.location) and delta.RUN_DATE in delta.stored_schema(target.location).names:
-            raise InputError(f"{path} holds a pipeline's results for many dates: write somewhere else")
-        self.commit(target.location)
+        if target.file:
+            decode = self._decode.for_parquet() if target.file.kind == "parquet" else self._decode
+            target.write_file(self._sorted().each(decode), decode.schema)
+        else:
+            self.commit(target.location)
 
     @public
     def pipe(self, stream: IO[bytes]) -> None:

@@ -83,7 +83,7 @@ def test_a_stopped_section_is_recorded_and_exits_3(cli, tmp_path):
     [
         ("[pairs]", "[pears]", "did you mean 'pairs'"),
         ("size = 2", "sise = 2", "[top]: unknown option 'sise'"),
-        ("size = 2", 'size = "two"', "--size"),
+        ("size = 2", 'size = "two"', "[top]: size cannot be"),
         ("size = 2", 'size = 2\nby = "day"', "under [input]"),
         ('solver = "cdcl"', 'require = "jam"', "'jam'"),
         ("min_count = 2\nsolver", "min_support = 2\nsolver", "at most 1"),

@@ -113,7 +113,7 @@ def test_empty_sections_say_so(cli, tmp_path):
 
 
 def test_a_run_of_no_baskets(cli, tmp_path):
-    text = text_of(draw(cli, run_pipeline(cli, tmp_path, BASKETS, where="false")))
+    text = text_of(draw(cli, run_pipeline(cli, tmp_path, BASKETS, where="false", min_baskets=0)))
     assert "The input has 0 baskets." in text
 
 

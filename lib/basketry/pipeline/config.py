@@ -1,31 +1,73 @@
 """A pipeline file: one input, one output folder, and a section for each question."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from basketry.core.io.options import Reading
 from basketry.core.model.errors import InputError, suggestion
-from basketry.core.model.options import Question, Setup
+from basketry.core.model.options import Options, Question, Setup, about, check_names
+from basketry.core.model.spelling import as_keys
 from basketry.questions import QUESTIONS
+
+
+class Feed(Options, frozen=True, kw_only=True):
+    """What a pipeline asks of its input, beside how to read it."""
+
+    min_baskets: Annotated[int, about("Refuse to run on fewer baskets.", "N", ge=0)] = 1
 
 
 @dataclass(frozen=True)
 class Pipeline:
+    file: str
     input: str
     output: str
     run_date: date
     reading: Reading
+    feed: Feed
     setup: Setup
-    questions: tuple[Question, ...]
+    questions: dict[str, Question]
+
+    def within(self, section: str) -> AbstractContextManager[None]:
+        """Errors inside name the section and its keys."""
+        return _within(self.file, section, self.input, self.output, self.reading, self.questions.get(section))
+
+    def table_path(self, name: str) -> str:
+        return f"{self.output.rstrip('/')}/{name}"
 
 
 def load(path: str, run_date: date, overrides: Mapping[str, Any]) -> Pipeline:
     """Read and check a pipeline file. `overrides` are engine options, and a seed, from the command line."""
+    content = _content(path)
+    with _within(path, "input", content):
+        keys = _keys(content, "input")
+        source = _path(keys)
+        check_names(keys, Reading, Feed)
+        if "date" in keys:
+            raise InputError("the date is the run's: give it with --date")
+        dated = keys.keys() & {"date_column", "window_days"}
+        reading, feed = Reading.among(keys | {"date": run_date if dated else None}), Feed.among(keys)
+    with _within(path, "output", content):
+        keys = _keys(content, "output")
+        output = _path(keys)
+        check_names(keys)
+    questions = {}
+    for name in filter(QUESTIONS.__contains__, content):
+        with _within(path, name, content):
+            seed = overrides.get("seed", content.get("seed"))
+            questions[name] = _question(name, {"seed": seed} | _keys(content, name), reading)
+    if not questions:
+        raise InputError(f"{path} asks nothing: add a section such as [pairs] or [itemsets]")
+    with as_keys(path, content, names={name: Setup.fields()[name].flag for name in Setup.pick(overrides)}):
+        setup = Setup.among(content | dict(overrides))
+    return Pipeline(path, source, output, run_date, reading, feed, setup, questions)
+
+
+def _content(path: str) -> dict[str, Any]:
     try:
         content = tomllib.loads(Path(path).read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
@@ -36,43 +78,28 @@ def load(path: str, run_date: date, overrides: Mapping[str, Any]) -> Pipeline:
             raise InputError(f"{path}: unknown key or section {key!r}{suggestion(key, known)}")
         if key in ("input", "output", *QUESTIONS) and not isinstance(value, dict):
             raise InputError(f"{path}: {key} must be a section, written [{key}]")
-    content |= overrides
-    with _section(path, content, "input") as keys:
-        source = _path(keys)
-        if "date" in keys:
-            raise InputError("the date is the run's: give it with --date")
-        reading = Reading.parse(keys | {"date": run_date if keys.keys() & {"date_column", "window_days"} else None})
-    with _section(path, content, "output") as keys:
-        output = _path(keys)
-        for key in keys:
-            raise InputError(f"unknown option {key!r}")
-    questions = []
-    for name in filter(QUESTIONS.__contains__, content):
-        with _section(path, content, name) as keys:
-            questions.append(_question(name, {"seed": content.get("seed")} | keys, reading))
-    if not questions:
-        raise InputError(f"{path} asks nothing: add a section such as [pairs] or [itemsets]")
-    setup = Setup.among(content)
-    return Pipeline(source, output, run_date, reading, setup, tuple(questions))
+    return content
 
 
-@contextmanager
-def _section(path: str, content: Mapping[str, Any], name: str) -> Iterator[dict[str, Any]]:
-    try:
-        yield {key.replace("-", "_"): value for key, value in content.get(name, {}).items()}
-    except InputError as error:
-        raise InputError(f"{path}, [{name}]: {error}") from error
+def _within(path: str, section: str, *given: Any) -> AbstractContextManager[None]:
+    own = QUESTIONS[section].fields() if section in QUESTIONS else {}
+    elsewhere = {name: f"[input] {name}" for name in Reading.fields() if section != "input" and name not in own}
+    return as_keys(f"{path}, [{section}]", *given, names=elsewhere | {"date": "--date"})
+
+
+def _keys(content: Mapping[str, Any], section: str) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in content.get(section, {}).items()}
 
 
 def _path(keys: dict[str, Any]) -> str:
     path = keys.pop("path", None)
-    if not isinstance(path, str):
+    if not path or not isinstance(path, str):
         raise InputError('it needs a key such as path = "folder"')
     return path
 
 
 def _question(name: str, keys: dict[str, Any], reading: Reading) -> Question:
-    for key in keys.keys() & Reading.fields().keys() - QUESTIONS[name].fields().keys():
+    for key in keys.keys() & (Reading.fields() | Feed.fields()).keys() - QUESTIONS[name].fields().keys():
         raise InputError(f"{key} belongs under [input], since all sections share one read")
     question = QUESTIONS[name].parse(keys)
     if question.counts_only:

@@ -5,18 +5,19 @@ import uuid
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
-from typing import Any
+from datetime import UTC, datetime
+
+import msgspec
+import pyarrow as pa
 
 from basketry.baskets import Baskets
 from basketry.core.io import delta
-from basketry.core.io.locations import Location
-from basketry.core.io.sinks.tables import write_table
-from basketry.core.io.sinks.targets import Target
+from basketry.core.model.errors import InputError
 from basketry.core.model.options import Question
 from basketry.core.model.run import Run
 from basketry.pipeline import resume, runs
 from basketry.pipeline.config import Pipeline
+from basketry.pipeline.steps import Step, steps_of
 from basketry.result import Result
 
 Watch = Callable[[Run, str], AbstractContextManager[None]]
@@ -24,61 +25,113 @@ Watch = Callable[[Run, str], AbstractContextManager[None]]
 
 
 @dataclass(frozen=True)
-class _Planned:
-    question: Question
+class _Plan:
     result: Result
     run: Run
     seconds: float
 
 
 def execute(pipeline: Pipeline, watch: Watch, report: Callable[[runs.Section], None]) -> list[runs.Section]:
-    """Every section is checked and planned before the first is written, so bad input writes nothing."""
-    started, day = datetime.now(UTC), pipeline.run_date
-    for question in pipeline.questions:
-        question.prepare()
-    baskets = Baskets(pipeline.input, pipeline.reading, pipeline.setup, pipeline.output)
+    """The sections are checked and planned before the first is written, so bad input writes nothing."""
+    started = datetime.now(UTC)
+    for name, question in pipeline.questions.items():
+        with pipeline.within(name):
+            question.prepare()
+    with pipeline.within("input"):
+        baskets = Baskets(pipeline.input, pipeline.reading, pipeline.setup, pipeline.output)
     source = baskets.source
-    names = [question.name for question in pipeline.questions]
-    targets = {name: Target.of(f"{pipeline.output}/{name}", source.listing) for name in [*names, "runs"]}
-    targets["runs"].check_dated(runs.SCHEMA)
-    keys = {question.name: resume.key_of(question, pipeline.reading, source) for question in pipeline.questions}
-    done = {name: resume.finished(targets[name].location, day, keys[name]) for name in names}
-    summary = {} if all(done.values()) else baskets.summary
+    steps, runs_table = steps_of(pipeline, source.listing)
+    with pipeline.within("output"):
+        runs_table.check_dated(runs.SCHEMA)
+        replaced = runs.replaced_sections(runs_table.location, pipeline)
+    runner = _Runner(pipeline, baskets, watch)
+    for step in steps:
+        runner.resume(step)
+    runner.check_baskets(steps)
     read_seconds = (datetime.now(UTC) - started).total_seconds()
-    planned = {q.name: _plan(baskets, q, watch) for q in pipeline.questions if not done[q.name]}
-    for name, plan in planned.items():
-        targets[name].check_dated(plan.result.schema)
+    for step in steps:
+        runner.plan(step)
     sections = []
-    for question in pipeline.questions:
-        name, parameters = question.name, question.given() | {"input": pipeline.reading.given()}
-        if commit := done[name]:
-            sections.append(runs.Section.of(name, commit, parameters, reused=True))
-        else:
-            facts = {"key": keys[name], "baskets": summary["baskets"], "items": summary["items"]}
-            commit, outcome = _write(planned.pop(name), targets[name].location, day, facts, watch)
-            sections.append(runs.Section.of(name, commit, parameters, **outcome))
+    for step in steps:
+        sections.append(runner.finish(step))
         report(sections[-1])
     execution = runs.Execution(
-        uuid.uuid4().hex, pipeline.input, source.version, source.engine.name, started, read_seconds
+        uuid.uuid4().hex,
+        pipeline.input,
+        source.version,
+        source.engine.name,
+        started,
+        read_seconds,
+        runs.owner(pipeline),
     )
-    record = delta.Commit(targets["runs"].location, runs.SCHEMA, day)
-    write_table(source.engine, source.engine.of([runs.rows(execution, sections)]), record)
+    runs.record(source.engine, runs_table.location, pipeline.run_date, replaced, execution, sections)
     return sections
 
 
-def _plan(baskets: Baskets, question: Question, watch: Watch) -> _Planned:
-    began, run = time.time(), question.start()
-    with watch(run, question.name):
-        return _Planned(question, baskets.ask(question, run), run, time.time() - began)
+class _Runner:
+    """Takes steps from their keys to their commits. One that reads another's table waits for that commit."""
 
+    def __init__(self, pipeline: Pipeline, baskets: Baskets, watch: Watch) -> None:
+        self._pipeline, self._baskets, self._watch = pipeline, baskets, watch
+        self._questions: dict[str, Question] = {}
+        self._keys: dict[str, str | None] = {}
+        self._plans: dict[str, _Plan] = {}
 
-def _write(
-    plan: _Planned, table: Location, day: date, facts: dict[str, Any], watch: Watch
-) -> tuple[delta.Written, dict[str, Any]]:
-    """The commit, and what is known of the run only after it."""
-    began, run, timeout = time.time() - plan.seconds, plan.run, plan.question.timeout
-    run.deadline = timeout and began + timeout  # The time of other sections does not count.
-    with watch(run, plan.question.name):
-        commit = plan.result.commit(table, day, facts)
-    seconds = time.time() - began
-    return commit, {"status": run.outcome, "stopped_by": run.stopped_by, "details": run.details, "seconds": seconds}
+    def resume(self, step: Step) -> None:
+        """Settle what the step reads, and take over the commit of an earlier run that had just the same."""
+        if step.ready:
+            pipeline = self._pipeline
+            with pipeline.within(step.name):
+                question = self._questions[step.name] = step.question(pipeline)
+                key = self._keys[step.name] = resume.key_of(question, pipeline.reading, self._baskets.source)
+                step.commit = resume.finished(step.target.location, pipeline.run_date, key)
+
+    def check_baskets(self, steps: list[Step]) -> None:
+        """A feed that is late or half loaded must not pass for a day's answer."""
+        pipeline, commits = self._pipeline, [step.commit for step in steps if step.commit]
+        with pipeline.within("input"):
+            found = (commits[0].note if len(commits) == len(steps) else self._baskets.summary)["baskets"]
+            if found < (least := pipeline.feed.min_baskets):
+                where = f"the window that ends on {pipeline.run_date}" if pipeline.reading.date else "the input"
+                raise InputError(
+                    f"{where} has {found:,} baskets, and min_baskets is {least:,}: "
+                    f"run it again when the data is there, or set min_baskets = {found}"
+                )
+
+    def plan(self, step: Step) -> None:
+        if step.commit:
+            return
+        with self._pipeline.within(step.name):
+            if step.ready:
+                began, question = time.time(), self._questions[step.name]
+                run = question.start()
+                with self._watch(run, step.name):
+                    result = self._baskets.ask(question, run)
+                self._plans[step.name] = _Plan(result, run, time.time() - began)
+                step.target.check_dated(result.schema)
+            else:
+                step.target.check_dated(self._rehearse(step))
+
+    def _rehearse(self, step: Step) -> pa.Schema:
+        """The columns of a step that must wait. Rules can be tried out without rows; other tables cannot."""
+        if list(step.needs) != ["rules"] or not (plan := self._plans.get(step.needs["rules"].name)):
+            return pa.schema([])
+        no_rules = plan.result.schema.append(pa.field(delta.RUN_DATE, pa.date32())).empty_table()
+        return self._baskets.ask(msgspec.structs.replace(step.question(self._pipeline), rules=no_rules)).schema
+
+    def finish(self, step: Step) -> runs.Section:
+        if step.name not in self._keys:
+            self.resume(step)
+            self.plan(step)
+        pipeline, parameters = self._pipeline, runs.parameters(self._pipeline, step.name)
+        if step.commit:
+            return runs.Section.of(step.name, step.commit, parameters, reused=True)
+        plan, summary = self._plans.pop(step.name), self._baskets.summary
+        began, run, timeout = time.time() - plan.seconds, plan.run, pipeline.questions[step.name].timeout
+        run.deadline = timeout and began + timeout  # The time of other sections does not count.
+        run.details.update({key: summary[key] for key in ("passed_over", "split_baskets") if summary.get(key)})
+        facts = {"key": self._keys[step.name], "baskets": summary["baskets"], "items": summary["items"]}
+        with pipeline.within(step.name), self._watch(run, step.name):
+            step.commit = plan.result.commit(step.target.location, pipeline.run_date, facts)
+        outcome = {"status": run.outcome, "stopped_by": run.stopped_by, "details": run.details}
+        return runs.Section.of(step.name, step.commit, parameters, seconds=time.time() - began, **outcome)

@@ -1,13 +1,20 @@
-"""The `runs` table: a row for each section of a date's last finished run."""
+"""The `runs` table: for each date, a row for each section of each pipeline file's last finished run."""
 
 import json
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import date, datetime
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from basketry.core.io.delta import Written
+from basketry.core.io.delta import Commit, Written
+from basketry.core.io.finished import records
+from basketry.core.io.locations import Location
+from basketry.core.io.sinks.tables import write_table
+from basketry.core.model.engine import Engine
+from basketry.core.model.errors import InputError
+from basketry.pipeline.config import Pipeline
 
 SCHEMA = pa.schema(
     [
@@ -28,6 +35,7 @@ SCHEMA = pa.schema(
         ("started_at", pa.timestamp("us", "UTC")),
         ("read_seconds", pa.float64()),
         ("seconds", pa.float64()),
+        ("pipeline", pa.string()),
     ]
 )
 
@@ -65,9 +73,57 @@ class Execution:
     engine: str
     started_at: datetime
     read_seconds: float
+    pipeline: str | None
+    """The pipeline file. Runs by 0.1.0 name none."""
 
 
-def rows(execution: Execution, sections: list[Section]) -> pa.RecordBatch:
-    records = [asdict(execution) | asdict(section) for section in sections]
-    as_text = [{k: json.dumps(v, default=str) if isinstance(v, dict) else v for k, v in r.items()} for r in records]
-    return pa.RecordBatch.from_pylist(as_text, SCHEMA)
+def owner(pipeline: Pipeline) -> str:
+    return str(Path(pipeline.file).absolute())
+
+
+def parameters(pipeline: Pipeline, section: str) -> dict[str, Any]:
+    return pipeline.questions[section].given() | {"input": pipeline.reading.given()}
+
+
+def replaced_sections(table: Location, pipeline: Pipeline) -> list[str]:
+    """The date's rows that this run replaces: its sections', and those of sections that its file no longer has.
+
+    A run that would replace another file's result with a different one is refused.
+    """
+    replaced = set(pipeline.questions)
+    for row in records(table, ["section", "pipeline", "input", "parameters"], pipeline.run_date):
+        name, other = row["section"], row["pipeline"]
+        if other and _is_same_file(Path(other), Path(pipeline.file)):
+            replaced.add(name)
+        elif other and name in pipeline.questions and not _is_same_question(row, pipeline):
+            raise InputError(
+                f"{pipeline.table_path(name)} holds what {other} found for {pipeline.run_date}, which would be lost: "
+                "give this file a path of its own, or run it under that name"
+            )
+    return sorted(replaced)
+
+
+def _is_same_question(row: dict[str, Any], pipeline: Pipeline) -> bool:
+    return bool(row["input"] == pipeline.input and row["parameters"] == _as_text(parameters(pipeline, row["section"])))
+
+
+def _is_same_file(recorded: Path, running: Path) -> bool:
+    """A cluster copies the file into a new folder for each run, so one that is gone is known by its name."""
+    try:
+        return recorded.samefile(running)
+    except OSError:
+        return recorded.name == running.name
+
+
+def record(
+    engine: Engine, table: Location, day: date, replaced: list[str], execution: Execution, sections: list[Section]
+) -> None:
+    """The commit that finishes a run."""
+    rows = [{k: _as_text(v) for k, v in (asdict(execution) | asdict(section)).items()} for section in sections]
+    names = ", ".join("'" + name.replace("'", "''") + "'" for name in replaced)
+    commit = Commit(table, SCHEMA, day, among=f"section IN ({names})")
+    write_table(engine, engine.of([pa.RecordBatch.from_pylist(rows, SCHEMA)]), commit)
+
+
+def _as_text(value: Any) -> Any:
+    return json.dumps(value, default=str) if isinstance(value, dict) else value

@@ -34,7 +34,7 @@ def follow(
     if listing.format not in ("delta", "parquet") or listing.pattern or listing.root.info().is_file:
         raise InputError("a stream follows a Delta table or a folder of Parquet files")
     target = Target.of(out, listing)
-    if target.suffix:
+    if target.file:
         raise InputError("a stream writes a Delta table, not a file")
     checkpoint = target.location / "_checkpoint"
     if not checkpoint.exists() and not target.is_free():

@@ -1,6 +1,8 @@
 """For each basket, the best offer of each item that it lacks.
 
-Once a basket has `k` items, the worst of their offers is a bar, and no list or branch that starts past it is read.
+The basket walks the trie of antecedents, entering only the nodes whose item it holds. Offers are numbered best first,
+so the smaller of two is the better. Once `k` items have offers, the worst of those is a bound: no list of offers and no
+branch that starts past it is read.
 """
 
 from collections.abc import Iterator
@@ -10,11 +12,13 @@ import numpy as np
 
 from basketry.core.model.rows import Rows
 from basketry.core.native.jit import bare, step, u
-from basketry.recommend.trie import Book
+from basketry.recommend.trie import RuleTrie
 
 _ROWS = 1 << 16
-_WORK_PER_PAUSE = 10_000_000
-_HELD, _UNSEEN = -1, 0x7FFFFFFF
+_NODES_PER_PAUSE = 10_000_000
+_IN_BASKET = -1
+"""Better than any offer, so that none is taken for an item that the basket holds."""
+_NO_OFFER = 0x7FFFFFFF
 
 
 class Picks(NamedTuple):
@@ -25,81 +29,109 @@ class Picks(NamedTuple):
     offers: np.ndarray
 
 
-def picks_for(book: Book, baskets: Rows, k: int) -> Iterator[Picks]:
-    width = len(book.trie.roots)
+class _Candidates(NamedTuple):
+    """The items on offer to one basket. Between baskets, every item has `_NO_OFFER`."""
+
+    offer: np.ndarray
+    """For each item: its best offer so far, `_IN_BASKET` or `_NO_OFFER`."""
+    items: np.ndarray
+    """Those that have an offer, in the first `count` places. When all `2 * k` are taken, the worse half goes."""
+    k: int
+
+
+def picks_for(trie: RuleTrie, baskets: Rows, k: int) -> Iterator[Picks]:
+    width = len(trie.nodes.roots)
     k = min(k, width)
-    best, leading = np.full(width, _UNSEEN, np.int32), np.empty(2 * k, np.int32)
+    candidates = _Candidates(np.full(width, _NO_OFFER, np.int32), np.empty(2 * k, np.int32), k)
     out = Picks(*(np.empty(_ROWS + k, np.int32) for _ in Picks._fields))
     row = 0
     while row < baskets.size:
-        row, size = _match(book, baskets, row, k, best, leading, out)
+        row, size = _match(trie, baskets, row, candidates, out)
         yield Picks(*(column[:size].copy() for column in out))
 
 
 @bare
-def _match(
-    book: Book, baskets: Rows, row: int, k: int, best: np.ndarray, leading: np.ndarray, out: Picks
-) -> tuple[int, int]:
-    """`best` is each item's best offer, or `_HELD`; the items that have one are `leading[:count]`."""
-    trie, size, work = book.trie, 0, 0
-    while row < len(baskets.weights) and size < _ROWS and work < _WORK_PER_PAUSE:
-        start, stop = baskets.offsets[row], baskets.offsets[row + 1]
-        for p in range(start, stop):
-            best[u(baskets.items[u(p)])] = _HELD
-        count, bar = _consider(book, 0, k, best, leading, 0, len(book.items))
-        for p in range(start, stop):
-            node = trie.roots[u(baskets.items[u(p)])]
-            end = trie.after[u(node)] if node else 0
-            while node < end:
-                work += 1
-                if best[u(trie.items[u(node)])] == _HELD and trie.best[u(node)] < bar:
-                    count, bar = _consider(book, node, k, best, leading, count, bar)
-                    node += 1
-                else:
-                    node = trie.after[u(node)]
-        for rank in range(_cut(best, leading, count, k)):
-            out.baskets[u(size)], out.ranks[u(size)], out.offers[u(size)] = row, rank + 1, best[u(leading[rank])]
-            best[u(leading[rank])] = _UNSEEN
+def _match(trie: RuleTrie, baskets: Rows, row: int, candidates: _Candidates, out: Picks) -> tuple[int, int]:
+    """From `row` on, until `out` is full or it is time to pause. Returns the next row, and the number of picks."""
+    size, visited = 0, 0
+    while row < len(baskets.weights) and size < _ROWS and visited < _NODES_PER_PAUSE:
+        _mark(baskets, row, candidates, _IN_BASKET)
+        count, nodes = _walk(trie, baskets, row, candidates)
+        for place in range(_keep_best(candidates, count)):
+            out.baskets[u(size)], out.ranks[u(size)] = row, place + 1
+            out.offers[u(size)] = _offer_at(candidates, place)
+            _forget(candidates, place)
             size += 1
-        for p in range(start, stop):
-            best[u(baskets.items[u(p)])] = _UNSEEN
-        row += 1
+        _mark(baskets, row, candidates, _NO_OFFER)
+        row, visited = row + 1, visited + nodes
     return row, size
 
 
 @step
-def _consider(
-    book: Book, node: int, k: int, best: np.ndarray, leading: np.ndarray, count: int, bar: int
-) -> tuple[int, int]:
-    for p in range(book.offers.offsets[u(node)], book.offers.offsets[u(node + 1)]):
-        offer = book.offers.items[u(p)]
-        if offer >= bar:
-            break
-        item = u(book.items[u(offer)])
-        if offer < best[item]:
-            leading[u(count)] = item
-            count += best[item] == _UNSEEN
-            best[item] = offer
-            if count == 2 * k:
-                count = _cut(best, leading, count, k)
-                bar = best[u(leading[k - 1])]
-    return count, bar
+def _walk(trie: RuleTrie, baskets: Rows, row: int, candidates: _Candidates) -> tuple[int, int]:
+    """Take the offers of each antecedent within the basket. Returns the numbers of candidates and of nodes visited."""
+    nodes, visited = trie.nodes, 0
+    count, bound = _take_offers(trie, 0, candidates, 0, len(trie.offered))
+    for p in range(baskets.offsets[row], baskets.offsets[row + 1]):
+        node = nodes.roots[u(baskets.items[u(p)])]
+        end = nodes.after[u(node)] if node else 0
+        while node < end:
+            visited += 1
+            if candidates.offer[u(nodes.items[u(node)])] == _IN_BASKET and nodes.best[u(node)] < bound:
+                count, bound = _take_offers(trie, node, candidates, count, bound)
+                node += 1
+            else:
+                node = nodes.after[u(node)]
+    return count, visited
 
 
 @step
-def _cut(best: np.ndarray, leading: np.ndarray, count: int, k: int) -> int:
-    """Sort the leading items by their offers, and forget all but `k`. Returns how many are left."""
-    gap = 1
+def _take_offers(trie: RuleTrie, node: int, candidates: _Candidates, count: int, bound: int) -> tuple[int, int]:
+    for p in range(trie.offers.offsets[u(node)], trie.offers.offsets[u(node + 1)]):
+        offer = trie.offers.items[u(p)]
+        if offer >= bound:
+            break
+        item = u(trie.offered[u(offer)])
+        if offer < candidates.offer[item]:
+            candidates.items[u(count)] = item  # It stays there only if the item is new, which spares a branch.
+            count += candidates.offer[item] == _NO_OFFER
+            candidates.offer[item] = offer
+            if count == 2 * candidates.k:
+                count = _keep_best(candidates, count)
+                bound = _offer_at(candidates, count - 1)
+    return count, bound
+
+
+@step
+def _keep_best(candidates: _Candidates, count: int) -> int:
+    """Shell-sort the candidates by their offers, and forget all but `k`. Returns how many are left."""
+    items, gap = candidates.items, 1
     while 9 * gap < count:
         gap = 3 * gap + 1
     while gap:
         for place in range(gap, count):
-            item, at = leading[u(place)], place
-            while at >= gap and best[u(leading[u(at - gap)])] > best[u(item)]:
-                leading[u(at)] = leading[u(at - gap)]
+            item, offer, at = items[u(place)], _offer_at(candidates, place), place
+            while at >= gap and _offer_at(candidates, at - gap) > offer:
+                items[u(at)] = items[u(at - gap)]
                 at -= gap
-            leading[u(at)] = item
+            items[u(at)] = item
         gap //= 3
-    for place in range(k, count):
-        best[u(leading[u(place)])] = _UNSEEN
-    return min(count, k)
+    for place in range(candidates.k, count):
+        _forget(candidates, place)
+    return min(count, candidates.k)
+
+
+@step
+def _mark(baskets: Rows, row: int, candidates: _Candidates, state: int) -> None:
+    for p in range(baskets.offsets[row], baskets.offsets[row + 1]):
+        candidates.offer[u(baskets.items[u(p)])] = state
+
+
+@step
+def _offer_at(candidates: _Candidates, place: int) -> int:
+    return candidates.offer[u(candidates.items[u(place)])]
+
+
+@step
+def _forget(candidates: _Candidates, place: int) -> None:
+    candidates.offer[u(candidates.items[u(place)])] = _NO_OFFER

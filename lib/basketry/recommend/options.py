@@ -1,13 +1,10 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from basketry.core.model.errors import InputError
 from basketry.core.model.options import Question, about, flag_of
 from basketry.rules.options import Measure, Mining
-
-if TYPE_CHECKING:
-    pass
 
 
 class Recommend(Mining, frozen=True, kw_only=True):
@@ -24,10 +21,6 @@ class Recommend(Mining, frozen=True, kw_only=True):
     measure: Annotated[Measure, about("The measure of a rule that scores its items.")] = "confidence"
     rules: Annotated[Any, about("Use these stored rules, in place of mining the input.", "TABLE")] = None
     rules_where: Annotated[str | None, about("Use the stored rules that meet this condition.", "SQL")] = None
-
-    @property
-    def refuses_groups(self) -> str | None:
-        return None if self.rules is None else "--rules"
 
     def check(self) -> None:
         if self.rules is None:

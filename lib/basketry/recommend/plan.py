@@ -1,6 +1,6 @@
 """The `recommend` question.
 
-The baskets are dealt into buckets, and the shuffle brings a copy of the rules to each. Neither meets the driver.
+The baskets are dealt into buckets, and the shuffle brings a copy of the rules to each.
 """
 
 from collections.abc import Callable, Iterator
@@ -25,7 +25,7 @@ from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 from basketry.recommend.kernel import Picks, picks_for
 from basketry.recommend.options import Recommend
-from basketry.recommend.trie import Book
+from basketry.recommend.trie import RuleTrie
 from basketry.rules import measures
 from basketry.rules.best import best_rows
 from basketry.rules.plan import checked, mine
@@ -98,22 +98,22 @@ def _deal(items: Dictionary, buckets: int, chunks: Iterator[Encoded]) -> Iterato
 
 
 def _plan(job: _Job, _key: int, chunks: Iterator[Any]) -> Plan:
-    held = list(chunks)
-    batches = [chunk for chunk in held if not isinstance(chunk, _Baskets)]
+    received = list(chunks)
+    batches = [chunk for chunk in received if not isinstance(chunk, _Baskets)]
     if not batches:
         return lambda _task, _should_split: iter(()), []
     rules = pa.concat_batches(batches)
-    book = Book.of(rules, job.order, job.width)
+    trie = RuleTrie.of(rules, job.order, job.width)
 
     def work(baskets: _Baskets, _should_split: Callable[[], bool]) -> Iterator[pa.RecordBatch | None]:
-        for picks in picks_for(book, baskets.rows, job.k):
-            yield _rows(job, rules, book, baskets, picks) if len(picks.ranks) else None
+        for picks in picks_for(trie, baskets.rows, job.k):
+            yield _rows(job, rules, trie, baskets, picks) if len(picks.ranks) else None
 
-    return work, [chunk for chunk in held if isinstance(chunk, _Baskets)]
+    return work, [chunk for chunk in received if isinstance(chunk, _Baskets)]
 
 
-def _rows(job: _Job, rules: pa.RecordBatch, book: Book, baskets: _Baskets, picks: Picks) -> pa.RecordBatch:
-    reasons = rules.take(schemas.array(book.rules[picks.offers]))
+def _rows(job: _Job, rules: pa.RecordBatch, trie: RuleTrie, baskets: _Baskets, picks: Picks) -> pa.RecordBatch:
+    reasons = rules.take(schemas.array(trie.rules[picks.offers]))
     if baskets.keys is None:
         own = baskets.rows.take(picks.baskets)
         named = [schemas.lists(own.offsets, own.items)]
@@ -121,5 +121,5 @@ def _rows(job: _Job, rules: pa.RecordBatch, book: Book, baskets: _Baskets, picks
         named = baskets.keys.take(schemas.array(picks.baskets)).columns
     score = reasons[job.order[0][0]].cast(pa.float64(), safe=False)
     return schemas.batch(
-        job.schema, *named, picks.ranks, book.items[picks.offers], score, *reasons.select(_RULE).columns
+        job.schema, *named, picks.ranks, trie.offered[picks.offers], score, *reasons.select(_RULE).columns
     )

@@ -2,15 +2,20 @@
 
 import json
 import os
+import re
+import shlex
+from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from basketry.core.engines import is_spark_frame
 from basketry.core.io.delta import RUN_DATE
 from basketry.core.io.encoding import encode
+from basketry.core.io.finished import Snapshot, at_last_date
 from basketry.core.io.formats.registry import Table, open_table
 from basketry.core.io.locations import list_input
 from basketry.core.io.options import Reading
@@ -22,8 +27,14 @@ from basketry.core.model.dictionary import Dictionary, positions
 from basketry.core.model.engine import Chunks
 from basketry.core.model.errors import InputError, first_line
 from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
+from basketry.rules import measures
 
 SIDES = ("antecedent", "consequent")
+_GROUP = "group"
+_OWN_COLUMNS = (*measures.SCHEMA.names, RUN_DATE)
+_NO_GROUP = re.compile(r"(rules?)?[ _]?(id|no|number|name)?|index|unnamed: ?0|column0|__\w+__", re.IGNORECASE)
+"""What other tools call a column that numbers or names the rules."""
 
 
 class Stored(NamedTuple):
@@ -32,26 +43,103 @@ class Stored(NamedTuple):
     """The lake's items and the rules' together: a rule may offer what no basket holds."""
 
 
+class _Grouped(NamedTuple):
+    """Rules that travel with each group's task."""
+
+    shared: list[pa.RecordBatch]
+    own: dict[str | None, list[pa.RecordBatch]]
+    """By the group's text, since a CSV file keeps no types."""
+    items: Dictionary
+
+
 def read_rules(source: Any, where: str | None, schema: pa.Schema, measure: str, lake: Lake) -> Stored:
     """The rules in the columns of `schema`. A measure that the table lacks is null, unless it is the score."""
-    listing = list_input(os.fspath(source), None) if isinstance(source, str | os.PathLike) else None
-    table = open_table(lake.engine, listing or source, Reading.parse({"format": listing and listing.format}))
+    if lake.within is None:
+        batches, items, _ = _read(source, where, schema, measure, lake)
+        return Stored(batches, items)
+    grouped = lake.once("rules", lambda: _by_group(*_read(source, where, schema, measure, lake)))
+    group = pa.scalar(lake.within[1]).cast(pa.string()).as_py()
+    return Stored(lake.engine.of(grouped.shared or grouped.own.get(group, [])), grouped.items)
+
+
+def _read(
+    source: Any, where: str | None, schema: pa.Schema, measure: str, lake: Lake
+) -> tuple[Chunks[pa.RecordBatch], Dictionary, bool]:
+    """The rules, their items, and whether a last column gives each rule's group."""
+    table, rows = _one_date(source, where, lake)
+    by = _group_column(table, rows, where, lake.within and lake.within[0])
     own = {name: name for name in schema.names if name in table.schema.names}
     own |= {name: table.column(name, "--rules") for name in (*SIDES, measure)}
-    batches = table.batches(list(own.values()), Filter(where or _last_run(table)))
-    tidy = batches.each(partial(_tidy, schema, own, lake.items.labels.type)).keep()
+    if by:
+        schema, own = schema.append(pa.field(_GROUP, pa.string())), own | {_GROUP: by}
+    tidy = table.batches(list(own.values()), rows).each(partial(_tidy, schema, own, lake.items.labels.type)).keep()
     named = [Dictionary(labels, np.zeros(len(labels), np.int64)) for labels in tidy.each(_labels).collect()]
     items = Dictionary.merge([lake.items, *named]).sorted()
-    return Stored(tidy.each(partial(_coded, schema, items)), items)
+    return tidy.each(partial(_coded, schema, items)), items, bool(by)
 
 
-def _last_run(table: Table) -> str | None:
-    """A pipeline's table holds the rules of many dates, which must not be mixed."""
-    if RUN_DATE not in table.schema.names:
-        return None
-    lasts = table.batches([RUN_DATE], Filter()).each(lambda batch: pc.max(batch[RUN_DATE]).as_py()).collect()
-    last = str(max(filter(None, lasts), default="")).replace("'", "''")
-    return f"{RUN_DATE} = '{last}'" if last else None
+def _one_date(source: Any, where: str | None, lake: Lake) -> tuple[Table, Filter]:
+    """The table, and which of its rows to use. The rules of several dates are mixed only if the condition says so."""
+    chosen, version, day = _names(where, RUN_DATE), None, None
+    source = source if chosen else at_last_date(source)
+    if isinstance(source, Snapshot):
+        source, version, day = source.location.uri, None if chosen else source.version, source.day
+    if isinstance(source, str | os.PathLike):
+        listing = replace(list_input(os.fspath(source), None), version=version)
+        table = open_table(lake.engine, listing, Reading(format=listing.format))
+    else:
+        on_driver = is_spark_frame(source) and lake.engine.name != "spark"
+        table = open_table(lake.engine, source.toArrow() if on_driver else source, Reading())
+    if chosen or RUN_DATE not in table.schema.names:
+        return table, Filter(where)
+    last = str(day or max(filter(None, _distinct(table, RUN_DATE, Filter())), default="")).replace("'", "''")
+    conditions = [last and f"{RUN_DATE} = '{last}'", where and f"({where}\n)"]  # The condition may end in a comment.
+    return table, Filter(" AND ".join(filter(None, conditions)) or None)
+
+
+def _group_column(table: Table, rows: Filter, where: str | None, by: str | None) -> str | None:
+    """The column of `--by`, if the rules were mined by it. The rules of another column's groups are never pooled."""
+    names, found = table.schema.names, None
+    leading = names[: names.index(table.column(SIDES[0], "--rules"))]
+    added = names[names.index(RUN_DATE) + 1 :] if RUN_DATE in names and "antecedent_count" in names else []
+    for name in names:
+        asked = by is not None and name.casefold() == by.casefold()
+        if not asked and (name not in leading + added or name in _OWN_COLUMNS or _NO_GROUP.fullmatch(name)):
+            continue
+        groups = _distinct(table, name, rows)
+        if groups <= {None}:
+            continue
+        if asked:
+            found = name
+        elif len(groups) > 1 or not _names(where, name):
+            raise InputError(
+                f"--rules holds the rules of each {name!r}: give --by {shlex.quote(name)}, "
+                "or choose one group with --rules-where"
+            )
+    return found
+
+
+def _names(condition: str | None, column: str) -> bool:
+    without_text = re.sub(r"'[^']*'", "", condition or "")
+    return re.search(rf"(?<!\w){re.escape(column)}(?!\w)", without_text, re.IGNORECASE) is not None
+
+
+def _distinct(table: Table, column: str, rows: Filter) -> set[Any]:
+    if pa.types.is_nested(table.schema.field(column).type):
+        return set()
+    return set().union(*table.batches([column], rows).each(lambda batch: set(clean(batch[0]).unique().to_pylist())))
+
+
+def _by_group(batches: Chunks[pa.RecordBatch], items: Dictionary, has_groups: bool) -> _Grouped:
+    if not has_groups:
+        return _Grouped(batches.collect(), {}, items)
+    own = defaultdict(list)
+    for batch in batches:
+        groups = batch[_GROUP].dictionary_encode(null_encoding="encode")
+        members = Rows.grouping(schemas.numbers(groups.indices), len(groups.dictionary))
+        for number, group in enumerate(groups.dictionary.to_pylist()):
+            own[group].append(batch.drop_columns(_GROUP).take(schemas.array(members.row(number))))
+    return _Grouped([], dict(own), items)
 
 
 def _tidy(schema: pa.Schema, own: dict[str, str], item_type: pa.DataType, batch: pa.RecordBatch) -> pa.RecordBatch:

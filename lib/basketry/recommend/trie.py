@@ -14,52 +14,58 @@ from basketry.core.model.rows import Rows, sort_key
 from basketry.core.native.jit import bare, u
 
 
-class Trie(NamedTuple):
-    """Nodes in preorder. Node 0 is the empty antecedent, and the nodes below `n` end at `after[n]`."""
+class Nodes(NamedTuple):
+    """A trie in preorder, as int32 arrays. Node 0 is the empty antecedent."""
 
-    items: np.ndarray  # int32
-    after: np.ndarray  # int32
-    best: np.ndarray  # int32, the first offer of the node or any below it
-    roots: np.ndarray  # int32, for each item: its node below node 0, or 0
+    items: np.ndarray
+    """The item that a node adds to its parent's antecedent."""
+    after: np.ndarray
+    """The first node that is not below this one."""
+    best: np.ndarray
+    """The best offer of the node or of any below it."""
+    roots: np.ndarray
+    """For each item, its node right below node 0, or else 0."""
 
 
-class Book(NamedTuple):
+class RuleTrie(NamedTuple):
     """An offer is a rule and one item of its consequent. Offers are numbered best first."""
 
-    trie: Trie
+    nodes: Nodes
     offers: Rows
     """For each node, its offers."""
-    items: np.ndarray
+    offered: np.ndarray
+    """Each offer's item."""
     rules: np.ndarray
+    """Each offer's rule."""
 
     @staticmethod
-    def of(rules: pa.RecordBatch, order: Order, width: int) -> Book:
+    def of(rules: pa.RecordBatch, order: Order, width: int) -> RuleTrie:
         """`order` ranks the rules. Ties go to the first item, then to the shorter and earlier antecedent."""
         left, right = (Rows.of(*schemas.flat(rules[side])) for side in ("antecedent", "consequent"))
-        spelling = sort_key(left.offsets, left.items)
-        by_antecedent = schemas.numbers(pc.sort_indices(spelling))
-        room = len(left.items) + 1
-        trie = Trie(*(np.zeros(size, np.int32) for size in (room, room, room, width)))
-        homes, parents = np.empty(len(rules), np.int32), np.zeros(room, np.int32)
-        nodes = _grow(left, by_antecedent.astype(np.int64), trie, parents, homes)
+        antecedent_key = sort_key(left.offsets, left.items)
+        by_antecedent = schemas.numbers(pc.sort_indices(antecedent_key))
+        most_nodes = len(left.items) + 1
+        nodes = Nodes(*(np.zeros(length, np.int32) for length in (most_nodes, most_nodes, most_nodes, width)))
+        node_of, parents = np.empty(len(rules), np.int32), np.zeros(most_nodes, np.int32)
+        size = _grow(left, by_antecedent.astype(np.int64), nodes, parents, node_of)
 
-        owners = np.repeat(np.arange(len(rules), dtype=np.int32), right.lengths())
-        keys = {name: rules[name].take(schemas.array(owners)) for name, _ in order}
-        ties = {"item": right.items, "length": left.lengths()[owners], "node": homes[owners]}
+        rule_of = np.repeat(np.arange(len(rules), dtype=np.int32), right.lengths())
+        keys = {name: rules[name].take(schemas.array(rule_of)) for name, _ in order}
+        ties = {"item": right.items, "length": left.lengths()[rule_of], "node": node_of[rule_of]}
         keys |= {name: schemas.array(column) for name, column in ties.items()}
-        keys["consequent"] = sort_key(right.offsets, right.items).take(schemas.array(owners))
+        keys["consequent"] = sort_key(right.offsets, right.items).take(schemas.array(rule_of))
         directions = [(name, dict(order).get(name, "ascending")) for name in keys]
         ranked = schemas.numbers(pc.sort_indices(pa.RecordBatch.from_arrays([*keys.values()], [*keys]), directions))
-        offers = Rows.grouping(homes[owners[ranked]], nodes)
-        _summarise(trie, parents, offers)
-        return Book(trie, offers, right.items[ranked], owners[ranked])
+        offers = Rows.grouping(node_of[rule_of[ranked]], size)
+        _summarise(nodes, parents, offers)
+        return RuleTrie(nodes, offers, right.items[ranked], rule_of[ranked])
 
 
 @bare
-def _grow(antecedents: Rows, in_order: np.ndarray, trie: Trie, parents: np.ndarray, homes: np.ndarray) -> int:
+def _grow(antecedents: Rows, in_order: np.ndarray, nodes: Nodes, parents: np.ndarray, node_of: np.ndarray) -> int:
     """Add the sorted antecedents, each from where it parts with the one before. Returns the number of nodes."""
     offsets, items = antecedents.offsets, antecedents.items
-    nodes, node, depth, previous = 1, 0, 0, 0
+    size, node, depth, previous = 1, 0, 0, 0
     for rule in in_order:
         start, length, shared = offsets[rule], offsets[rule + 1] - offsets[rule], 0
         while shared < min(depth, length) and items[start + shared] == items[previous + shared]:
@@ -67,22 +73,22 @@ def _grow(antecedents: Rows, in_order: np.ndarray, trie: Trie, parents: np.ndarr
         for _ in range(depth - shared):
             node = parents[node]
         for p in range(start + shared, start + length):
-            trie.items[nodes], parents[nodes] = items[p], node
+            nodes.items[size], parents[size] = items[p], node
             if node == 0:
-                trie.roots[u(items[p])] = nodes
-            node, nodes = nodes, nodes + 1
-        homes[rule], depth, previous = node, length, start
-    return nodes
+                nodes.roots[u(items[p])] = size
+            node, size = size, size + 1
+        node_of[rule], depth, previous = node, length, start
+    return size
 
 
 @bare
-def _summarise(trie: Trie, parents: np.ndarray, offers: Rows) -> None:
+def _summarise(nodes: Nodes, parents: np.ndarray, offers: Rows) -> None:
     """Set `after` and `best`, from the leaves up."""
     for node in range(len(offers.weights)):
         first = offers.offsets[node]
-        trie.best[node] = offers.items[first] if first < offers.offsets[node + 1] else len(offers.items)
-        trie.after[node] = node + 1
+        nodes.best[node] = offers.items[first] if first < offers.offsets[node + 1] else len(offers.items)
+        nodes.after[node] = node + 1
     for node in range(len(offers.weights) - 1, 0, -1):
         parent = parents[node]
-        trie.best[parent] = min(trie.best[parent], trie.best[node])
-        trie.after[parent] = max(trie.after[parent], trie.after[node])
+        nodes.best[parent] = min(nodes.best[parent], nodes.best[node])
+        nodes.after[parent] = max(nodes.after[parent], nodes.after[node])

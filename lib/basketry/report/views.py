@@ -10,11 +10,10 @@ import pyarrow.compute as pc
 from basketry.core.model.errors import InputError, suggestion
 from basketry.report import digests
 from basketry.report.digests import Digest
-from basketry.report.stored import StoredRun, StoredSection
+from basketry.report.stored import DRAWN, StoredRun, StoredSection
 
 GROUPS = 12
 _RULES, _RULES_IN_ALL_GROUPS, _FEWEST_RULES = 4000, 12_000, 400
-_DRAWN = ("pairs", "top", "rules", "itemsets", "profile", "transversals")
 
 
 class Views(NamedTuple):
@@ -26,7 +25,7 @@ class Views(NamedTuple):
 
 
 def views_of(run: StoredRun, wanted: Sequence[Any]) -> Views:
-    sections = {name: run.sections[name] for name in _DRAWN if name in run.sections}
+    sections = {name: run.sections[name] for name in DRAWN if name in run.sections}
     sizes = _group_sizes(list(sections.values()))
     groups = _chosen(sizes, wanted)
     shown: dict[Any, dict[str, Digest]] = {group: {} for group in groups}

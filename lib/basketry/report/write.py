@@ -1,7 +1,8 @@
 """From a pipeline's folder to a file."""
 
 from basketry.core.io.locations import Location
-from basketry.core.io.sinks.targets import Target, replacing
+from basketry.core.io.sinks.endings import names_a_format
+from basketry.core.io.sinks.targets import place_for, replacing
 from basketry.core.model.errors import InputError, needs_extra
 from basketry.report.options import Reporting
 from basketry.report.stored import read_run
@@ -15,7 +16,7 @@ def write_report(gold: str, options: Reporting) -> str:
     with needs_extra("report", "the report"):
         from basketry.report.page import render
 
-    target = Target.of(options.out).location
+    target = place_for(options.out)
     _check(target, options.overwrite)
     run = read_run(gold, options.date)
     page = render(run, views_of(run, options.group))
@@ -25,11 +26,11 @@ def write_report(gold: str, options: Reporting) -> str:
 
 
 def _check(target: Location, overwrite: bool) -> None:
-    if not target.exists():
-        return
-    if not _holds_report(target):
+    if target.exists() and not _holds_report(target):
         raise InputError(f"{target.uri} exists and is not a report of basketry's, so it is never replaced")
-    if not overwrite:
+    if names_a_format(target.path) and not target.path.lower().endswith((".html", ".htm")):
+        raise InputError(f"the report is HTML, which {target.uri} does not say: end the name in .html")
+    if target.exists() and not overwrite:
         raise InputError(f"{target.uri} exists: add --overwrite to replace it")
 
 

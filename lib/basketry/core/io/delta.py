@@ -15,7 +15,7 @@ from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 
 from basketry.core.io.locations import Location
-from basketry.core.model.errors import InputError, first_line
+from basketry.core.model.errors import BasketryError, InputError, first_line
 
 FORMAT_KEY, FORMAT_VERSION = "basketry.format", 1
 RUN_DATE = "run_date"
@@ -35,6 +35,8 @@ class Commit:
     """What the note says of the rows. Some facts are known only when the last row has been read."""
     append: tuple[str, int] | None = None
     """A stream's name and batch number: the rows bring their own dates, and are added unless that batch has been."""
+    among: str | None = None
+    """A condition that narrows what is replaced to some of the date's rows."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
@@ -45,7 +47,7 @@ class Commit:
 
     @property
     def predicate(self) -> str | None:
-        return f"{RUN_DATE} = '{self.run_date}'" if self.run_date else None
+        return self.run_date and on(self.run_date) + (f" AND {self.among}" if self.among else "")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,11 @@ class Written:
     rows: int
     note: dict[str, Any]
     operation: str
+
+
+def on(day: date) -> str:
+    """The condition for one date's rows."""
+    return f"{RUN_DATE} = '{day}'"
 
 
 def storage_options(location: Location) -> dict[str, str]:
@@ -81,7 +88,19 @@ def has_table(location: Location) -> bool:
 
 
 def stored_schema(location: Location) -> pa.Schema:
-    return pa.schema(open_table(location).schema().to_arrow())
+    return schema_of(open_table(location))
+
+
+def schema_of(table: DeltaTable) -> pa.Schema:
+    return pa.schema(table.schema().to_arrow())
+
+
+def is_dated(location: Location) -> bool:
+    """Whether a table of ours with a partition for each date is there."""
+    if not has_table(location):
+        return False
+    table = open_table(location)
+    return table.metadata().partition_columns == [RUN_DATE] and bool(format_version(schema_of(table)))
 
 
 def format_version(schema: pa.Schema) -> int | None:
@@ -89,18 +108,34 @@ def format_version(schema: pa.Schema) -> int | None:
     return next((int(mark.strip(b'"')) for mark in marks if mark), None)
 
 
-def history(location: Location, limit: int | None = None) -> Iterator[Written]:
+def history(location: Location) -> Iterator[Written]:
     """A table's commits, newest first. One that only amends another's note is folded into it."""
     amended: dict[str, dict[str, Any]] = {}
-    for entry in open_table(location).history(limit) if has_table(location) else ():
+    for version, entry in _log(location):
         metrics, text = entry.get("operationMetrics") or {}, entry.get(NOTE_KEY) or ""
         rows = int(metrics.get("numOutputRows") or metrics.get("num_added_rows") or 0)
         note = json.loads(text) if text.startswith('{"basketry"') else {}
         if entry.get(AMENDS_KEY):
             amended[note["basketry"]] = note
         else:
-            yield Written(entry["version"], rows, amended.get(note.get("basketry", ""), note), entry["operation"])
+            yield Written(version, rows, amended.get(note.get("basketry", ""), note), entry.get("operation", ""))
+
+
+def _log(location: Location) -> Iterator[tuple[int, dict[str, Any]]]:
+    """What each commit says of itself, as far back as the log goes. deltalake finds none if the path has `#` or `?`."""
+    filesystem = location.filesystem
+    for version in range(open_table(location).version(), -1, -1) if has_table(location) else ():
+        try:
+            with filesystem.open_input_stream(f"{location.path}/_delta_log/{version:020}.json") as file:
+                lines = file.read().splitlines()
+        except FileNotFoundError:
+            return
+        actions = (json.loads(line) for line in lines if b'"commitInfo"' in line)
+        yield version, next((action["commitInfo"] for action in actions if "commitInfo" in action), {})
 
 
 def written(commit: Commit) -> Written:
-    return next(entry for entry in history(commit.location, 100) if entry.note.get("basketry") == commit.id)
+    for entry in history(commit.location):
+        if entry.note.get("basketry") == commit.id:
+            return entry
+    raise BasketryError(f"the log of {commit.location.uri} does not show the write that just ended: run it again")

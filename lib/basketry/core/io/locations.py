@@ -110,6 +110,8 @@ class Listing:
     format: Format
     files: tuple[File, ...] = ()
     pattern: str | None = None
+    version: int | None = None
+    """Of a Delta table, if not the newest."""
 
     def fingerprint(self) -> str:
         listed = repr([(file.name, file.size, file.modified) for file in self.files])

@@ -32,6 +32,10 @@ def read_sets(source: Any, option: str, by: str | None = None) -> Lake:
 
 def _open(source: Any, by: str | None) -> Source:
     kind = list_input(os.fspath(source), None).format if isinstance(source, str | os.PathLike) else None
+    if kind == "delta":
+        from basketry.core.io.finished import at_last_date
+
+        source = at_last_date(source)
     shapes: list[dict[str, Any]] = [{}] if kind == "dat" else [{"items": "items"}, {"lines": kind == "csv"}]
     *likelier, last = (Reading(**shape, by=column) for column in dict.fromkeys([by, None]) for shape in shapes)
     engine = LocalEngine(threads=1)

@@ -22,7 +22,7 @@ def open_table(engine: Engine, source: Any, reading: Reading) -> Table:
     if source.format == "delta":
         from basketry.core.io import delta
 
-        table = delta.open_table(source.root)
+        table = delta.open_table(source.root, source.version)
         version = delta.version_name(table)
         return EngineTable(engine, Scan(source, table.version()), version, table.metadata().partition_columns)
     if source.format == "parquet":

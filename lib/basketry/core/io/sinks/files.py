@@ -1,5 +1,7 @@
-"""Rows as Parquet, CSV and JSON Lines."""
+"""Rows as Parquet, delimited text and JSON."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import IO
 
 import pyarrow as pa
@@ -9,6 +11,7 @@ from basketry.core.model.engine import Chunks
 from basketry.core.model.schemas import numbers
 
 PARQUET_MARK = b"basketry.result"
+DELIMITERS = {"csv": ",", "tsv": "\t"}
 
 
 def write_parquet(batches: Chunks[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
@@ -30,11 +33,30 @@ def write_jsonl(batches: Chunks[pa.RecordBatch], _schema: pa.Schema, stream: IO[
         stream.writelines(lines)
 
 
-def write_csv(batches: Chunks[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
+def write_json(batches: Chunks[pa.RecordBatch], _schema: pa.Schema, stream: IO[bytes]) -> None:
+    """One array, with a row on each line."""
+    stream.write(b"[")
+    comma = b""
+    for lines in batches.each(_json_lines):
+        if text := b"".join(lines):
+            stream.write(comma + b"\n" + text[:-1].replace(b"\n", b",\n"))
+            comma = b","
+    stream.write(b"\n]\n")
+
+
+def write_delimited(delimiter: str, batches: Chunks[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
     """A list is written as JSON. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    stream.write(_csv_lines(pa.record_batch([pa.array([name]) for name in schema.names], schema.names)))
-    for lines in batches.each(_csv_lines):
+    stream.write(_csv_lines(delimiter, pa.record_batch([pa.array([name]) for name in schema.names], schema.names)))
+    for lines in batches.each(partial(_csv_lines, delimiter)):
         stream.write(lines)
+
+
+WRITERS: dict[str, Callable[[Chunks[pa.RecordBatch], pa.Schema, IO[bytes]], None]] = {
+    "parquet": write_parquet,
+    "jsonl": write_jsonl,
+    "json": write_json,
+    **{kind: partial(write_delimited, delimiter) for kind, delimiter in DELIMITERS.items()},
+}
 
 
 def _json_lines(batch: pa.RecordBatch) -> list[pa.Buffer]:
@@ -45,11 +67,11 @@ def _json_lines(batch: pa.RecordBatch) -> list[pa.Buffer]:
     return [chunk.buffers()[2][: int(numbers(pc.binary_length(chunk)).sum())] for chunk in lines.chunks]
 
 
-def _csv_lines(batch: pa.RecordBatch) -> pa.Buffer:
+def _csv_lines(delimiter: str, batch: pa.RecordBatch) -> pa.Buffer:
     from pyarrow import csv
 
     text, cells = pa.BufferOutputStream(), pa.record_batch(list(map(_csv_cells, batch.columns)), batch.schema.names)
-    csv.write_csv(cells, text, csv.WriteOptions(include_header=False))
+    csv.write_csv(cells, text, csv.WriteOptions(include_header=False, delimiter=delimiter))
     return text.getvalue()
 
 
@@ -73,4 +95,5 @@ def _csv_cells(column: pa.Array) -> pa.Array:
 
 
 def _inert(cells: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(cells, r"^([=+\-@\t\r])", r"'\1", max_replacements=1)
+    """Text that already has apostrophes before such a sign gets one more, so that a reader can always take one off."""
+    return pc.replace_substring_regex(cells, r"^('*[=+\-@\t\r])", r"'\1", max_replacements=1)

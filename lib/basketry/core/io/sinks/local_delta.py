@@ -1,19 +1,28 @@
 """Delta commits by deltalake, from this process."""
 
+import os
+import re
+import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event
 
 import pyarrow as pa
-from deltalake import CommitProperties, write_deltalake
+from deltalake import CommitProperties, DeltaTable, write_deltalake
 
 from basketry.core.engines.local.threads import cancelled_by
 from basketry.core.io import delta
 from basketry.core.io.delta import Commit
+from basketry.core.io.locations import Location
 from basketry.core.model.engine import Chunks
-from basketry.core.model.errors import BasketryError, first_line
+from basketry.core.model.errors import BasketryError, InputError, first_line
 
 _FILE_BYTES = 1 << 26
+_UNWRITABLE = re.compile(r"[][^|]")
+"""deltalake's writer makes a host name of the table's path, and panics at these."""
 
 
 def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
@@ -33,11 +42,11 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
     # If two writers create a table at once, deltalake retries the loser as an append, and every row is there twice.
     retries = None if delta.has_table(commit.location) else 0
     # deltalake does not return to Python for a Ctrl-C, so it works in another thread while this one waits.
-    with ThreadPoolExecutor(1) as pool:
+    with _writable(commit.location) as uri, ThreadPoolExecutor(1) as pool:
         try:
             pool.submit(
                 write_deltalake,
-                commit.location.uri,
+                uri,
                 pa.RecordBatchReader.from_batches(schema, rows()),
                 mode="overwrite",
                 schema_mode="merge" if commit.run_date else "overwrite",
@@ -48,7 +57,7 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
                 commit_properties=CommitProperties({delta.NOTE_KEY: note}, retries),
             ).result()
             if commit.note != note:
-                _amend(commit)
+                _amend(commit, uri)
         except KeyboardInterrupt:
             interrupted.set()
             raise
@@ -57,10 +66,37 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
             raise next(iter(failures), cause) from None
 
 
-def _amend(commit: Commit) -> None:
+def _amend(commit: Commit, uri: str) -> None:
     """deltalake takes the note before the first row, so what was learnt since goes in a commit of no rows."""
-    table = delta.open_table(commit.location)
+    table = DeltaTable(uri, storage_options=delta.storage_options(commit.location))
     properties = CommitProperties({delta.NOTE_KEY: commit.note, delta.AMENDS_KEY: commit.id})
     table.create_write_transaction(
         [], "append", table.schema(), table.metadata().partition_columns, commit_properties=properties
     )
+
+
+@contextmanager
+def _writable(location: Location) -> Iterator[str]:
+    """The table's path or, if deltalake cannot write there, that of a folder of links to the table's files."""
+    if not (sign := _UNWRITABLE.search(location.path)):
+        yield location.uri
+        return
+    if location.scheme:
+        raise InputError(f"deltalake cannot write to {location.uri}: choose a name without {sign[0]}")
+    with TemporaryDirectory() as mirror:
+        shutil.copytree(location.path, mirror, copy_function=os.symlink, dirs_exist_ok=True)
+        yield mirror
+        try:
+            _adopt(Path(mirror), Path(location.path))
+        except OSError as error:
+            raise BasketryError(f"cannot write {location.uri}: {first_line(error)}") from error
+
+
+def _adopt(mirror: Path, table: Path) -> None:
+    """Bring the new files over: the rows, then the commit, which fails if another writer made one, then checkpoints."""
+    made = [path.relative_to(mirror) for path in mirror.rglob("*") if path.is_file() and not path.is_symlink()]
+    with TemporaryDirectory(dir=table / "_delta_log", prefix=".") as drafts:
+        for path in sorted(made, key=lambda path: (path.parts[0] == "_delta_log", path.suffix != ".json", path)):
+            (table / path).parent.mkdir(exist_ok=True)
+            draft = shutil.move(mirror / path, Path(drafts, path.name))
+            (os.link if path.suffix == ".json" else os.replace)(draft, table / path)

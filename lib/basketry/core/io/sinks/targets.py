@@ -7,72 +7,81 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 import pyarrow as pa
 from pyarrow import fs
 
 from basketry.core.io.locations import Listing, Location
-from basketry.core.io.sinks import files
+from basketry.core.io.sinks import earlier, files
+from basketry.core.io.sinks.endings import FileFormat, file_format
+from basketry.core.model.engine import Chunks
 from basketry.core.model.errors import BasketryError, InputError, first_line
 
-WRITERS = {".parquet": files.write_parquet, ".csv": files.write_csv, ".jsonl": files.write_jsonl}
-_RESULT_COLUMNS = ({"count", "support"}, {"items", "size"})
 _DELTA_DEBRIS = re.compile(r"/_delta_log/|/\.?part-\d+-[0-9a-f-]{36}[^/]*$")
 
 
 @dataclass(frozen=True)
 class Target:
-    """A file, by its ending, or else a Delta table."""
+    """A file of the format that its ending names, or else a Delta table."""
 
     location: Location
+    file: FileFormat | None
 
     @staticmethod
     def of(path: str, *reads: Listing | None) -> Target:
         """`reads` are all that the run reads, which it must never replace or add to."""
-        if not path:
-            raise InputError("the output path is empty")
-        location = Location.of(path)
+        location = place_for(path)
         if any(read and read.overlaps(location) for read in reads):
-            raise InputError(f"{path} is the input, or would become part of it: write somewhere else")
-        return Target(location)
-
-    @property
-    def suffix(self) -> str | None:
-        """The ending, for a file."""
-        suffix = PurePosixPath(self.location.path).suffix.lower()
-        return suffix if suffix in WRITERS else None
+            raise InputError(
+                f"{path} is the input or another table that the run reads, or would become part of one: "
+                "write somewhere else"
+            )
+        target = Target(location, None if path.endswith("/") else file_format(location.path))
+        if not target.file and re.search(r"[\x00-\x1f\x7f]", location.path):
+            raise InputError(f"the path of a Delta table cannot have a control character, as {path!r} has")
+        return target
 
     def check(self, overwrite: bool, schema: pa.Schema | None = None) -> None:
-        """Refuse what is there, unless it may be overwritten and, once the `schema` is known, is an earlier result."""
-        name = self.location.uri
+        """Refuse what is there, unless it is one earlier result and may be overwritten.
+
+        A file is examined only once the `schema` of the new result is known.
+        """
         if self.is_free():
             return
         if not overwrite:
-            raise InputError(f"{name} exists: add --overwrite to replace it")
-        if schema is not None and not (self._holds_result_file(schema) if self.suffix else self._holds_result_table()):
-            raise InputError(f"{name} is not known as a result of basketry's, so it is never replaced: remove it")
+            raise InputError(f"{self.location.uri} exists: add --overwrite to replace it")
+        if not self.file:
+            if self._stored_table()[1]:
+                raise InputError(f"{self.location.uri} holds a pipeline's results for many dates: write somewhere else")
+        elif schema is not None and not earlier.is_result_file(self.location, self.file, schema):
+            raise self._unknown()
 
     def check_dated(self, schema: pa.Schema) -> None:
         """Refuse a table in which rows of this schema cannot stand beside those of other dates."""
-        from basketry.core.io import delta
-
-        self.check(overwrite=True, schema=schema)
-        if not delta.has_table(self.location):
+        if self.is_free():
             return
-        name, stored = self.location.uri, delta.stored_schema(self.location)
-        if delta.RUN_DATE not in stored.names:
-            raise InputError(f"{name} is a single result, not a pipeline's table: write somewhere else")
+        name, (stored, dated) = self.location.uri, self._stored_table()
+        if not dated or (self.location / "_checkpoint").exists():
+            kind = "a stream's table" if dated else "a single result"
+            raise InputError(f"{name} is {kind}, not a pipeline's table: write somewhere else")
         for field in schema:
-            if field.name in stored.names and (kind := stored.field(field.name).type) != field.type:
+            if field.name in stored.names and (held := stored.field(field.name).type) != field.type:
                 raise InputError(
-                    f"{name} holds {field.name} as {kind}, and this run as {field.type}: write somewhere else"
+                    f"{name} holds {field.name} as {held}, and this run as {field.type}: write somewhere else"
                 )
+
+    def write_file(self, batches: Chunks[pa.RecordBatch], schema: pa.Schema) -> None:
+        assert self.file
+        with replacing(self.location, self.file.compression) as stream:
+            files.WRITERS[self.file.kind](batches, schema, stream)
 
     def is_free(self) -> bool:
         info = self.location.info()
-        return info.type == fs.FileType.NotFound or (not self.suffix and not info.is_file and self._is_vacant())
+        return info.type == fs.FileType.NotFound or (
+            not self.file and info.type == fs.FileType.Directory and self._is_vacant()
+        )
 
     def _is_vacant(self) -> bool:
         """Whether a folder holds nothing but what a killed first write may have left."""
@@ -83,39 +92,43 @@ class Target:
         leftovers = self.location.is_delta() and all(map(_DELTA_DEBRIS.search, paths))
         return not paths or (leftovers and not delta.has_table(self.location))
 
-    def _holds_result_table(self) -> bool:
+    def _stored_table(self) -> tuple[pa.Schema, bool]:
+        """The schema of the result that is there, and whether it has dates."""
         from basketry.core.io import delta
 
-        version = delta.format_version(delta.stored_schema(self.location)) if delta.has_table(self.location) else None
-        if version and version > delta.FORMAT_VERSION:
-            raise InputError(f"{self.location.uri} has format {version}, from a newer basketry: upgrade to write to it")
-        return version is not None
+        if not earlier.is_result_table(self.location):
+            raise self._unknown()
+        return delta.stored_schema(self.location), delta.is_dated(self.location)
 
-    def _holds_result_file(self, schema: pa.Schema) -> bool:
-        from pyarrow import parquet
+    def _unknown(self) -> InputError:
+        return InputError(
+            f"{self.location.uri} is not known as a result of basketry's, so it is never replaced: "
+            "write somewhere else, or remove it"
+        )
 
-        info = self.location.info()
-        if not info.is_file or not info.size:
-            return bool(info.is_file)
-        with self.location.filesystem.open_input_file(self.location.path) as stream:
-            if self.suffix == ".parquet":
-                try:
-                    return files.PARQUET_MARK in (parquet.read_metadata(stream).metadata or {})
-                except pa.ArrowInvalid:
-                    return False
-            names = set(re.findall(r'"([^"]*)"', stream.read(1 << 24).partition(b"\n")[0].decode(errors="replace")))
-        return any(columns <= names for columns in (*_RESULT_COLUMNS, set(schema.names)))
+
+def place_for(path: str) -> Location:
+    """Where an output goes, if anything can be made there."""
+    if not path:
+        raise InputError("the output path is empty")
+    if path == "-" or path.startswith(("/dev/std", "/dev/fd/", "/dev/null")):
+        raise InputError(f"{path} is no place for a file or a table: without --out, rows go to standard output")
+    location = Location.of(path)
+    for folder in () if location.scheme else Path(location.path).parents:
+        if folder.is_file():
+            raise InputError(f"{folder} is a file, so it cannot hold {path}: write somewhere else")
+    return location
 
 
 @contextmanager
-def replacing(location: Location) -> Iterator[IO[bytes]]:
+def replacing(location: Location, compression: str | None = None) -> Iterator[IO[bytes]]:
     """A stream whose content takes the file's place once it is whole."""
     filesystem, path = location.filesystem, PurePosixPath(location.path)
-    draft = str(path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp"))
+    draft = str(path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex[:8]}.tmp"))
     try:
         if not location.scheme:
             filesystem.create_dir(str(path.parent))
-        with filesystem.open_output_stream(draft, compression=None) as stream:
+        with filesystem.open_output_stream(draft, compression=compression) as stream:
             yield stream
         filesystem.move(draft, location.path)
     except OSError as error:
