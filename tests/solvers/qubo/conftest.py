@@ -14,10 +14,22 @@ def offline(request, monkeypatch, tmp_path):
     (tmp_path / "dwave.conf").write_text("[defaults]\n")
     monkeypatch.setenv("DWAVE_CONFIG_FILE", str(tmp_path / "dwave.conf"))
     monkeypatch.setattr(session, "RETRY_AFTER", (0, 0))
-    if not request.node.get_closest_marker("spark"):
+    if not request.node.get_closest_marker("spark") and "loopback" not in request.fixturenames:
 
         def refuse(*arguments, **_):
             pytest.fail(f"a test reached for the network: {arguments}")
 
         monkeypatch.setattr(socket.socket, "connect", refuse)
         monkeypatch.setattr(socket, "getaddrinfo", refuse)
+
+
+@pytest.fixture
+def loopback(monkeypatch):
+    """For a test with a server of its own. No other host can be looked up."""
+    look_up = socket.getaddrinfo
+
+    def local_only(host, *arguments, **options):
+        assert host == "127.0.0.1", f"a test reached for {host}"
+        return look_up(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", local_only)

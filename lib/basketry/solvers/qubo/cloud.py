@@ -7,8 +7,6 @@ from typing import Any
 
 from basketry.core.model.errors import InputError, first_line, needs_extra
 
-_POLLING_SECONDS = 600
-
 
 def check_access(name: str) -> None:
     """Fail if the extra or the token is missing. It makes no client, since one may call out before it checks."""
@@ -42,9 +40,11 @@ def connect(name: str) -> Iterator[Any]:
     """The sampler for "qpu" or "hybrid"."""
     from dwave import system
 
+    from basketry.solvers.qubo.remote import GRACE, PATIENCE
+
     with _quiet():
         kind = system.DWaveSampler if name == "qpu" else system.LeapHybridSampler
-        sampler = kind(polling_timeout=_POLLING_SECONDS)
+        sampler = kind(polling_timeout=PATIENCE + GRACE)  # Closing waits for a problem that the client still polls.
         try:
             yield sampler
         finally:

@@ -1,5 +1,6 @@
 """Submissions to a sampler: counted against the cap, retried a few times, and never replaced by a simulation."""
 
+import math
 import os
 import time
 from collections.abc import Callable
@@ -7,11 +8,12 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
+import dimod
 import numpy as np
 
-from basketry.core.model.errors import BasketryError, InputError, first_line
+from basketry.core.model.errors import BasketryError, InputError, StoppedError, first_line
 from basketry.core.model.run import Run
-from basketry.solvers.qubo import clique
+from basketry.solvers.qubo import clique, remote
 from basketry.solvers.qubo.options import Sampling
 from basketry.solvers.qubo.solver import Solver, open_solver
 
@@ -19,6 +21,8 @@ T = TypeVar("T")
 
 RETRY_AFTER = (0.5, 2.0)
 """Seconds to wait before each repeat of a call that met a passing fault."""
+
+_LATE = "the time ended before the sampler answered"
 
 # By name, since Ocean's client is an extra. Its errors are OSErrors, through those of `requests`.
 _PASSING = {"OSError", "PollingTimeout", "ProblemUploadError", "FailoverCondition"}
@@ -53,22 +57,42 @@ class Session(ExitStack):
         return self._spent() or self._run.out_of_time()
 
     def cliques(self, joined: np.ndarray, step: dict[str, Any]) -> np.ndarray:
-        """Sample the graph's model once, and add what that took to a step of the trace. Each row is a clique."""
+        """Sample the graph's model once, and add what that took to a step of the trace. Each row is a clique.
+
+        If the run's time ends first, the sample is of no vertices.
+        """
         solver, model, seed = self.solver, clique.formulate(joined), int(self._seeds.integers(2**31))
 
         def submit() -> np.ndarray:
+            if self._run.out_of_time():
+                raise StoppedError(_LATE)
             self._run.details["submissions"] += 1
             step["submissions"] += 1
             began = time.perf_counter()
-            samples = solver.sample(model, seed)
-            if not len(samples):  # This also waits for a remote solver, and raises its faults.
-                raise ValueError("it returned no samples")
+            samples = self._awaited(solver.sample(model, seed))
             step["seconds"] = round(step["seconds"] + time.perf_counter() - began, 6)
             if "chain_break_fraction" in samples.record.dtype.names:
                 step["broken_chains"] = round(float(samples.record.chain_break_fraction.mean()), 4)
             return clique.choices(samples, len(joined))
 
-        return clique.repaired(self._retrying(submit), joined)
+        try:
+            return clique.repaired(self._retrying(submit), joined)
+        except StoppedError:
+            return np.zeros((1, len(joined)), np.bool_)
+
+    def _awaited(self, samples: dimod.SampleSet) -> dimod.SampleSet:
+        """The samples, once they have come. A problem that gave none is over before another may be submitted."""
+        submission, left = remote.Submission(samples), (self._run.deadline or math.inf) - time.time()
+        try:
+            return submission.samples(min(remote.PATIENCE, left))
+        except BaseException as error:
+            goes_on = isinstance(error, Exception) and not self._run.out_of_time()
+            if submission.cancel(remote.GRACE * goes_on) or not goes_on:
+                raise
+        raise BasketryError(
+            f"the sampler {self._options.sampler_name} gave no answer, and its problem could not be cancelled, so it "
+            "was not submitted again: see whether it still runs before you retry"
+        )
 
     def _spent(self) -> bool:
         return self._options.cap is not None and self._run.details["submissions"] >= self._options.cap
@@ -83,6 +107,8 @@ class Session(ExitStack):
             except Exception as error:
                 kinds = {kind.__name__ for kind in type(error).__mro__}
                 cause = _without_token(f"{type(error).__name__}: {first_line(error)}")
+            if self._run.out_of_time():
+                raise StoppedError(_LATE)
             # Raised out here, so that the error with the token in it is not attached as a context.
             if not waits or self._spent() or kinds & _LASTING or not kinds & _PASSING:
                 raise BasketryError(f"the sampler {self._options.sampler_name} failed: {cause}")
