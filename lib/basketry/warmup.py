@@ -2,13 +2,17 @@
 
 import random
 import tempfile
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from basketry.baskets import read
 from basketry.cnf.compress import compress_cnf
-from basketry.gradual_patterns.plan import gradual
+from basketry.numeric_tables import gradual
+
+_read: Callable[..., Any] = read
+"""The methods that ask questions are made at run time."""
 
 _QUESTIONS: list[tuple[str, dict[str, Any]]] = [
     ("profile", {}),
@@ -32,17 +36,17 @@ def compile_kernels() -> None:
         lines = Path(folder, "baskets.dat")
         lines.write_text("".join(" ".join(map(str, basket)) + "\n" for basket in baskets))
         for name, options in _QUESTIONS:
-            result = getattr(read(lines), name)(**options)
+            result = getattr(_read(lines), name)(**options)
             result.count()
             result.to_arrow()
         if find_spec("igraph"):
-            read([[0, 1], [1, 2], [2, 3], [3, 0]]).itemsets(min_count=1, break_symmetry=True).to_arrow()
+            _read([[0, 1], [1, 2], [2, 3], [3, 0]]).itemsets(min_count=1, break_symmetry=True).to_arrow()
         formula = Path(folder, "formula.cnf")
         formula.write_text("p cnf 12 8\n" + "".join(f"1 2 3 4 {last} 0\n" for last in range(5, 13)))
         compress_cnf(formula, Path(folder, "shorter.cnf"))
     long = [{"basket": str(number), "item": item} for number, basket in enumerate(baskets * 5) for item in basket]
-    read(long, basket="basket", item="item", memory="8KB").itemsets(min_count=50).count()
+    _read(long, basket="basket", item="item", memory="8KB").itemsets(min_count=50).count()
     unsure = [row | {"p": 0.5} for row in long]
-    read(unsure, basket="basket", item="item", probability="p").itemsets(kind="all", min_count=20).to_arrow()
-    read([rng.sample(range(200), 150) for _ in range(3)]).pairs(min_count=2).count()
+    _read(unsure, basket="basket", item="item", probability="p").itemsets(kind="all", min_count=20).to_arrow()
+    _read([rng.sample(range(200), 150) for _ in range(3)]).pairs(min_count=2).count()
     gradual({name: rng.sample(range(20), 20) for name in "xyz"}, min_count=3).to_arrow()

@@ -1,34 +1,39 @@
-"""The examples in the README and the manual run as written. Each page starts in an empty folder."""
+"""The examples in the README and the manual run as written, and print what the pages show."""
 
 import re
-import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.manual.examples import examples_of, shows
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(bash|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page.read_text())], ids=lambda page: page.stem)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "conf").symlink_to(ROOT / "conf")
     names = {}
-    for language, code in BLOCK.findall(page.read_text()):
-        if language == "python":
-            exec(compile(code, str(page), "exec"), names)
-        elif not code.startswith("make "):  # Those are what runs this test.
-            path = f"export PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH\n"
-            done = subprocess.run(["bash", "-ec", path + code], capture_output=True, text=True, check=False)
-            assert done.returncode == 0, f"{code}\n{done.stderr}"
+    for example in examples_of(page.read_text()):
+        code, output = example.run(names)
+        assert code == example.exit_code, f"{example.code}\n{output}"
+        for shown in example.shown:
+            assert shows(shown, output), f"{example.code}\nThe page shows:\n{shown}\nThe output is:\n{output}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_a_shown_output_that_differs_is_noticed():
+    page = "```bash\nseq 11 14\n```\n\n```text\n12\n```\nSo:\n```text\nx\n```\n```text output\n14\n```\n"
+    (example,) = examples_of(page)
+    code, output = example.run({})
+    assert (code, example.shown) == (0, ["12\n", "14\n"])
+    assert all(shows(right, output) for right in ("12\n13\n", "11\n…\n14\n", "1…\n14\n"))
+    assert not any(shows(wrong, output) for wrong in ("12\n14\n", "13\n12\n", "1\n", "2\n", "14\n15\n"))

@@ -42,11 +42,11 @@ def _notes() -> Iterator[None]:
     """Show our own warnings as one line each."""
     usual = warnings.showwarning
 
-    def show(warning: Warning | str, *details: Any, **more: Any) -> None:
-        if isinstance(warning, InputWarning):
-            say(f"note: {warning.flagged}")
+    def show(message: Warning | str, *details: Any, **more: Any) -> None:
+        if isinstance(message, InputWarning):
+            say(f"note: {message.flagged}")
         else:
-            usual(warning, *details, **more)
+            usual(message, *details, **more)
 
     with warnings.catch_warnings(action="default", category=InputWarning):
         warnings.showwarning = show
