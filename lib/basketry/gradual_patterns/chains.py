@@ -6,15 +6,13 @@ its extensions, and how far a chain could go on from a row tells them how long i
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
-from typing import Any, NamedTuple, cast
+from collections.abc import Generator
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from basketry.core.native.jit import bare, lowest_bit, step, u
+from basketry.core.native.vectors import block_below
 from basketry.gradual_patterns.table import MISSING
 
 _BLOCK = 64
@@ -106,33 +104,15 @@ def _stage(ranks: np.ndarray, pattern: np.ndarray, row: int, kept: _Kept, size: 
     return whole
 
 
-@intrinsic
-def _lanes_below(context: Any, values: Any, start: Any, limit: Any) -> Any:
-    """Bit j says that `values[start + j] < limit`, for a block of int32. LLVM picks the CPU's vector instructions."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = ir.VectorType(ir.IntType(32), _BLOCK)
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        block = builder.load(builder.bitcast(builder.gep(data, [args[1]]), lanes.as_pointer()), align=4)
-        first = builder.insert_element(lanes(None), args[2], ir.IntType(32)(0))
-        limits = builder.shuffle_vector(first, first, lanes(None))
-        return builder.bitcast(builder.icmp_signed("<", block, limits), ir.IntType(_BLOCK))
-
-    return types.uint64(values, types.int64, types.int32), generate
-
-
-_below = cast(Callable[[np.ndarray, int, int], int], _lanes_below)
-
-
 @step
 def _improved(kept: _Kept, items: int, start: int, staged: int, longest: int) -> int:
     """`longest`, or a longer chain that ends in one block at a row which is below the staged row in every item."""
-    rows = ~_below(kept.lengths, start, longest + 1) & (~u(0) >> u(max(start + _BLOCK - staged, 0)))
+    rows = ~block_below(kept.lengths, start, longest + 1) & (~u(0) >> u(max(start + _BLOCK - staged, 0)))
     for k in range(items):
-        rows &= _below(kept.ranks, k * kept.ranks.shape[1] + start, kept.ranks[k, u(staged)])
+        rows &= block_below(kept.ranks, k * kept.ranks.shape[1] + start, kept.ranks[k, u(staged)])
     while rows:
         longest = kept.lengths[u(start + lowest_bit(rows))]
-        rows &= ~_below(kept.lengths, start, longest + 1)
+        rows &= ~block_below(kept.lengths, start, longest + 1)
     return longest
 
 

@@ -2,9 +2,10 @@
 
 import operator
 from collections import Counter
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import pairwise, takewhile
-from typing import Any, NamedTuple
+from itertools import accumulate, pairwise, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +13,28 @@ from basketry.core.mining.constraints.kernel import Constraints
 from basketry.core.mining.request import Found, Request
 from basketry.core.mining.shards import Shard
 from basketry.core.model.rows import Rows
-from basketry.core.native.vectors import LANES
+from basketry.core.native.pointers import pointer_to
+from basketry.core.native.vectors import VECTOR_WORDS
 from basketry.itemsets.kernel import columns, masks, state, table, tree
 
 _KINDS = {"closed": state.CLOSED, "maximal": state.MAXIMAL, "all": state.ALL, "generators": state.GENERATORS}
 _FIRST_BLOCKS, _FIRST_BLOCK_WORDS = 24, 1032
-_BY_RANK = "tally", "slots", "weights", "places", "keys", "sorted", "words", "chosen", "trail", "groups"
+_CELLS = 1 << table.MOST_ITEMS
+_BY_RANK = (
+    *("chosen", "trail", "groups", "counts", "bitsets", "later", "keys", "tally", "slots", "touched"),
+    *("sizes", "cursors", "sources", "unproved", "moved", "sorted"),
+)
+"""Scratch arrays that are a little longer than there are ranks."""
+_FIXED = {
+    "cells": 2 * _CELLS + VECTOR_WORDS,
+    "latest": 1 << masks.HASH_BITS - 1,
+    "buckets": 256,
+    "owners": 256,
+    "transposed": 16,
+    "bit_counts": 64,
+    "table_ranks": 16,
+}
+"""Those of a fixed number of words."""
 _subsets = lru_cache(maxsize=4096)(state.subsets)
 
 
@@ -62,14 +79,14 @@ class Walker:
     def __init__(self, root: Root, request: Request, prefixes: range, in_order: bool = False) -> None:
         self._root, self._request, width = root, request, len(root.counts)
         self._constraints = request.constraints or Constraints.none(width)
-        self._walks, self._nodes = np.zeros(1, state.WALK), np.zeros(root.longest + 2, state.NODE)
-        self._walk, self._ranks = self._walks[0], np.empty(width, np.int32)
+        self._walks, self._nodes = np.zeros(1, state.Walk.dtype), np.zeros(root.longest + 2, state.Node.dtype)
+        self._walk, self._offered = self._walks[0], np.empty(width, np.int32)
         self.listed = 0
         self._path: tuple[int, ...] = ()
         self._held: dict[object, np.ndarray] = {}
         self._describe_request(in_order)
-        self._allocate()
-        self._open_root(prefixes)
+        self._allocate(prefixes)
+        self._open_root()
 
     def start(self, branch: Branch) -> None:
         """Go to a branch. The tree depends on the shard and the request alone, so any walker finds the same nodes."""
@@ -84,7 +101,7 @@ class Walker:
 
     def advance(self, budget: int) -> int:
         """Walk on for about so many nanoseconds. Returns why it stopped: one of the constants of `tree`."""
-        arguments = self._walks, self._nodes, self._constraints, self._ranks, budget
+        arguments = self._walks, self._nodes, self._constraints, self._offered, budget
         while (outcome := tree.advance(*arguments)) == tree.CRAMPED:
             self._enlarge(int(self._walk["depth"]) + 1)
         return outcome
@@ -126,11 +143,11 @@ class Walker:
         count, self._walk["counted"] = int(self._walk["counted"]), 0
         if not self._walk["emitted"]:
             return count
-        offsets, groups, spares = (column.tolist() for column in self.take_rows())
+        offsets, groups, perfect = (column.tolist() for column in self.take_rows())
         paths = (tuple(sorted(groups[start:stop])) for start, stop in pairwise(offsets))
         sizes = self._request.min_size, self._request.max_size
         return count + sum(
-            times * _sets(*node, *sizes) for node, times in Counter(zip(paths, spares, strict=True)).items()
+            times * _sets(*node, *sizes) for node, times in Counter(zip(paths, perfect, strict=True)).items()
         )
 
     def _describe_request(self, in_order: bool) -> None:
@@ -139,40 +156,38 @@ class Walker:
         walk["min_count"] = walk["floor"] = request.min_count
         walk["min_size"], walk["max_size"] = request.min_size, request.max_size
         walk["filtered"] = len(self._constraints.bounds) > 0 or self._constraints.banned.any()
-        walk["witnessed_from"] = not self._root.proves_generators
+        walk["weighted"], walk["witnessed_from"] = self._root.weighted, not self._root.proves_generators
         walk["coarseness"] = max(0, request.min_count.bit_length() - 16)
 
-    def _allocate(self) -> None:
-        width, longest, cells = len(self._ranks), self._root.longest, 1 << table.MOST_ITEMS
-        required = np.zeros(width, np.uint8)
-        required[list(self._request.required)] = 1
-        arrays: dict[str, Any] = dict(zip(_BY_RANK, np.zeros((len(_BY_RANK), width + 80), np.int64), strict=True)) | {
-            "required": required,
-            "buckets": np.empty(256, np.int64),
-            "out_offsets": np.empty(tree.OUT_ROWS + cells + 1, np.int64),
-            "out_counts": np.empty(tree.OUT_ROWS + cells, np.int64),
-            "out_items": np.empty(tree.OUT_ITEMS + longest + min(longest, tree.LONGEST_FROM_TABLE) * cells, np.int32),
+    def _allocate(self, prefixes: range) -> None:
+        width, longest = len(self._root.counts), self._root.longest
+        arrays: dict[str, np.ndarray] = {
+            "required": np.zeros(width, np.uint8),
+            "wanted": np.zeros(width, np.int64),
+            "out_offsets": np.empty(tree.OUT_ROWS + _CELLS + 1, np.int64),
+            "out_counts": np.empty(tree.OUT_ROWS + _CELLS, np.int64),
+            "out_items": np.empty(tree.OUT_ITEMS + longest + min(longest, tree.LONGEST_FROM_TABLE) * _CELLS, np.int32),
         }
+        arrays["required"][list(self._request.required)] = 1
+        arrays["wanted"][prefixes.start : prefixes.stop : prefixes.step] = 1
         arrays["out_offsets"][0] = 0
         for name, array in arrays.items():
             self._walk[name] = self._hold(name, array)
-        self._walk["cells"] = self._aligned("cells", max(2 * cells + 8, 1 << masks.HASH_BITS - 1))
         first = self._nodes[:_FIRST_BLOCKS]
-        start = self._aligned("blocks", len(first) * _FIRST_BLOCK_WORDS)
-        first["block"] = start + 8 * _FIRST_BLOCK_WORDS * np.arange(len(first))
-        first["limit"] = first["block"] + 8 * _FIRST_BLOCK_WORDS
+        by_rank = self._divide("by rank", [width + 80] * len(_BY_RANK), np.zeros)
+        fixed = self._divide("fixed", [*_FIXED.values(), *[_FIRST_BLOCK_WORDS] * len(first)])
+        for name, pointer in zip([*_BY_RANK, *_FIXED], by_rank + fixed, strict=False):
+            self._walk[name] = pointer
+        first["block"], first["limit"] = fixed[len(_FIXED) :], _FIRST_BLOCK_WORDS
 
-    def _open_root(self, prefixes: range) -> None:
-        (rows, counts, weighted, *_), node, width = self._root, self._nodes[0], len(self._ranks)
-        arrays = {"names": np.arange(width + LANES), "handles": np.empty(width + LANES, np.int64), "counts": counts}
-        for name, array in (arrays | {"offsets": rows.offsets, "items": rows.items}).items():
+    def _open_root(self) -> None:
+        rows, counts, node, width = self._root.rows, self._root.counts, self._nodes[0], len(self._root.counts)
+        entries = {"ranks": np.arange(width + VECTOR_WORDS), "handles": np.empty(width + VECTOR_WORDS, np.int64)}
+        for name, array in (entries | rows._asdict() | {"counts": counts}).items():
             node[name] = self._hold(("root", name), array)
-        node["weights"] = rows.weights.ctypes.data if weighted else 0
         node["height"], node["volume"], node["end"], node["tail"] = rows.size, len(rows.items), width, width
         node["missing"], node["form"] = len(self._request.required), state.COLUMNS if self._root.dense else state.LISTS
-        wanted = np.zeros(width, np.int64)
-        wanted[prefixes.start : prefixes.stop : prefixes.step] = 1
-        while not tree.open_root(self._walks, self._nodes, wanted):
+        while not tree.open_root(self._walks, self._nodes):
             self._enlarge(0)
 
     def _assign(self, depth: int, children: range) -> None:
@@ -181,24 +196,27 @@ class Walker:
 
     def _enlarge(self, depth: int) -> None:
         node = self._nodes[depth]
-        words = int(node["used"] - node["block"]) // 4
-        node["block"] = self._aligned(depth, words)
-        node["limit"] = node["block"] + 8 * words
+        node["limit"] = words = 2 * int(node["used"])
+        (node["block"],) = self._divide(depth, [words])
 
-    def _aligned(self, name: object, words: int) -> int:
-        return (self._hold(name, np.empty(words + 8, np.int64)) + 63) & -64
+    def _divide(
+        self, name: object, sizes: list[int], allocate: Callable[..., np.ndarray] = np.empty
+    ) -> list[tuple[int, ...]]:
+        """Pointers to so many words each, in one array that starts on a cache line."""
+        start = (self._hold(name, allocate(sum(sizes) + 8, np.int64))[0] + 63) & -64
+        return [pointer_to(start + 8 * at, 8 * size) for at, size in zip(accumulate([0, *sizes]), sizes, strict=False)]
 
-    def _hold(self, name: object, array: np.ndarray) -> int:
+    def _hold(self, name: object, array: np.ndarray) -> tuple[int, ...]:
         self._held[name] = array
-        return array.ctypes.data
+        return pointer_to(array.ctypes.data, array.nbytes)
 
 
-def _sets(groups: tuple[int, ...], spare: int, fewest: int, most: int) -> int:
-    """How many sets within the sizes take at least one item of each group, and any of the other spare items.
+def _sets(groups: tuple[int, ...], perfect: int, fewest: int, most: int) -> int:
+    """How many sets within the sizes take at least one item of each group, and any of the other perfect items.
 
-    The groups are ascending, and `spare` includes all but one item of each.
+    The groups are ascending, and `perfect` includes all but one item of each.
     """
     if not groups or groups[-1] == 1:
-        return _subsets(spare, fewest - len(groups), most - len(groups))
+        return _subsets(perfect, fewest - len(groups), most - len(groups))
     *others, last = groups
-    return _sets(tuple(others), spare + 1, fewest, most) - _sets(tuple(others), spare + 1 - last, fewest, most)
+    return _sets(tuple(others), perfect + 1, fewest, most) - _sets(tuple(others), perfect + 1 - last, fewest, most)

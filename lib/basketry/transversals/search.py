@@ -11,9 +11,9 @@ import numpy as np
 from basketry.core.model.engine import Split, never
 from basketry.core.model.rows import Rows
 from basketry.core.native.bits import ALL, members, pack, words_for
+from basketry.core.native.vectors import VECTOR_WORDS
 from basketry.transversals import cover, wide
 from basketry.transversals.bitsets import Bitsets, by_column, by_row
-from basketry.transversals.edge_scans import LANES
 from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph
 from basketry.transversals.narrow import Narrow
 from basketry.transversals.state import (
@@ -217,7 +217,7 @@ def _wide(tree: Tree, node: Node) -> cover.Wide:
 def _narrow(tree: Tree) -> Narrow:
     """The pool has room for every level to keep every edge. Levels shrink fast, so little of it is ever touched."""
     levels = min(tree.height, 66)
-    pool = np.empty(levels * (len(tree.rows.offsets) + tree.height) + 2 * LANES, np.uint64)
+    pool = np.empty(levels * (len(tree.rows.offsets) + tree.height) + 2 * VECTOR_WORDS, np.uint64)
     ends, unhit_ends, depths = np.zeros((3, levels + 2), np.int64)
     candidates, branches = np.zeros((2, levels + 1), np.uint64)
     return Narrow(pool, ends, unhit_ends, depths, candidates, branches, np.zeros(64, np.int32), np.empty(64, np.int64))

@@ -90,7 +90,7 @@ class Rows(NamedTuple):
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each row, the sum of its items' integer values."""
-        return np.diff(offsets_of(values[self.items])[self.offsets])
+        return row_sums(self.offsets, values[self.items])
 
     def with_any(self, marked: np.ndarray) -> Rows:
         """The rows that hold one of the items that the booleans mark."""
@@ -117,9 +117,9 @@ class Rows(NamedTuple):
     def transpose(self, width: int) -> Rows:
         """One row for each item below `width`, listing the rows that hold it."""
         offsets = offsets_of(self.item_counts(width, weighted=False))
-        holders = np.empty(len(self.items), np.int32)
-        _transpose(self, offsets[:-1].copy(), holders)
-        return Rows.of(offsets, holders)
+        occurrences = np.empty(len(self.items), np.int32)
+        _transpose(self, offsets[:-1].copy(), occurrences)
+        return Rows.of(offsets, occurrences)
 
     def merge_equal(self, copy: bool = False) -> Rows:
         """Equal rows become one, with their weights summed, at the place of the first."""
@@ -158,6 +158,11 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def row_sums(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row `r`, the sum of the integers `values[offsets[r]:offsets[r + 1]]`."""
+    return np.diff(offsets_of(values)[offsets])
 
 
 def sort_key(offsets: np.ndarray, items: np.ndarray) -> pa.Array:
@@ -199,11 +204,11 @@ def _count_items(rows: Rows, counts: np.ndarray) -> None:
 
 
 @bare
-def _transpose(rows: Rows, cursor: np.ndarray, holders: np.ndarray) -> None:
+def _transpose(rows: Rows, cursor: np.ndarray, occurrences: np.ndarray) -> None:
     for r in range(len(rows.weights)):
         for p in range(rows.offsets[r], rows.offsets[r + 1]):
             item = u(rows.items[u(p)])
-            holders[u(cursor[item])] = r
+            occurrences[u(cursor[item])] = r
             cursor[item] += 1
 
 

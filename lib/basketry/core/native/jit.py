@@ -1,17 +1,13 @@
-"""How kernels are compiled, and the machine instructions that numba does not expose.
-
-The intrinsics are LLVM's portable ones, so they are right on every CPU and fast where it has the instruction.
-"""
+"""How kernels are compiled, and the operations on words that they all use."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 
-from basketry.core.native.kernel_cache import our_locators
+from basketry.core.native.instructions import BYTE, FLAG, INT, VOID, Memory, address, call, instruction
+from basketry.core.native.numba_internals import our_locators
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -36,38 +32,24 @@ step = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)
 """For a bare function that only kernels call. It is inlined into them."""
 
 
-@intrinsic
-def _popcount(context: Any, word: Any) -> Any:
-    return types.int64(types.uint64), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+@instruction
+def popcount(builder: Any, word: Any) -> int:
+    """The number of set bits in a word."""
+    return builder.ctpop(word)
 
 
-@intrinsic
-def _lowest_bit(context: Any, word: Any) -> Any:
-    defined_at_zero = ir.Constant(ir.IntType(1), 0)
-    return types.int64(types.uint64), lambda _context, builder, _signature, args: builder.cttz(args[0], defined_at_zero)
+@instruction
+def lowest_bit(builder: Any, word: Any) -> int:
+    """The position of the lowest set bit in a word, or 64 if it has none."""
+    return builder.cttz(word, FLAG(0))
 
 
-@intrinsic
-def _prefetch(context: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [pointer, int32, int32, int32])
-        call = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
-        builder.call(call, [builder.bitcast(builder.gep(data, [args[1]]), pointer), int32(0), int32(3), int32(1)])
-        return context.get_dummy_value()
+@instruction
+def prefetch(builder: Any, memory: Memory, index: Any) -> None:
+    """Ask for `memory[index]` to be loaded into the cache. The index may be out of bounds."""
+    pointer = builder.bitcast(address(builder, memory, index), BYTE.as_pointer())
+    call(builder, "llvm.prefetch.p0", VOID, pointer, INT(0), INT(3), INT(1))
 
-    return types.none(array, types.int64), generate
-
-
-popcount = cast(Callable[[Any], int], _popcount)
-"""The number of set bits in a uint64."""
-
-lowest_bit = cast(Callable[[Any], int], _lowest_bit)
-"""The position of the lowest set bit in a uint64, or 64 if it has none."""
-
-prefetch = cast(Callable[[np.ndarray, Any], None], _prefetch)
-"""Ask for `array[index]` to be loaded into the cache. The index may be out of bounds."""
 
 u = cast(Callable[[Any], int], np.uint64)
 """`array[u(i)]` spares numba's test for a negative index, which also keeps loops from vectorising."""

@@ -1,40 +1,36 @@
 """Sorting the items of a row."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
+from basketry.core.native.instructions import FLAG, INT, WORD, Memory, instruction, read, repeated, write
 from basketry.core.native.jit import lowest_bit, step, u
 
 SLACK = 32
 """How far past a row's start `sort_into` may read and write, however short the row."""
 
-_INT = ir.IntType(32)
 
-
-def _sorter(lanes: int) -> Any:
+def _sorter(size: int) -> Callable[..., None]:
     """Batcher's bitonic network, on one of LLVM's portable vectors of int32."""
-    vector, flags = ir.VectorType(_INT, lanes), ir.VectorType(ir.IntType(1), lanes)
+    vector, flags = ir.VectorType(INT, size), ir.VectorType(FLAG, size)
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        source, target = (context.make_array(signature.args[k])(context, builder, args[k]).data for k in (0, 2))
-        length = builder.insert_element(vector(None), builder.trunc(args[1], _INT), _INT(0))
-        used = builder.icmp_signed("<", vector(list(range(lanes))), builder.shuffle_vector(length, length, vector(0)))
-        values = builder.load(builder.bitcast(source, vector.as_pointer()), align=4)
-        values = builder.select(used, values, vector(2**31 - 1))
-        for merged in range(1, lanes.bit_length()):
+    @instruction
+    def sort(builder: Any, codes: Memory, length: int, out: Memory, at: int) -> None:
+        used = builder.icmp_signed("<", vector(list(range(size))), repeated(builder, builder.trunc(length, INT), size))
+        values = builder.select(used, read(builder, codes, WORD(0), vector), vector(2**31 - 1))
+        for merged in range(1, size.bit_length()):
             for gap in reversed(range(merged)):
-                others = builder.shuffle_vector(values, values, vector([lane ^ 1 << gap for lane in range(lanes)]))
+                others = builder.shuffle_vector(values, values, vector([k ^ 1 << gap for k in range(size)]))
                 less = builder.icmp_signed("<", values, others)
-                takes_least = flags([(lane >> merged ^ lane >> gap ^ 1) & 1 for lane in range(lanes)])
+                takes_least = flags([(k >> merged ^ k >> gap ^ 1) & 1 for k in range(size)])
                 least, most = builder.select(less, values, others), builder.select(less, others, values)
                 values = builder.select(takes_least, least, most)
-        builder.store(values, builder.bitcast(builder.gep(target, [args[3]]), vector.as_pointer()), align=4)
+        write(builder, out, at, values)
 
-    return intrinsic(lambda _, codes, length, out, at: (types.void(codes, types.int64, out, types.int64), generate))
+    return sort
 
 
 _sort_16, _sort_32 = _sorter(16), _sorter(SLACK)

@@ -1,6 +1,7 @@
-"""Pointers and eight-lane vectors, which numba does not expose.
+"""Vectors of eight words, for loops that numba cannot vectorise, or whose short arrays it leaves to scalar code.
 
-The vectors are LLVM's portable ones: one register where the CPU has 512 bits, and several where it has fewer.
+They are LLVM's portable ones: one register where the CPU has 512 bits, and several where it has fewer. A comparison
+gives *flags*: an integer whose bit `k` tells of word `k`.
 """
 
 import operator
@@ -8,174 +9,161 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 8
-_WORD, _INDEX = ir.IntType(64), ir.IntType(32)
-_VECTOR = ir.VectorType(_WORD, LANES)
+from basketry.core.native.instructions import (
+    FLAG,
+    INT,
+    WORD,
+    Memory,
+    NativeType,
+    call,
+    instruction,
+    read,
+    repeated,
+    write,
+)
+from basketry.core.native.jit import step, u
+from basketry.core.native.numba_internals import cpu_has
 
-
-class _Lanes(types.Type):
-    """Eight int64. `&`, `|`, `+` and `-` work lane by lane."""
-
-
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
-
-
-_lanes, _int, _words = _Lanes("basketry.lanes"), types.int64, types.CPointer(types.int64)
+VECTOR_WORDS = 8
+_VECTOR = ir.VectorType(WORD, VECTOR_WORDS)
 
 
-def _instruction(signature: Any) -> Callable[[Any], Any]:
-    """Make `generate(builder, *values)` callable from kernels."""
+class Vector:
+    """Eight int64. The operators work word by word."""
 
-    def declare(generate: Any) -> Any:
-        typed = signature, lambda _context, builder, _signature, values: generate(builder, *values)
-        by_arity = (lambda _, a: typed), (lambda _, a, b: typed), (lambda _, a, b, c: typed)
-        return intrinsic(by_arity[len(signature.args) - 1])
-
-    return declare
-
-
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
-    shape = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), values)
+    kind = NativeType("basketry.vector", _VECTOR)
+    __and__: Callable[["Vector", "Vector"], "Vector"]
+    __or__: Callable[["Vector", "Vector"], "Vector"]
+    __add__: Callable[["Vector", "Vector"], "Vector"]
+    __sub__: Callable[["Vector", "Vector"], "Vector"]
+    __lshift__: Callable[["Vector", "Vector"], "Vector"]
 
 
-def _vector_at(builder: Any, words: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(words, [index]), _VECTOR.as_pointer())
+def _word_by_word(name: str, llvm_name: str) -> None:
+    def generate(builder: Any, left: Vector, right: Vector) -> Vector:
+        return getattr(builder, llvm_name)(left, right)
+
+    instruction(generate, getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__"))
 
 
-def _splat(builder: Any, word: Any) -> Any:
-    first = builder.insert_element(_VECTOR(None), word, _INDEX(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+for _names in ("and", "and_"), ("or", "or_"), ("add", "add"), ("sub", "sub"), ("lshift", "shl"):
+    _word_by_word(*_names)
 
 
-def _as_flags(builder: Any, bits: Any) -> Any:
-    return builder.bitcast(builder.trunc(bits, ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
+def _reduction(llvm_name: str) -> Callable[[Vector], int]:
+    def generate(builder: Any, vector: Vector) -> int:
+        return call(builder, f"llvm.vector.reduce.{llvm_name}.v8i64", WORD, vector)
+
+    return instruction(generate)
 
 
-def _as_bits(builder: Any, flags: Any) -> Any:
-    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _WORD)
+total, intersection, union, least = map(_reduction, ("add", "and", "or", "smin"))
 
 
-@_instruction(_words(_int))
-def int64s(builder: Any, address: Any) -> Any:
-    """The memory at an address, to be indexed like an array."""
-    return builder.inttoptr(address, _WORD.as_pointer())
+def _unpacked(builder: Any, flags: Any) -> Any:
+    return builder.bitcast(builder.trunc(flags, ir.IntType(VECTOR_WORDS)), ir.VectorType(FLAG, VECTOR_WORDS))
 
 
-@_instruction(types.CPointer(types.int32)(_int))
-def int32s(builder: Any, address: Any) -> Any:
-    return builder.inttoptr(address, _INDEX.as_pointer())
+def _packed(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), WORD)
 
 
-@_instruction(types.CPointer(types.uint8)(_int))
-def octets(builder: Any, address: Any) -> Any:
-    return builder.inttoptr(address, ir.IntType(8).as_pointer())
+@instruction
+def load(builder: Any, memory: Memory, index: int) -> Vector:
+    """The 64 bytes from `memory[index]` on."""
+    return read(builder, memory, index, _VECTOR)
 
 
-@_instruction(types.int64(_int))
-def fetch(builder: Any, address: Any) -> Any:
-    """Ask for the memory at an address, valid or not, to be loaded into the cache."""
-    pointer = builder.inttoptr(address, ir.IntType(8).as_pointer())
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _INDEX(0), _INDEX(3), _INDEX(1))
-    return address
+@instruction
+def store(builder: Any, memory: Memory, index: int, vector: Vector) -> Vector:
+    write(builder, memory, index, vector)
+    return vector
 
 
-@_instruction(_lanes(_words, _int))
-def load(builder: Any, words: Any, index: Any) -> Any:
-    return builder.load(_vector_at(builder, words, index), align=8)
+@instruction
+def append(builder: Any, memory: Memory, index: int, flags: int, vector: Vector) -> int:
+    """Store the flagged words from `memory[index]` on, and return where they end. It needs room for all eight."""
+    kept = _unpacked(builder, flags)
+    if cpu_has("avx512f"):
+        write(
+            builder, memory, index, call(builder, "llvm.x86.avx512.mask.compress.v8i64", _VECTOR, vector, vector, kept)
+        )
+        return builder.add(index, builder.ctpop(_packed(builder, kept)))
+    for k in map(INT, range(VECTOR_WORDS)):
+        write(builder, memory, index, builder.extract_element(vector, k))
+        index = builder.add(index, builder.zext(builder.extract_element(kept, k), WORD))
+    return index
 
 
-@_instruction(_lanes(_words, _int, _lanes))
-def store(builder: Any, words: Any, index: Any, lanes: Any) -> Any:
-    builder.store(lanes, _vector_at(builder, words, index), align=8)
-    return lanes
+@instruction
+def splat(builder: Any, word: Any) -> Vector:
+    """The same word eight times."""
+    return repeated(builder, word, VECTOR_WORDS)
 
 
-@_instruction(_lanes(_int))
-def splat(builder: Any, word: Any) -> Any:
-    """The same word in every lane."""
-    return _splat(builder, word)
-
-
-@_instruction(_lanes(_lanes))
-def popcounts(builder: Any, lanes: Any) -> Any:
-    return _call(builder, "llvm.ctpop.v8i64", _VECTOR, lanes)
-
-
-@_instruction(_int(_lanes))
-def total(builder: Any, lanes: Any) -> Any:
-    return _call(builder, "llvm.vector.reduce.add.v8i64", _WORD, lanes)
-
-
-@_instruction(_int(_lanes, _lanes))
-def below(builder: Any, left: Any, right: Any) -> Any:
-    """A bit for each lane in which the left is less."""
-    return _as_bits(builder, builder.icmp_signed("<", left, right))
-
-
-@_instruction(_int(_lanes, _lanes))
-def equal(builder: Any, left: Any, right: Any) -> Any:
-    """A bit for each lane in which both are the same."""
-    return _as_bits(builder, builder.icmp_signed("==", left, right))
-
-
-@_instruction(_lanes(_int, _lanes, _lanes))
-def choose(builder: Any, bits: Any, chosen: Any, otherwise: Any) -> Any:
-    """Lane `k` comes from `chosen` if bit `k` is set."""
-    return builder.select(_as_flags(builder, bits), chosen, otherwise)
-
-
-@_instruction(_lanes(_int, _lanes))
-def compress(builder: Any, bits: Any, lanes: Any) -> Any:
-    """The lanes whose bits are set, moved to the front."""
-    return _call(builder, "llvm.experimental.vector.compress.v8i64", _VECTOR, lanes, _as_flags(builder, bits), lanes)
-
-
-@_instruction(_lanes(_int))
-def counting_from(builder: Any, first: Any) -> Any:
+@instruction
+def counting_from(builder: Any, first: int) -> Vector:
     """Eight consecutive numbers."""
-    return builder.add(_splat(builder, first), _VECTOR(list(range(LANES))))
+    return builder.add(repeated(builder, first, VECTOR_WORDS), _VECTOR(list(range(VECTOR_WORDS))))
 
 
-def _extract_slowly(word: int, mask: int) -> int:
-    packed, place = 0, 0
+@instruction
+def popcounts(builder: Any, vector: Vector) -> Vector:
+    return call(builder, "llvm.ctpop.v8i64", _VECTOR, vector)
+
+
+@instruction
+def below(builder: Any, left: Vector, right: Vector) -> int:
+    """Flags for where the left is less."""
+    return _packed(builder, builder.icmp_signed("<", left, right))
+
+
+@instruction
+def equal(builder: Any, left: Vector, right: Vector) -> int:
+    """Flags for where both are the same."""
+    return _packed(builder, builder.icmp_signed("==", left, right))
+
+
+@instruction
+def choose(builder: Any, flags: int, chosen: Vector, otherwise: Vector) -> Vector:
+    """Word `k` comes from `chosen` if it is flagged."""
+    return builder.select(_unpacked(builder, flags), chosen, otherwise)
+
+
+@instruction
+def _block_below(builder: Any, values: Memory, start: int, limit: int) -> int:
+    block, limits = (
+        read(builder, values, start, ir.VectorType(INT, 64)),
+        repeated(builder, builder.trunc(limit, INT), 64),
+    )
+    return _packed(builder, builder.icmp_signed("<", block, limits))
+
+
+@step
+def block_below(values: Memory, start: int, limit: int) -> int:
+    """A uint64 whose bit `k` says that `values[start + k] < limit`, for 64 int32."""
+    return u(_block_below(values, start, limit))
+
+
+@instruction
+def _pext(builder: Any, word: int, mask: int) -> int:
+    return call(builder, "llvm.x86.bmi.pext.64", WORD, word, mask) if cpu_has("bmi2") else WORD(0)
+
+
+@instruction
+def _has_pext(builder: Any) -> int:
+    return WORD(int(cpu_has("bmi2")))
+
+
+@step
+def extract(word: int, mask: int) -> int:
+    """The bits of a word that a mask selects, packed at the low end."""
+    if _has_pext():
+        return _pext(word, mask)
+    packed = place = 0
     while mask:
         packed |= (word & mask & -mask != 0) << place
         mask &= mask - 1
         place += 1
     return packed
-
-
-@intrinsic
-def _extract(_: Any, word: Any, mask: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if "+bmi2" in context.codegen().magic_tuple()[2].split(","):
-            return _call(builder, "llvm.x86.bmi.pext.64", _WORD, *values)
-        return context.compile_internal(builder, _extract_slowly, signature, values)
-
-    return _int(_int, _int), generate
-
-
-extract: Any = _extract
-"""The bits of a word that a mask selects, packed at the low end."""
-
-
-def _lane_by_lane(symbol: Any, instruction: str) -> None:
-    apply = _instruction(_lanes(_lanes, _lanes))(lambda builder, *both: getattr(builder, instruction)(*both))
-
-    def implement(left, right):  # type: ignore[no-untyped-def]  # numba wants the signature of what it returns.
-        return (lambda left, right: apply(left, right)) if left == right == _lanes else None
-
-    overload(symbol, jit_options={"forceinline": True})(implement)
-
-
-for _name, _llvm_name in (("and", "and_"), ("or", "or_"), ("add", "add"), ("sub", "sub")):
-    _lane_by_lane(getattr(operator, f"__{_name}__"), _llvm_name)
-    _lane_by_lane(getattr(operator, f"__i{_name}__"), _llvm_name)

@@ -1,9 +1,8 @@
-"""Sorting distinct non-negative keys without branches that a CPU would mispredict."""
-
-from typing import Any
+"""The keys that order a node's candidates, and a sort without branches that a CPU would mispredict."""
 
 from basketry.core.native.jit import popcount, step
-from basketry.core.native.vectors import LANES, below, int64s, load, splat, store
+from basketry.core.native.pointers import Int64s
+from basketry.core.native.vectors import VECTOR_WORDS, below, load, splat, store
 from basketry.itemsets.kernel.state import Walk, fill
 
 _RANKED_UP_TO = 96
@@ -11,25 +10,36 @@ _LARGEST = 2**63 - 1
 
 
 @step
-def sort_keys(walk: Walk, size: int) -> Any:
+def key_of(turn: int, place: int) -> int:
+    """A key that sorts by the turn, which is below 2^31, and then by the place."""
+    return turn << 32 | place
+
+
+@step
+def place_of(key: int) -> int:
+    return key & 0xFFFFFFFF
+
+
+@step
+def sort_keys(walk: Walk, size: int) -> Int64s:
     """`walk.keys[:size]`, ascending."""
-    keys, out = int64s(walk.keys), int64s(walk.sorted)
+    keys, out = walk.keys, walk.sorted
     if size <= 2:
         out[0], out[size - 1] = min(keys[0], keys[size - 1]), max(keys[0], keys[size - 1])
     elif size <= _RANKED_UP_TO:
         store(keys, size, splat(_LARGEST))
         for k in range(size):
             key, rank = splat(keys[k]), 0
-            for at in range(0, size, LANES):
+            for at in range(0, size, VECTOR_WORDS):
                 rank += popcount(below(load(keys, at), key))
             out[rank] = keys[k]
     else:
-        return _by_radix(keys, out, size, int64s(walk.buckets))
+        return _by_radix(keys, out, size, walk.buckets)
     return out
 
 
 @step
-def _by_radix(keys: Any, out: Any, size: int, buckets: Any) -> Any:
+def _by_radix(keys: Int64s, out: Int64s, size: int, buckets: Int64s) -> Int64s:
     varying = 0
     for k in range(size):
         varying |= keys[k] ^ keys[0]

@@ -5,31 +5,38 @@ each cell into its subsets, one item at a time, turns that into the count and th
 a vector, and the folds within one are done as each basket is entered.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 from basketry.core.native.jit import lowest_bit, popcount, step
+from basketry.core.native.pointers import Int64s, part
 from basketry.core.native.vectors import (
-    LANES,
+    VECTOR_WORDS,
+    Vector,
     below,
     choose,
     counting_from,
     equal,
     extract,
-    int32s,
-    int64s,
     load,
     popcounts,
     splat,
     store,
 )
 from basketry.itemsets.kernel.masks import bits_of
-from basketry.itemsets.kernel.state import CLOSED, SPARE_IN_A_WORD, Node, Walk, report
+from basketry.itemsets.kernel.state import CLOSED, MOST_PERFECT, Node, Walk, report
 
 MOST_ITEMS = 11
 """Its two tables then stay in a 32 KB cache."""
 _CELLS_PER_BASKET = 64
-_SUBSETS = sum(1 << (8 * lane + part) for lane in range(8) for part in range(8) if part & lane == part) - (1 << 64)
+_SUBSETS = sum(1 << (8 * k + subset) for k in range(8) for subset in range(8) if subset & k == subset) - (1 << 64)
 """Byte `k` has a bit for each subset of `k`."""
+
+
+class Table(NamedTuple):
+    bits: int  # The mask of its candidates.
+    cells: int
+    counts: Int64s
+    closures: Int64s
 
 
 @step
@@ -45,40 +52,43 @@ def capacity(height: int) -> int:
 def finish(walk: Walk, node: Node, items: int) -> None:
     """Report the sets that add some of the last candidates to the node, and take those off its children."""
     node.stop = node.end - items
-    bits, cells = bits_of(node, node.stop, node.end), max(1 << items, LANES)
-    counts, closures = int64s(walk.cells), int64s(walk.cells + 8 * (cells + LANES))
-    _enter(node, bits, cells, counts, closures)
-    _fold(cells, counts, closures)
+    cells = max(1 << items, VECTOR_WORDS)
+    counts, closures = part(walk.cells, 0, cells), part(walk.cells, cells + VECTOR_WORDS, cells)
+    table = Table(bits_of(node, node.stop, node.end), cells, counts, closures)
+    _enter(node, table)
+    _fold(table)
     walk.work += node.height + cells
     counts[0] = 0  # The node itself has been reported.
-    in_bounds = node.size + 1 >= walk.min_size and node.size + node.spare + items <= walk.max_size
-    if walk.counting and in_bounds and not node.has_twins and node.spare + items <= SPARE_IN_A_WORD:
+    in_bounds = node.size + 1 >= walk.min_size and node.size + node.perfect + items <= walk.max_size
+    if walk.counting and in_bounds and not node.has_twins and node.perfect + items <= MOST_PERFECT:
         found = 0
-        for at in range(0, cells, LANES):
-            found += popcount(_answers(walk, node, counts, closures, at))
-        walk.counted += found << node.spare
+        for at in range(0, cells, VECTOR_WORDS):
+            found += popcount(_answers(walk, node, table, at))
+        walk.counted += found << node.perfect
     else:
-        _report_each(walk, node, bits, cells, counts, closures)
+        _report_each(walk, node, table)
 
 
 @step
-def _enter(node: Node, bits: int, cells: int, counts: Any, closures: Any) -> None:
-    for at in range(0, cells, LANES):
+def _enter(node: Node, table: Table) -> None:
+    bits, cells, counts, closures = table
+    for at in range(0, cells, VECTOR_WORDS):
         store(counts, at, splat(0)), store(closures, at, splat(-1))
-    masks, weights = int64s(node.items), int64s(node.weights)
+    masks, weights = node.masks, node.weights
     for row in range(node.height):
         mask, weight = masks[row], weights[row]
         cell = extract(mask, bits)
-        at, lanes = cell & -LANES, _SUBSETS >> 8 * (cell & 7)
+        at, subsets = cell & -VECTOR_WORDS, _SUBSETS >> 8 * (cell & 7)
         count, closure = load(counts, at), load(closures, at)
-        store(counts, at, choose(lanes, count + splat(weight), count))
-        store(closures, at, choose(lanes, closure & splat(mask), closure))
+        store(counts, at, choose(subsets, count + splat(weight), count))
+        store(closures, at, choose(subsets, closure & splat(mask), closure))
 
 
 @step
-def _fold(cells: int, counts: Any, closures: Any) -> None:
+def _fold(table: Table) -> None:
     """Two items at a time, which halves the trips to memory."""
-    one = LANES
+    _, cells, counts, closures = table
+    one = VECTOR_WORDS
     while 4 * one <= cells:
         two, both, at = 2 * one, 3 * one, 0
         while at < cells:
@@ -86,41 +96,42 @@ def _fold(cells: int, counts: Any, closures: Any) -> None:
             store(counts, at, a + b + (c + d)), store(counts, at + one, b + d), store(counts, at + two, c + d)
             a, b, c, d = _corners(closures, at, one)
             store(closures, at, a & b & (c & d)), store(closures, at + one, b & d), store(closures, at + two, c & d)
-            at = (at | both) + LANES & ~both
+            at = (at | both) + VECTOR_WORDS & ~both
         one *= 4
-    for at in range(0, cells - one, LANES):
+    for at in range(0, cells - one, VECTOR_WORDS):
         store(counts, at, load(counts, at) + load(counts, at + one))
         store(closures, at, load(closures, at) & load(closures, at + one))
 
 
 @step
-def _corners(table: Any, at: int, one: int) -> Any:
-    return load(table, at), load(table, at + one), load(table, at + 2 * one), load(table, at + 3 * one)
+def _corners(cells: Int64s, at: int, one: int) -> tuple[Vector, Vector, Vector, Vector]:
+    return load(cells, at), load(cells, at + one), load(cells, at + 2 * one), load(cells, at + 3 * one)
 
 
 @step
-def _answers(walk: Walk, node: Node, counts: Any, closures: Any, at: int) -> int:
+def _answers(walk: Walk, node: Node, table: Table, at: int) -> int:
     """A bit for each of eight cells that is frequent and, if that is asked, no smaller than its closure."""
-    frequent = below(splat(walk.floor - 1), load(counts, at))
+    frequent = below(splat(walk.floor - 1), load(table.counts, at))
     if walk.kind != CLOSED:
         return frequent
     sizes = popcounts(counting_from(at)) + splat(popcount(node.common))
-    return frequent & equal(popcounts(load(closures, at)), sizes)
+    return frequent & equal(popcounts(load(table.closures, at)), sizes)
 
 
 @step
-def _report_each(walk: Walk, node: Node, bits: int, cells: int, counts: Any, closures: Any) -> None:
-    chosen, names = int32s(walk.chosen), int64s(walk.buckets)
+def _report_each(walk: Walk, node: Node, table: Table) -> None:
+    bits, cells, counts, _ = table
+    chosen, ranks = walk.chosen, walk.table_ranks
     for entry in range(node.stop, node.end):
-        names[popcount(bits & int64s(node.handles)[entry] - 1)] = int64s(node.names)[entry]
-        int32s(walk.groups)[node.size + entry - node.stop] = 1
-    for at in range(0, cells, LANES):
-        answers = _answers(walk, node, counts, closures, at)
+        ranks[popcount(bits & node.handles[entry] - 1)] = node.ranks[entry]
+        walk.groups[node.size + entry - node.stop] = 1
+    for at in range(0, cells, VECTOR_WORDS):
+        answers = _answers(walk, node, table, at)
         while answers:
             cell = left = at + lowest_bit(answers)
             answers, size = answers & answers - 1, node.size
             while left:
-                chosen[size] = names[lowest_bit(left)]
+                chosen[size] = ranks[lowest_bit(left)]
                 left, size = left & left - 1, size + 1
             if size <= walk.max_size:
                 report(walk, node, size, counts[cell])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basketry.core.native.instructions import Memory
 from basketry.core.native.jit import step, u
 
 REJECT = -1
@@ -49,7 +50,7 @@ def _coefficient(constraints: Constraints, atom: int, rank: int) -> int:
 
 
 @step
-def _total(constraints: Constraints, atom: int, items: np.ndarray, size: int) -> int:
+def _total(constraints: Constraints, atom: int, items: Memory, size: int) -> int:
     total = 0
     for k in range(size):
         total += _coefficient(constraints, atom, items[u(k)])
@@ -62,7 +63,7 @@ def _after(constraints: Constraints, atom: int, total: int) -> int:
 
 
 @step
-def satisfies(constraints: Constraints, items: np.ndarray, size: int) -> bool:
+def satisfies(constraints: Constraints, items: Memory, size: int) -> bool:
     """Whether the set `items[:size]` is an answer."""
     atom = 0
     while 0 <= atom < len(constraints.bounds):
@@ -71,7 +72,7 @@ def satisfies(constraints: Constraints, items: np.ndarray, size: int) -> bool:
 
 
 @step
-def can_hold(constraints: Constraints, items: np.ndarray, size: int, extra: int) -> bool:
+def can_hold(constraints: Constraints, items: Memory, size: int, extra: int) -> bool:
     """False only if no answer holds both `items[:size]` and the rank `extra`, which is not among them."""
     atom = REJECT if constraints.banned[u(extra)] else 0
     while 0 <= atom < len(constraints.bounds):
@@ -84,7 +85,7 @@ def can_hold(constraints: Constraints, items: np.ndarray, size: int, extra: int)
 
 @step
 def can_satisfy(
-    constraints: Constraints, items: np.ndarray, size: int, candidates: np.ndarray, fewest: int, most: int
+    constraints: Constraints, items: Memory, size: int, candidates: np.ndarray, fewest: int, most: int
 ) -> bool:
     """False only if no answer is `items[:size]` plus between `fewest` and `most` of the candidates."""
     atom = 0
