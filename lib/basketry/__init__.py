@@ -10,11 +10,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from basketry.core.model.errors import BasketryError, InputError, StoppedError
-from basketry.core.model.spelling import InputWarning
 from basketry.report import report
 
 _LOADED_ON_USE = {
     "Baskets": "baskets",
+    "InputWarning": "core.model.spelling",
     "read": "baskets",
     "Result": "result",
     "gradual": "numeric_tables",
@@ -47,6 +47,7 @@ def _load(name: str) -> object:
 
 if TYPE_CHECKING:
     from basketry.cnf.compress import compress_cnf
+    from basketry.core.model.spelling import InputWarning
     from basketry.result import Result
     from basketry.signatures import Baskets, gradual, read
 else:

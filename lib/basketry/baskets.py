@@ -106,8 +106,8 @@ def read(source: Any, **options: Any) -> Baskets:
 
 def _method(kind: type[Question]) -> Callable[..., Result]:
     def method(self: Baskets, **options: Any) -> Result:
-        question = kind.among(options)
-        result = self.using(**{key: value for key, value in options.items() if key not in kind.fields()}).ask(question)
+        question = kind.parse({name: options.pop(name) for name in kind.fields() if name in options})
+        result = self.using(**options).ask(question)
         if question.timeout:  # How far a run gets differs each time, so it runs once, now.
             result.count() if question.counts_only else result.keep()
         return result

@@ -1,5 +1,6 @@
 """A made-up grocery shop, for trying basketry out."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -37,8 +38,9 @@ _STORES = np.array(["harbour", "high street", "station"])
 FIRST_DAY, DAYS = np.datetime64("2026-01-01"), 28
 
 
-def write_shop(folder: Path, baskets: int = 28_000, seed: int = 0) -> None:
+def write_shop(folder: str | os.PathLike[str], baskets: int = 28_000, seed: int = 0) -> None:
     """Write `products.csv`, and the sales twice: `sales/` has a row for each receipt, `sales.csv` for each item."""
+    folder = Path(folder)
     if any((folder / name).exists() for name in ("sales", "sales.csv", "products.csv")):
         raise InputError(f"{folder} already holds sales or products: choose another folder")
     rng = np.random.default_rng(seed)

@@ -19,6 +19,7 @@ from basketry.core.model.answer import Answer
 from basketry.core.model.batches import coalesce
 from basketry.core.model.decoder import Decoder
 from basketry.core.model.engine import Chunks, Engine
+from basketry.core.model.errors import InputError
 from basketry.core.model.options import Options, Panel, Question
 from basketry.core.model.run import Run, Status
 from basketry.core.model.spelling import public

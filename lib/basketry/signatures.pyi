@@ -65,7 +65,8 @@ class Baskets(baskets.Baskets):
 
     def profile(
         self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, top: int = 12,
-        min_count: int | Iterable[int] = (), min_support: float | Iterable[float] = (), items: str | None = None,
+        min_count: int | Iterable[int] = (),
+        min_support: Decimal | float | Fraction | Iterable[Decimal | float | Fraction] = (), items: str | None = None,
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,

@@ -64,8 +64,10 @@ def examples_of(text):
 
 def shows(shown, output):
     """Whether the lines stand one after another in the output. Times may differ."""
-    shown, output = (
-        [line.rstrip() for line in _SECONDS.sub("in a while", text).splitlines()] for text in (shown, output)
-    )
+    shown, output = _lines(shown), _lines(output)
     lines = (r"(?:.*\n)*" if line.strip() == "…" else re.escape(line).replace("…", ".*") + r"\n" for line in shown)
     return re.search("^" + "".join(lines), "\n".join([*output, ""]), re.MULTILINE) is not None
+
+
+def _lines(text):
+    return [line.rstrip() for line in _SECONDS.sub("in a while", text).splitlines()]

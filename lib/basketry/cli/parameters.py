@@ -1,6 +1,8 @@
 """Click's options, made from the declared ones."""
 
 from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import click
@@ -12,9 +14,16 @@ class Sections(click.Command):
     """A command whose help lists each group of options under its own heading."""
 
     def __init__(self, name: str, groups: dict[str, type[Options]], arguments: Iterable[str], **settings: Any) -> None:
-        self._sections = {title: list(map(_option, group.fields().values())) for title, group in groups.items()}
-        options = [option for section in self._sections.values() for option in section]
-        super().__init__(name, params=[*(click.Argument([argument]) for argument in arguments), *options], **settings)
+        super().__init__(name, params=[click.Argument([argument]) for argument in arguments], **settings)
+        self._groups = groups
+
+    @cached_property
+    def _sections(self) -> dict[str, list[click.Option]]:
+        """Made on use, since a process runs only one of the commands."""
+        return {title: list(map(_option, group.fields().values())) for title, group in self._groups.items()}
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*chain(*self._sections.values()), *super().get_params(ctx)]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, options in self._sections.items():

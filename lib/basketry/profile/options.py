@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from basketry.core.model.errors import InputError
-from basketry.core.model.options import Question, about
+from basketry.core.model.options import Question, Share, about
 from basketry.core.model.thresholds import Threshold
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Profile(Question, frozen=True, kw_only=True):
 
     top: Annotated[int, about("How many of the commonest items to give.", "K", ge=0)] = 12
     min_count: Annotated[tuple[int, ...], about("Try this threshold. May be repeated.", "N")] = ()
-    min_support: Annotated[tuple[float, ...], about("Try this share of the baskets. May be repeated.", "F")] = ()
+    min_support: Annotated[tuple[Share, ...], about("Try this share of the baskets. May be repeated.", "F")] = ()
 
     def check(self) -> None:
         if len(self._asked()) > _MOST_THRESHOLDS:

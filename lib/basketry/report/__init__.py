@@ -7,10 +7,7 @@ from collections.abc import Iterable
 from datetime import date as Date
 from typing import Any
 
-from basketry.core.model.spelling import public
 
-
-@public
 def report(
     gold: str | os.PathLike[str],
     out: str | os.PathLike[str] = "report.html",
@@ -31,8 +28,6 @@ def report(
         group: The values of `by` to show. By default those with the most rows.
         overwrite: Replace an earlier report at `out`.
     """
-    from basketry.report.options import Reporting
     from basketry.report.write import write_report
 
-    options = Reporting.parse({"out": out, "date": date, "group": group, "overwrite": overwrite})
-    return write_report(os.fspath(gold), options)
+    return write_report(os.fspath(gold), {"out": out, "date": date, "group": group, "overwrite": overwrite})

@@ -1,9 +1,12 @@
 """From a pipeline's folder to a file."""
 
+from typing import Any
+
 from basketry.core.io.locations import Location
 from basketry.core.io.sinks.endings import names_a_format
 from basketry.core.io.sinks.targets import place_for, replacing
 from basketry.core.model.errors import InputError, needs_extra
+from basketry.core.model.spelling import public
 from basketry.report.options import Reporting
 from basketry.report.stored import read_run
 from basketry.report.views import views_of
@@ -12,7 +15,9 @@ _MARK = b'<meta name="generator" content="basketry report">'
 _MARKED_WITHIN = 200
 
 
-def write_report(gold: str, options: Reporting) -> str:
+@public
+def write_report(gold: str, given: dict[str, Any]) -> str:
+    options = Reporting.parse(given)
     with needs_extra("report", "the report"):
         from basketry.report.page import render
 

@@ -11,7 +11,8 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cache, wraps
 from inspect import Parameter
-from typing import Any, get_args
+from types import GenericAlias
+from typing import Any
 
 from basketry.core.model.options import Field, Options, check_names
 from basketry.core.model.spelling import F, public, respelt
@@ -32,7 +33,7 @@ def keywords(*groups: type[Options], also: tuple[type[Options], ...] = ()) -> Ca
 
         @wraps(function)
         def checked(*arguments: Any, **options: Any) -> Any:
-            check_names(options.keys() - {parameter.name for parameter in positional}, *groups, *also)
+            check_names((name for name in options if name not in parameters), *groups, *also)
             return function(*arguments, **options)
 
         fields = (field for group in groups for field in group.fields().values())
@@ -62,14 +63,13 @@ def _parameters(group: type[Options]) -> list[Parameter]:
 
 def _accepted(field: Field) -> Any:
     """What a caller may give, which is more than what the option holds once it is parsed."""
-    kind: Any = field.type
-    if Any in field.kinds:
+    kind = field.single
+    if kind is Any:
         return Any
-    if field.repeats:
-        single = get_args(kind)[0]
-        return single | Iterable[single]  # type: ignore[valid-type]
     if Fraction in field.kinds:
-        return Decimal | kind
-    if date in field.kinds:
-        return str | kind
-    return os.PathLike[str] | kind if field.metavar in ("PATH", "FOLDER") else kind
+        kind = Decimal | kind
+    elif date in field.kinds:
+        kind = str | kind
+    elif field.metavar in ("PATH", "FOLDER"):
+        kind = os.PathLike[str] | kind
+    return kind | GenericAlias(Iterable, kind) if field.repeats else kind

@@ -61,9 +61,14 @@ class Field(msgspec.Struct, frozen=True):
         return get_origin(self.type) is tuple
 
     @property
+    def single(self) -> Any:
+        """The type of one value."""
+        return get_args(self.type)[0] if self.repeats else self.type
+
+    @property
     def kinds(self) -> tuple[Any, ...]:
-        """The type, and those that it is made of."""
-        return self.type, *get_args(self.type)
+        """That type, and those that it is made of."""
+        return self.single, *get_args(self.single)
 
     @property
     def numeric(self) -> bool:
@@ -151,17 +156,21 @@ def _plain(value: Any) -> Any:
 
 def _convert(field: Field, value: Any) -> Any:
     value = _plain(value)
-    if field.repeats:
-        single = isinstance(value, str) or not hasattr(value, "__iter__")
-        value = (value,) if single else tuple(map(_plain, value))
-    exact = isinstance(value, Decimal | Fraction) and math.isfinite(value)
+    if not field.repeats:
+        return _convert_single(field, value)
+    single = isinstance(value, str) or not hasattr(value, "__iter__")
+    return tuple(_convert_single(field, _plain(part)) for part in ([value] if single else value))
+
+
+def _convert_single(field: Field, value: Any) -> Any:
+    if field.single is Any:
+        return value
+    exact, takes_shares = isinstance(value, Decimal | Fraction), Fraction in field.kinds
     try:
-        if exact and Fraction in get_args(field.type):
+        if exact and takes_shares and math.isfinite(value):
             value = Fraction(value)
-        else:
-            value = msgspec.convert(
-                float(value) if isinstance(value, Decimal | Fraction) else value, _checked(field.type)
-            )
+        else:  # msgspec knows no Fraction.
+            value = msgspec.convert(float(value) if exact else value, float if takes_shares else field.single)
     except msgspec.ValidationError as error:
         choices = field.choices
         cause = f"must be one of {', '.join(choices)}, not {value!r}" if choices else f"cannot be {value!r}: {error}"
@@ -172,11 +181,6 @@ def _convert(field: Field, value: Any) -> Any:
             if not math.isfinite(min(value, LARGEST_INTEGER)) or not getattr(Fraction(min(value, 2**64)), test)(limit):
                 raise InputError(f"{field.flag} must be {words} {limit}, not {value}")
     return value
-
-
-def _checked(kind: Any) -> Any:
-    """The type as msgspec can check it: it knows no Fraction."""
-    return float if Fraction in get_args(kind) else kind
 
 
 class Output(Options, frozen=True, kw_only=True):
