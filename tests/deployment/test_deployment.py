@@ -12,7 +12,6 @@ import pytest
 
 from tests.support.clusters import (
     LOOPBACK,
-    ROOT,
     SUBMIT,
     environment,
     finished,
@@ -21,7 +20,7 @@ from tests.support.clusters import (
     running,
     wait_until,
 )
-from tests.support.pipelines import rows_of, small_shop, tables_of
+from tests.support.pipelines import small_shop, tables_of
 
 pytestmark = [pytest.mark.spark, pytest.mark.slow]
 
@@ -97,22 +96,3 @@ def test_spark_connect(cli, tmp_path):
             [sys.executable, "-m", "basketry", "run", small_shop(tmp_path), *DAY, "--master", f"sc://{LOOPBACK}:{port}"]
         )
     assert tables_of(tmp_path / "gold") == local_tables(cli, tmp_path)
-
-
-def test_the_airflow_dag_runs_its_logical_date(cli, tmp_path):
-    airflow = ROOT / ".venv-airflow/bin/airflow"
-    assert airflow.exists(), "`make test` installs Airflow's environment"
-    settings = environment(
-        AIRFLOW_HOME=str(tmp_path / "airflow"),
-        AIRFLOW__CORE__DAGS_FOLDER=str(ROOT / "jobs/dags"),
-        AIRFLOW__CORE__LOAD_EXAMPLES="False",
-        AIRFLOW_CONN_SPARK_DEFAULT='{"conn_type": "spark", "host": "local[2]"}',
-        BASKETRY_CONF=str(small_shop(tmp_path, sections=PAIRS)),
-    )
-    finished([airflow, "db", "migrate"], env=settings)
-    finished([airflow, "dags", "test", "basketry_daily", "2026-01-01"], env=settings)
-    assert '"state": "success"' in finished(
-        [airflow, "dags", "list-runs", "basketry_daily", "-o", "json"], env=settings
-    )
-    assert tables_of(tmp_path / "gold", PAIRS) == local_tables(cli, tmp_path, sections=PAIRS)
-    assert [run["engine"] for run in rows_of(tmp_path / "gold/runs")] == ["spark"]

@@ -9,7 +9,7 @@ import lzma
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple
 
@@ -25,6 +25,9 @@ from basketry.solvers.sat.formula import Variables, clause_count
 
 MAX_BYTES = 1 << 30
 
+_TAG = "user.basketry.result"
+_NO_TAGS = (OSError, AttributeError)
+"""Object stores, some file systems and systems other than Linux have no extended attributes."""
 _CODECS: dict[str, Any] = {
     ".gz": lambda stream, mode: gzip.GzipFile("", mode, 6, stream, mtime=0),
     ".bz2": bz2.BZ2File,
@@ -79,8 +82,15 @@ def compress_cnf(source: str | os.PathLike[str], out: str | os.PathLike[str], ov
     write_cnf(draft, variables.used, clauses, cnf.comments)
     before, after = _size(cnf.variables, cnf.clauses, len(text)), _size(variables.used, clauses, draft.tell())
     smaller = after.literals < before.literals and after.bytes <= before.bytes
+    written = draft.getvalue() if smaller else text
+    if target.exists() and not _is_tagged(target) and _read(target, MAX_BYTES + 1) not in (b"", text, written):
+        raise InputError(
+            f"{target.uri} is not known as an earlier output, so it is never replaced: remove it yourself"
+        )
     with replacing(target) as raw, _decoded(raw, target, "wb") as stream:
-        stream.write(draft.getvalue() if smaller else text)
+        stream.write(written)
+    with suppress(*_NO_TAGS):
+        os.setxattr(target.uri, _TAG, _state(target))
     return Compression(before, after if smaller else before)
 
 
@@ -118,6 +128,15 @@ def _check_target(origin: Location, target: Location, overwrite: bool) -> None:
         return
     if not overwrite:
         raise InputError(f"{target.uri} exists: add --overwrite to replace it")
-    words = [line.split()[:2] for line in _read(target, 1 << 24).splitlines()]
-    if words and [b"p", b"cnf"] not in words:
-        raise InputError(f"{target.uri} is not a DIMACS file, so it is never replaced: remove it yourself")
+
+
+def _is_tagged(target: Location) -> bool:
+    """An output may be a plain copy of its input, so only a tag outside its text can tell it from a user's formula."""
+    with suppress(*_NO_TAGS):
+        return os.getxattr(target.uri, _TAG) == _state(target)
+    return False
+
+
+def _state(target: Location) -> bytes:
+    info = target.info()
+    return f"{info.size} {info.mtime_ns}".encode()
