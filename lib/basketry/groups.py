@@ -205,6 +205,8 @@ class _Summary:
         if isinstance(question, Threshold) and question.min_support:
             self._note_threshold(outcome, question.threshold(outcome.baskets))
         run.details.update(self._sums)
+        if self._named:
+            run.details["low_thresholds"] = [entry for _, entry in self._named]
 
     def _note_threshold(self, outcome: _Outcome, min_count: int) -> None:
         if min_count >= _LOW_THRESHOLD:
@@ -213,4 +215,3 @@ class _Summary:
         value = json.loads(json.dumps(self._job.values[outcome.group].as_py(), default=str))
         insort(self._named, (outcome.group, {"group": value, "baskets": outcome.baskets, "min_count": min_count}))
         del self._named[_MOST_NAMED:]
-        self._job.run.details["low_thresholds"] = [entry for _, entry in self._named]

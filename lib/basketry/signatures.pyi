@@ -64,9 +64,9 @@ class Baskets(baskets.Baskets):
         """
 
     def profile(
-        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, top: int = 12,
-        min_count: int | Iterable[int] = (),
-        min_support: Decimal | float | Fraction | Iterable[Decimal | float | Fraction] = (), items: str | None = None,
+        self, *, top: int = 12, min_count: int | Iterable[int] = (),
+        min_support: Decimal | float | Fraction | Iterable[Decimal | float | Fraction] = (), seed: int = 0,
+        limit: int | None = None, timeout: float | None = None, items: str | None = None,
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
@@ -83,17 +83,17 @@ class Baskets(baskets.Baskets):
         'complete'
 
         Args:
-            seed: Seed of every random choice.
-            limit: Stop after this many rows.
-            timeout: Stop after this long, keeping what was found.
             top: How many of the commonest items to give.
             min_count: Try this threshold. May be repeated.
             min_support: Try this share of the baskets. May be repeated.
+            seed: Seed of every random choice.
+            limit: Stop after this many rows.
+            timeout: Stop after this long, keeping what was found.
         """
 
     def pairs(
-        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, min_count: int | None = None,
-        min_support: Decimal | float | Fraction | None = None, top_per_item: int | None = None,
+        self, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
+        top_per_item: int | None = None, seed: int = 0, limit: int | None = None, timeout: float | None = None,
         items: str | None = None, basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False,
         one_hot: bool = False, categorical: bool = False, separator: str | None = None, where: str | None = None,
         weight: str | None = None, probability: str | None = None, by: str | None = None, labels: Any = None,
@@ -111,23 +111,23 @@ class Baskets(baskets.Baskets):
         [{'a': 'egg', 'b': 'milk', 'count': 2}]
 
         Args:
-            seed: Seed of every random choice.
-            limit: Stop after this many rows.
-            timeout: Stop after this long, keeping what was found.
             min_count: Keep what is in at least N baskets.
             min_support: Keep what is in at least this share of baskets.
             top_per_item: Keep a pair if it is among either item's K commonest.
+            seed: Seed of every random choice.
+            limit: Stop after this many rows.
+            timeout: Stop after this long, keeping what was found.
         """
 
     def itemsets(
-        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, min_count: int | None = None,
-        min_support: Decimal | float | Fraction | None = None,
+        self, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
         kind: Literal['closed', 'maximal', 'all', 'generators', 'rare'] = 'closed', count: bool = False,
         top: int | None = None, min_size: int = 1, max_size: int | None = None, require: Any = (), exclude: Any = (),
         constraint: str | Iterable[str] = (), attributes: Any = None, max_rows: int = 100000000,
         solver: Literal['auto', 'search', 'dpll', 'cdcl'] = 'auto',
         branching: Literal['jw', 'vsids', 'random'] | None = None, dimacs: PathLike[str] | str | None = None,
-        break_symmetry: bool = False, expand: Any = None, items: str | None = None, basket: str | Iterable[str] = (),
+        break_symmetry: bool = False, expand: Any = None, seed: int = 0, limit: int | None = None,
+        timeout: float | None = None, items: str | None = None, basket: str | Iterable[str] = (),
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
@@ -144,9 +144,6 @@ class Baskets(baskets.Baskets):
         [['egg', 'milk'], ['tea']]
 
         Args:
-            seed: Seed of every random choice.
-            limit: Stop after this many rows.
-            timeout: Stop after this long, keeping what was found.
             min_count: Keep what is in at least N baskets.
             min_support: Keep what is in at least this share of baskets.
             kind: Which sets.
@@ -164,17 +161,20 @@ class Baskets(baskets.Baskets):
             dimacs: Write each shard's formula and variable map here.
             break_symmetry: List one set of each orbit under the input's symmetries.
             expand: List the orbits of the sets that break_symmetry=True gave.
+            seed: Seed of every random choice.
+            limit: Stop after this many rows.
+            timeout: Stop after this long, keeping what was found.
         """
 
     def top(
-        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, sampler: Any = None,
-        max_submissions: int | None = None, reads: int | None = None, max_variables: int | None = None, size: int,
-        k: int = 1, require: Any = (), exclude: Any = (), constraint: str | Iterable[str] = (), attributes: Any = None,
-        no_proof: bool = False, items: str | None = None, basket: str | Iterable[str] = (), item: str | None = None,
-        lines: bool = False, one_hot: bool = False, categorical: bool = False, separator: str | None = None,
-        where: str | None = None, weight: str | None = None, probability: str | None = None, by: str | None = None,
-        labels: Any = None, date_column: str | None = None, window_days: int | None = None,
-        date: str | datetime.date | None = None, date_format: str | None = None,
+        self, *, size: int, sampler: Any = None, max_submissions: int | None = None, reads: int | None = None,
+        max_variables: int | None = None, k: int = 1, require: Any = (), exclude: Any = (),
+        constraint: str | Iterable[str] = (), attributes: Any = None, no_proof: bool = False, seed: int = 0,
+        limit: int | None = None, timeout: float | None = None, items: str | None = None,
+        basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
+        categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
+        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -187,35 +187,34 @@ class Baskets(baskets.Baskets):
         [{'items': ['egg', 'milk'], 'count': 2}]
 
         Args:
-            seed: Seed of every random choice.
-            limit: Stop after this many rows.
-            timeout: Stop after this long, keeping what was found.
+            size: The number of items in a set.
             sampler: Run the QUBO loop: here, or on D-Wave at a cost.
             max_submissions: Call the sampler at most N times.  [default: 50; none for anneal, tabu]
             reads: Samples for each call, within the solver's limits.
             max_variables: Split graphs of more than N vertices.
-            size: The number of items in a set.
             k: How many sets to give.
             require: Keep sets that hold this item. May be repeated.
             exclude: Take this item out of the baskets. May be repeated.
             constraint: Keep sets that meet this, such as 'sum(price) <= 25'.
             attributes: Facts for constraints, with the item in the first column.
             no_proof: Give the QUBO loop's candidate without proving that it is the best.
+            seed: Seed of every random choice.
+            limit: Stop after this many rows.
+            timeout: Stop after this long, keeping what was found.
         """
 
     def rules(
-        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, min_count: int | None = None,
-        min_support: Decimal | float | Fraction | None = None, min_confidence: Decimal | float | Fraction | None = None,
-        min_lift: Decimal | float | Fraction | None = None, all_rules: bool = False, antecedent: Any = (),
-        consequent: Any = (), max_size: int | None = None, max_antecedent: int | None = None,
-        max_consequent: int | None = None, exclude: Any = (), constraint: str | Iterable[str] = (),
-        attributes: Any = None, max_rows: int = 100000000, top: int | None = None,
+        self, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
+        min_confidence: Decimal | float | Fraction | None = None, min_lift: Decimal | float | Fraction | None = None,
+        all_rules: bool = False, antecedent: Any = (), consequent: Any = (), max_size: int | None = None,
+        max_antecedent: int | None = None, max_consequent: int | None = None, exclude: Any = (),
+        constraint: str | Iterable[str] = (), attributes: Any = None, max_rows: int = 100000000, top: int | None = None,
         measure: Literal['confidence', 'lift', 'leverage', 'conviction', 'jaccard', 'odds_ratio', 'p_value', 'support', 'count'] = 'lift',
-        items: str | None = None, basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False,
-        one_hot: bool = False, categorical: bool = False, separator: str | None = None, where: str | None = None,
-        weight: str | None = None, probability: str | None = None, by: str | None = None, labels: Any = None,
-        date_column: str | None = None, window_days: int | None = None, date: str | datetime.date | None = None,
-        date_format: str | None = None,
+        seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | None = None,
+        basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
+        categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
+        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -228,9 +227,6 @@ class Baskets(baskets.Baskets):
         [{'antecedent': ['egg'], 'consequent': ['milk']}, {'antecedent': ['milk'], 'consequent': ['egg']}]
 
         Args:
-            seed: Seed of every random choice.
-            limit: Stop after this many rows.
-            timeout: Stop after this long, keeping what was found.
             min_count: Keep what is in at least N baskets.
             min_support: Keep what is in at least this share of baskets.
             min_confidence: Keep rules that hold at least this often.
@@ -247,17 +243,20 @@ class Baskets(baskets.Baskets):
             max_rows: Refuse to list an estimated number of rules above N.
             top: Keep the K best rules by measure.
             measure: What makes a rule better.
+            seed: Seed of every random choice.
+            limit: Stop after this many rows.
+            timeout: Stop after this long, keeping what was found.
         """
 
     def recommend(
-        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, min_count: int | None = None,
-        min_support: Decimal | float | Fraction | None = None, min_confidence: Decimal | float | Fraction | None = None,
-        min_lift: Decimal | float | Fraction | None = None, all_rules: bool = False, antecedent: Any = (),
-        consequent: Any = (), max_size: int | None = None, max_antecedent: int | None = None,
-        max_consequent: int | None = None, exclude: Any = (), constraint: str | Iterable[str] = (),
-        attributes: Any = None, max_rows: int = 100000000, k: int = 5,
+        self, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
+        min_confidence: Decimal | float | Fraction | None = None, min_lift: Decimal | float | Fraction | None = None,
+        all_rules: bool = False, antecedent: Any = (), consequent: Any = (), max_size: int | None = None,
+        max_antecedent: int | None = None, max_consequent: int | None = None, exclude: Any = (),
+        constraint: str | Iterable[str] = (), attributes: Any = None, max_rows: int = 100000000, k: int = 5,
         measure: Literal['confidence', 'lift', 'leverage', 'conviction', 'jaccard', 'odds_ratio', 'p_value', 'support', 'count'] = 'confidence',
-        rules: Any = None, rules_where: str | None = None, items: str | None = None, basket: str | Iterable[str] = (),
+        rules: Any = None, rules_where: str | None = None, seed: int = 0, limit: int | None = None,
+        timeout: float | None = None, items: str | None = None, basket: str | Iterable[str] = (),
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
@@ -274,9 +273,6 @@ class Baskets(baskets.Baskets):
         ['egg']
 
         Args:
-            seed: Seed of every random choice.
-            limit: Stop after this many rows.
-            timeout: Stop after this long, keeping what was found.
             min_count: Keep what is in at least N baskets.
             min_support: Keep what is in at least this share of baskets.
             min_confidence: Keep rules that hold at least this often.
@@ -295,19 +291,22 @@ class Baskets(baskets.Baskets):
             measure: The measure of a rule that scores its items.
             rules: Use these stored rules, in place of mining the input.
             rules_where: Use the stored rules that meet this condition.
+            seed: Seed of every random choice.
+            limit: Stop after this many rows.
+            timeout: Stop after this long, keeping what was found.
         """
 
     def transversals(
-        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, max_size: int | None = None,
-        require: Any = (), exclude: Any = (), count: bool = False, estimate: bool = False, cheapest: int | None = None,
-        costs: Any = None, cost_column: str | None = None, coverage: Decimal | float | Fraction | None = None,
-        curve: bool = False, sample: int | None = None, method: Literal['auto', 'uniform', 'local-search'] = 'auto',
-        neighbours: int | None = None, compare: bool = False, explain: bool = False, skip_empty: bool = False,
-        max_rows: int = 100000000, items: str | None = None, basket: str | Iterable[str] = (), item: str | None = None,
-        lines: bool = False, one_hot: bool = False, categorical: bool = False, separator: str | None = None,
-        where: str | None = None, weight: str | None = None, probability: str | None = None, by: str | None = None,
-        labels: Any = None, date_column: str | None = None, window_days: int | None = None,
-        date: str | datetime.date | None = None, date_format: str | None = None,
+        self, *, max_size: int | None = None, require: Any = (), exclude: Any = (), count: bool = False,
+        estimate: bool = False, cheapest: int | None = None, costs: Any = None, cost_column: str | None = None,
+        coverage: Decimal | float | Fraction | None = None, curve: bool = False, sample: int | None = None,
+        method: Literal['auto', 'uniform', 'local-search'] = 'auto', neighbours: int | None = None,
+        compare: bool = False, explain: bool = False, skip_empty: bool = False, max_rows: int = 100000000,
+        seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | None = None,
+        basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
+        categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
+        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -320,9 +319,6 @@ class Baskets(baskets.Baskets):
         [['egg', 'tea'], ['milk', 'tea']]
 
         Args:
-            seed: Seed of every random choice.
-            limit: Stop after this many rows.
-            timeout: Stop after this long, keeping what was found.
             max_size: Keep sets of at most N items.
             require: Keep sets that hold this item. May be repeated.
             exclude: Keep sets without this item. May be repeated.
@@ -340,15 +336,18 @@ class Baskets(baskets.Baskets):
             explain: Give each item of a set one basket that it alone hits.
             skip_empty: Leave out empty baskets, which no set can hit.
             max_rows: Refuse a listing estimated at more than N rows.
+            seed: Seed of every random choice.
+            limit: Stop after this many rows.
+            timeout: Stop after this long, keeping what was found.
         """
 
     def verify(
-        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, sets: Any,
-        skip_empty: bool = False, items: str | None = None, basket: str | Iterable[str] = (), item: str | None = None,
-        lines: bool = False, one_hot: bool = False, categorical: bool = False, separator: str | None = None,
-        where: str | None = None, weight: str | None = None, probability: str | None = None, by: str | None = None,
-        labels: Any = None, date_column: str | None = None, window_days: int | None = None,
-        date: str | datetime.date | None = None, date_format: str | None = None,
+        self, *, sets: Any, skip_empty: bool = False, seed: int = 0, limit: int | None = None,
+        timeout: float | None = None, items: str | None = None, basket: str | Iterable[str] = (),
+        item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
+        separator: str | None = None, where: str | None = None, weight: str | None = None,
+        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -361,11 +360,11 @@ class Baskets(baskets.Baskets):
         1
 
         Args:
+            sets: The sets: a result of basketry, or a file with a set on each line.
+            skip_empty: Leave out empty baskets, which no set can hit.
             seed: Seed of every random choice.
             limit: Stop after this many rows.
             timeout: Stop after this long, keeping what was found.
-            sets: The sets: a result of basketry, or a file with a set on each line.
-            skip_empty: Leave out empty baskets, which no set can hit.
         """
 
     def counts(
@@ -459,11 +458,11 @@ def read(
     """
 
 def gradual(
-    table: Any, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, min_count: int | None = None,
-    min_support: Decimal | float | Fraction | None = None, columns: str | Iterable[str] = (), min_size: int = 2,
-    max_size: int | None = None, solver: Literal['search', 'cdcl'] = 'search', where: str | None = None,
-    format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-    encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+    table: Any, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
+    columns: str | Iterable[str] = (), min_size: int = 2, max_size: int | None = None,
+    solver: Literal['search', 'cdcl'] = 'search', seed: int = 0, limit: int | None = None, timeout: float | None = None,
+    where: str | None = None, format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+    delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
     engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
     memory: str | None = None,
 ) -> Result:
@@ -474,15 +473,15 @@ def gradual(
     [{'up': ['age'], 'down': ['loans']}]
 
     Args:
-        seed: Seed of every random choice.
-        limit: Stop after this many rows.
-        timeout: Stop after this long, keeping what was found.
         min_count: Keep patterns that a chain of at least N rows follows.
         min_support: The same, as a share of the rows.
         columns: Use only these.  [default: all numeric]
         min_size: Keep patterns of at least N columns.
         max_size: Keep patterns of at most N columns.
         solver: Direct search, or the SAT encoding.
+        seed: Seed of every random choice.
+        limit: Stop after this many rows.
+        timeout: Stop after this long, keeping what was found.
         where: Keep the rows that meet this condition.
         format: The files' format, if their names do not tell.
         delimiter: What stands between a CSV's cells.  [default: found]

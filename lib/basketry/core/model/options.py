@@ -87,8 +87,10 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def fields(cls) -> dict[str, Field]:
+        """In the order in which help lists them: those that are required first, and a run's limits last."""
         if cls not in _FIELDS:
-            _FIELDS[cls] = {field.name: _describe(field) for field in msgspec.structs.fields(cls)}
+            declared = sorted(msgspec.structs.fields(cls), key=lambda f: (not f.required, f.name in _OF_EVERY_RUN))
+            _FIELDS[cls] = {field.name: _describe(field) for field in declared}
         return _FIELDS[cls]
 
     @classmethod
@@ -139,6 +141,7 @@ def check_names(names: Iterable[str], *groups: type[Options]) -> None:
 
 
 _FIELDS: dict[type, dict[str, Field]] = {}
+_OF_EVERY_RUN = ("seed", "limit", "timeout")
 _BOUNDS = {"ge": ("at least", "__ge__"), "gt": ("above", "__gt__"), "le": ("at most", "__le__")}
 
 
