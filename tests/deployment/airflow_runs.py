@@ -25,8 +25,8 @@ def main(submitted, report):
     airflow("dags", "reserialize")
     airflow("pools", "set", "default_pool", "0", "none")
     airflow("scheduler", "--num-runs", "1", "--skip-serve-logs")
-    airflow("dags", "trigger", DAG, "--run-id", "by hand")
-    airflow("dags", "trigger", DAG, "--run-id", "for a date", "--logical-date", "2026-03-01T15:30:00+00:00")
+    airflow("dags", "trigger", DAG, "--run-id", "by-hand")
+    airflow("dags", "trigger", DAG, "--run-id", "for-a-date", "--logical-date", "2026-03-01T15:30:00+00:00")
     airflow("backfill", "create", "--dag-id", DAG, "--from-date", "2026-01-02", "--to-date", "2026-01-04")
     with create_session() as session:
         runs = [(run.run_id, run.run_type, str(run.run_after.date())) for run in session.query(DagRun)]

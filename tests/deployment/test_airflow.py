@@ -40,9 +40,9 @@ def test_each_kind_of_run_submits_the_last_whole_day(settings, tmp_path):
     runs = json.loads(report.read_text())
     (scheduled,) = (run for run in runs if run["kind"] == "scheduled")
     manual = {run["name"]: run for run in runs if run["kind"] == "manual"}
-    for run in (scheduled, manual["by hand"]):
+    for run in (scheduled, manual["by-hand"]):
         assert date.fromisoformat(run["day"]) == date.fromisoformat(run["started"]) - timedelta(1)
-    assert manual["for a date"]["day"] == "2026-02-28"
+    assert manual["for-a-date"]["day"] == "2026-02-28"
     assert sorted(run["day"] for run in runs if run["kind"] == "backfill") == ["2026-01-01", "2026-01-02", "2026-01-03"]
 
 
