@@ -17,7 +17,8 @@ import numpy as np
 
 from basketry.cnf.rewriting import rewrite
 from basketry.core.io.locations import Location
-from basketry.core.io.sinks.targets import replacing
+from basketry.core.io.sinks.endings import names_a_format
+from basketry.core.io.sinks.targets import place_for, replacing
 from basketry.core.model.errors import InputError, first_line
 from basketry.core.model.spelling import public
 from basketry.solvers.sat.dimacs import parse_cnf, write_cnf
@@ -71,7 +72,7 @@ def compress_cnf(source: str | os.PathLike[str], out: str | os.PathLike[str], ov
         out: The DIMACS file to write; .gz, .bz2 and .xz are compressed.
         overwrite: Replace an earlier formula at `out`.
     """
-    origin, target = Location.of(os.fspath(source)), Location.of(os.fspath(out))
+    origin, target = Location.of(os.fspath(source)), place_for(os.fspath(out))
     _check_target(origin, target, overwrite)
     text = _read(origin, MAX_BYTES + 1)
     if len(text) > MAX_BYTES:
@@ -84,9 +85,7 @@ def compress_cnf(source: str | os.PathLike[str], out: str | os.PathLike[str], ov
     smaller = after.literals < before.literals and after.bytes <= before.bytes
     written = draft.getvalue() if smaller else text
     if target.exists() and not _is_tagged(target) and _read(target, MAX_BYTES + 1) not in (b"", text, written):
-        raise InputError(
-            f"{target.uri} is not known as an earlier output, so it is never replaced: remove it yourself"
-        )
+        raise InputError(f"{target.uri} is not known as an earlier output, so it is never replaced: remove it yourself")
     with replacing(target) as raw, _decoded(raw, target, "wb") as stream:
         stream.write(written)
     with suppress(*_NO_TAGS):
@@ -124,6 +123,10 @@ def _read(location: Location, most: int) -> bytes:
 def _check_target(origin: Location, target: Location, overwrite: bool) -> None:
     if target == origin:
         raise InputError(f"{target.uri} is the input: write somewhere else")
+    path = PurePosixPath(target.path.lower())
+    plain = path.with_suffix("") if path.suffix in _CODECS else path
+    if names_a_format(plain.name) and plain.suffix not in (".cnf", ".txt", ".dat"):
+        raise InputError(f"{target.uri} names a format other than DIMACS: end it in .cnf, .cnf.gz, .cnf.bz2 or .cnf.xz")
     if not target.exists():
         return
     if not overwrite:

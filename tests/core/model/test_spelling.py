@@ -20,6 +20,7 @@ FLAGS = sorted({field.flag for question in QUESTIONS.values() for field in quest
         ("Try --basket receipt --item sku", "Try basket='receipt', item='sku'"),
         ("Try --items 'the cart' --separator ,", "Try items='the cart', separator=','"),
         ("Try --items 'it'\"'\"'s'", 'Try items="it\'s"'),
+        ("Try --items p1..p9 (or --items a,b)", "Try items='p1..p9' (or items='a,b')"),
         ("use --basket and --item", "use basket and item"),
         ("or --basket COLUMN --item COLUMN", "or basket=COLUMN, item=COLUMN"),
         ("--weight differs within the basket", "weight differs within the basket"),

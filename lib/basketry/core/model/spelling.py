@@ -26,8 +26,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _QUOTED = rf"(?<!\w)(?:{_STRING}|`[^`]*`)(?!\w)"
 _FLAG = r"(?<![\w/.=-])(?:--[a-z]+(?:-[a-z]+)*|-k)(?![\w/=-]|\.\w)"
-_VALUE = rf""" ((?:{_STRING})+|[\w@%+=/-]+(?:[.,:][\w@%+=/-]+)*|,(?=$|[ ,)]))"""
-_END_OF_CLAUSE = r"$|[,;:.)]| --| or "
+_VALUE = rf""" ((?:{_STRING})+|[\w@%+=/-]+(?:[.,:]+[\w@%+=/-]+)*|,(?=$|[ ,)]))"""
+_END_OF_CLAUSE = r"$|[,;:.)]| --| \(| or "
 _BARE_VALUES = ("COLUMN", "TEXT", "CHAR", "NAME", "FORMAT", "SIZE")
 _PROSE = ("and", "or", "is", "needs", "with", "without", "for", "to", "too", "not", "nor", "alone", "instead", "only")
 
