@@ -146,3 +146,11 @@ def test_fuzzed_text_is_read_rightly_or_refused():
         assert [cnf.variables, *cnf.clauses] == [int(words[2]), *map(int, words[4:])], text
         accepted += 1
     assert accepted > 300
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.cnf.zst", "out.csv.gz", "out.zip", "-"])
+def test_a_name_that_promises_another_format_is_refused(cli, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.cnf").write_text(dimacs(pigeons(3)))
+    assert cli("compress-cnf", "in.cnf", "--out", name).code == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["in.cnf"]
