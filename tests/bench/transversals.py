@@ -16,9 +16,9 @@ import basketry
 from basketry.core.model.run import Run
 from basketry.transversals import counting
 from basketry.transversals.criteria import representativeness
-from basketry.transversals.factors import factors_of
 from basketry.transversals.sampling import estimate, neighbours
 from basketry.transversals.simplify import hypergraph_of
+from basketry.transversals.tree import Tree
 from tests.bench._memory import peak_memory
 from tests.bench.harness import Timing, command, compare, data, lake, mean_ratio, measure, program, scratch, verdict
 from tests.support.baskets import known_answers
@@ -100,8 +100,8 @@ def shd(path, *output, timeout=PEER_TIMEOUT):
 
 def visit(path, **options):
     lake, run = basketry.read(path, **options).lake, Run()
-    whole = factors_of(hypergraph_of(lake, run, canonical=False), twins=False, split=False)
-    return counting.product(lake.engine, whole, run)
+    tree = Tree.of(hypergraph_of(lake, run, canonical=False))
+    return counting.by_search(lake.engine, {0: (tree, None)}, run)[0].total()
 
 
 def against_shd(paths, peer_of, mean_target=None):

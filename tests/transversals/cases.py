@@ -3,6 +3,11 @@
 import random
 from itertools import combinations
 
+import numpy as np
+
+from basketry.core.model.rows import Rows, offsets_of
+from basketry.core.model.run import Run
+from basketry.transversals.hypergraph import simplified
 from tests.oracles.transversals import by_berge, by_trying_all, constrained
 
 PAPER = [[1, 3, 4], [1, 3, 5], [1, 2]]
@@ -15,6 +20,19 @@ def sets_of(result):
     found = {frozenset(row["items"]) for row in rows}
     assert len(found) == len(rows)
     return found
+
+
+def rows_of(edges):
+    return Rows.of(
+        offsets_of(np.array([len(edge) for edge in edges], int)), np.array([v for e in edges for v in sorted(e)])
+    )
+
+
+def graph_of(edges, require=(), exclude=(), max_size=None):
+    """A hypergraph whose codes are the edges' own numbers."""
+    codes = np.arange(max(map(max, edges)) + 1, dtype=np.int32)
+    graph = simplified(rows_of([set(edge).difference(exclude) for edge in edges]), codes, Run(), canonical=True)
+    return graph.constrained(np.array(require, np.int32), max_size)
 
 
 def small(rng):
@@ -67,6 +85,28 @@ def path_answers(vertices):
     while len(counts) <= vertices:
         counts.append(counts[-2] + counts[-3])
     return counts[vertices]
+
+
+def grid(rows, columns):
+    cells = np.arange(rows * columns).reshape(rows, columns)
+    return [[int(a), int(b)] for side in (cells, cells.T) for a, b in zip(side[:-1].flat, side[1:].flat, strict=True)]
+
+
+def random_tree(rng, vertices):
+    """Each edge is a parent and its child, and comes after the parent's own edge."""
+    labels = rng.sample(range(vertices), vertices)
+    return [[labels[rng.randrange(max(child - 30, 0), child)], labels[child]] for child in range(1, vertices)]
+
+
+def tree_answers(edges):
+    """For each subtree: the ways with its root left out, with it in, and with it in and all its children too."""
+    ways = {vertex: (1, 1, 1) for edge in edges for vertex in edge}
+    for parent, child in reversed(edges):
+        (out, taken, idle), (child_out, child_taken, child_idle) = ways[parent], ways[child]
+        needed = child_taken - child_idle
+        ways[parent] = out * child_taken, taken * (child_out + needed), idle * needed
+    out, taken, idle = ways[edges[0][0]]
+    return out + taken - idle
 
 
 def subsets(vertices, size):

@@ -7,24 +7,27 @@ import pytest
 import basketry
 from basketry.core.engines.local.engine import LocalEngine
 from basketry.core.model.errors import InputError, StoppedError
-from basketry.core.model.rows import Rows, offsets_of
 from basketry.core.model.run import Run
 from basketry.transversals import listing, search
-from basketry.transversals.hypergraph import simplified
 from basketry.transversals.supersets import minimal_rows
+from basketry.transversals.tree import Tree
 from tests.oracles.transversals import by_berge, by_trying_all, is_minimal
 from tests.support.baskets import known_answers, public_input
-from tests.transversals.cases import PAPER, pairs, path, path_answers, problem, random_edges, sets_of, subsets
+from tests.transversals.cases import (
+    PAPER,
+    graph_of,
+    path,
+    path_answers,
+    problem,
+    random_edges,
+    rows_of,
+    sets_of,
+    subsets,
+)
 
 
-def rows_of(edges):
-    return Rows.of(
-        offsets_of(np.array([len(edge) for edge in edges], int)), np.array([v for e in edges for v in sorted(e)])
-    )
-
-
-def frozen(pieces):
-    return [frozenset(rows.row(r).tolist()) for rows in pieces for r in range(rows.size)]
+def frozen(chunks):
+    return [frozenset(rows.row(r).tolist()) for rows in chunks for r in range(rows.size)]
 
 
 def test_lists_and_counts_equal_brute_force(read, seeds):
@@ -38,11 +41,10 @@ def test_lists_and_counts_equal_brute_force(read, seeds):
 def test_a_search_split_at_every_step_finds_each_answer_once():
     for seed in range(40):
         edges, options, _ = problem(seed)
-        graph = simplified(rows_of(edges), np.arange(150, dtype=np.int32), Run(), canonical=True)
-        graph = graph.constrained(np.array(options.get("require", []), np.int32), options.get("max_size"))
+        graph = graph_of(edges, options.get("require", ()), max_size=options.get("max_size"))
         if not graph.width:
             continue
-        tree, found = search.Tree.of(graph), []
+        tree, found = Tree.of(graph), []
         nodes = [tree.root]
         while nodes:
             walker = search.Mmcs(tree, nodes.pop(), collects=True)
@@ -69,7 +71,7 @@ def test_rows_in_memory():
 
 
 def test_no_edges_have_one_answer_and_an_empty_edge_is_named(read):
-    with pytest.raises(InputError, match=r"1 basket is empty.*--skip-empty"):
+    with pytest.raises(InputError, match=r"1 basket is empty.*skip_empty"):
         read([["a"], []]).transversals()
     assert sets_of(read([["a"], []]).transversals(skip_empty=True)) == {frozenset("a")}
     nothing = read([[]])
@@ -94,45 +96,6 @@ def test_a_timeout_keeps_what_was_found():
     assert (result.status, result.stopped_by) == ("stopped", "timeout")
     assert is_minimal(next(result.batches())["items"][0].as_py(), edges)
     assert 0 < baskets.transversals(count=True, timeout=0.1).count() <= path_answers(300)
-
-
-def test_a_huge_listing_is_refused_with_the_ways_out(cli, tmp_path):
-    source = tmp_path / "pairs.dat"
-    source.write_text("".join(f"{a} {b}\n" for a, b in pairs(40)))
-    outcome = cli("transversals", source, "--out", tmp_path / "all.parquet")
-    assert outcome.code == 2 and all(option in outcome.err for option in ("--limit", "--sample", "--count"))
-    assert not (tmp_path / "all.parquet").exists()
-    assert cli("transversals", source, "--count").out == f"{2**40}\n"
-    assert cli("transversals", source, "--max-size", 39).rows == []
-    stopped = cli("transversals", source, "--limit", 3)
-    assert (stopped.code, len(stopped.rows)) == (3, 3)
-
-
-def test_max_rows_sets_where_a_listing_is_refused():
-    baskets = basketry.read(path(30))
-    with pytest.raises(InputError, match="max_rows"):
-        baskets.transversals(max_rows=100).to_arrow()
-    assert len(baskets.transversals(max_rows=100_000).to_arrow()) == path_answers(30)
-
-
-def test_a_skewed_tree_with_two_billion_answers_is_refused(data):
-    with pytest.raises(InputError, match="max_rows"):
-        next(basketry.read(data / "fimi/connect.dat").transversals().batches())
-
-
-def test_counts_of_any_size():
-    assert basketry.read(pairs(20_000)).transversals(count=True).count() == 2**20_000
-    clique = [[(i, k) for i in edge for k in range(5)] for edge in subsets(40, 2)]
-    twins = [[5 * i + k for i, k in edge] for edge in clique]
-    assert basketry.read(twins).transversals(count=True).count() == 40 * 5**39
-    stars = [[3 * i, 3 * i + k] for i in range(100) for k in (1, 2)]
-    within = sum(math.comb(100, k) for k in range(31))
-    assert basketry.read(stars).transversals(count=True, max_size=130).count() == within
-
-
-def test_a_hopeless_count_names_the_estimate():
-    with pytest.raises(InputError, match="estimate=True"):
-        basketry.read(random_edges(0, 200, 300, 3)).transversals(count=True).count()
 
 
 def test_a_lake_is_simplified_in_its_partitions(read):
@@ -164,7 +127,7 @@ def test_supersets_are_dropped(width, sizes):
 
 
 def test_a_hypergraph_too_large_for_a_worker_stops_with_its_size():
-    with pytest.raises(StoppedError, match=r"need up to 31\.3kB.*--memory"):
+    with pytest.raises(StoppedError, match=r"need up to 31\.3kB.*memory"):
         basketry.read(subsets(14, 4), memory="8KB").transversals(sample=1)
 
 

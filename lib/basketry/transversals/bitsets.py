@@ -1,6 +1,6 @@
 """Bitsets that store only their non-zero words: as small as a list when sparse, 64 times faster when dense."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,13 +27,12 @@ def by_row(rows: Rows) -> Bitsets:
 
 def by_column(rows: Rows, width: int) -> Bitsets:
     """The rows that hold each item below `width`."""
-    lengths, pending = np.zeros(width, np.int64), np.zeros(width, np.uint64)
-    nothing = Bitsets(lengths, np.empty(0, np.int32), np.empty(0, np.uint64))
-    _fill_columns(rows, nothing, pending, np.empty(width + 1, np.int32))
+    lengths, pending, touched = np.zeros(width, np.int64), np.zeros(width, np.uint64), np.empty(width + 1, np.int32)
+    _fill_columns(rows, lengths, np.empty(0, np.int32), np.empty(0, np.uint64), pending, touched)
     offsets = offsets_of(lengths)
-    sets = Bitsets(offsets[:-1].copy(), np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.uint64))
-    _fill_columns(rows, sets, pending, np.empty(width + 1, np.int32))
-    return sets._replace(offsets=offsets)
+    sets = Bitsets(offsets, np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.uint64))
+    _fill_columns(rows, offsets[:-1].copy(), sets.places, sets.words, pending, touched)
+    return sets
 
 
 @step
@@ -52,7 +51,7 @@ def seek(sets: Bitsets, which: int, place: int) -> int:
 
 
 @step
-def word_at(sets: Bitsets, which: int, place: int) -> Any:
+def word_at(sets: Bitsets, which: int, place: int) -> np.uint64:
     p = seek(sets, which, place)
     return sets.words[u(p)] if p < sets.offsets[u(which + 1)] and sets.places[u(p)] == place else NONE
 
@@ -73,8 +72,10 @@ def _fill_rows(rows: Rows, sets: Bitsets) -> None:
 
 
 @bare
-def _fill_columns(rows: Rows, sets: Bitsets, pending: np.ndarray, touched: np.ndarray) -> None:
-    """Advance `sets.offsets` past each column's words, 64 rows at a time, and write them if there is room."""
+def _fill_columns(
+    rows: Rows, cursors: np.ndarray, places: np.ndarray, words: np.ndarray, pending: np.ndarray, touched: np.ndarray
+) -> None:
+    """Advance each column's cursor past its words, 64 rows at a time, and write them if there is room."""
     size = len(rows.weights)
     for first in range(0, size, 64):
         count = 0
@@ -87,7 +88,7 @@ def _fill_columns(rows: Rows, sets: Bitsets, pending: np.ndarray, touched: np.nd
                 pending[u(item)] = word | bit(r)
         for k in range(count):
             item = u(touched[k])
-            if len(sets.words):
-                sets.places[sets.offsets[item]], sets.words[sets.offsets[item]] = first >> 6, pending[item]
-            sets.offsets[item] += 1
+            if len(words):
+                places[cursors[item]], words[cursors[item]] = first >> 6, pending[item]
+            cursors[item] += 1
             pending[item] = NONE

@@ -1,24 +1,38 @@
-"""Exact counts. Components multiply and twins weigh, so only each component's distinct shapes are enumerated."""
+"""Exact counts. Components multiply and twins weigh, and each shape of component is counted once.
+
+A brief search ends most. The rest are counted by a decision diagram, if one can be built in a small share of the time
+that their search is expected to take, and otherwise by that search.
+"""
 
 import math
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from basketry.core.model.engine import Engine, Split, never
+from basketry.core.model.errors import InputError
 from basketry.core.model.run import Run
 from basketry.core.native.jit import bare, u
-from basketry.transversals import guards
+from basketry.transversals.diagrams import count as diagrams
 from basketry.transversals.factors import Factor, factors_of
 from basketry.transversals.hypergraph import Hypergraph
-from basketry.transversals.search import PAUSE, Found, Mmcs, Node, Tree
+from basketry.transversals.search import LONGEST_WALK, PAUSE, Found, Mmcs, forecast
 from basketry.transversals.tasks import results
+from basketry.transversals.tree import Node, Tree
 
 Sizes = Counter[int]
-"""The number of answers of each size."""
+"""The number of answers of each size. Unless sizes are bounded, only its total has a meaning."""
 
+MAX_NODES = 10**13
+"""A search that must visit more would take a core over a week."""
+
+_GLANCE = PAUSE // 16
+_WIDTHS = 4, 32, 128
+_FEW_NODES = 10**6
 _SMALL = 2**62
 
 
@@ -29,33 +43,64 @@ def count(engine: Engine, graph: Hypergraph, run: Run) -> int:
     factors = factors_of(graph)
     if graph.room is None:
         return product(engine, factors, run)
-    return _within(graph.room, enumerated(engine, factors, run), [len(factor.copies) for factor in factors])
+    return _within(graph.room, _sizes(engine, factors, run), [len(factor.copies) for factor in factors])
 
 
 def product(engine: Engine, factors: list[Factor], run: Run) -> int:
     """The ways to pick an answer of every component."""
-    sizes = enumerated(engine, factors, run)
+    sizes = _sizes(engine, factors, run)
     return math.prod(own.total() ** len(factor.copies) for factor, own in zip(factors, sizes, strict=True))
 
 
-def enumerated(engine: Engine, factors: list[Factor], run: Run) -> list[Sizes]:
-    """Each factor's answers, counted by visiting them. The driver tries each search briefly: most end at once."""
-    sizes = [Sizes() for _ in factors]
-    trees, tasks = {}, []
+def _sizes(engine: Engine, factors: list[Factor], run: Run) -> list[Sizes]:
+    sizes, hard = [Sizes() for _ in factors], {}
     for number, factor in enumerate(factors):
         if run.out_of_time():
             break
-        tree, twins = Tree.of(factor.graph), factor.twins if factor.has_twins else None
+        tree, twins = Tree.of(factor.graph).within(engine), factor.twins if factor.has_twins else None
         search = Mmcs(tree, collects=factor.has_twins)
-        for _ in _tally(search, twins, sizes[number], never, PAUSE // 16):
-            pass
+        sizes[number] = sum((_found(search, twins) for _ in search.pauses(never, _GLANCE)), Sizes())
         if not search.done:
-            guards.check_count(tree, run)
-            trees[number] = tree, twins
-            tasks.append((number, tree.root))
-            sizes[number].clear()
-    for number, part in results(engine, partial(_count, trees), tasks, run):
-        sizes[number] += part
+            hard[number] = tree, twins
+    # Diagrams give no lower bound on the way, so they leave the search a quarter of the time.
+    trial = replace(run, deadline=run.deadline and (time.time() + 3 * run.deadline) / 4)
+    for number, (tree, _) in list(hard.items()):
+        if (exact := _by_diagram(factors[number], tree, engine.memory, trial)) is not None:
+            sizes[number] = exact
+            del hard[number]
+    for number, found in by_search(engine, hard, run).items():
+        sizes[number] = max(found, sizes[number], key=Sizes.total)
+    return sizes
+
+
+def _by_diagram(factor: Factor, tree: Tree, memory: int, run: Run) -> Sizes | None:
+    """None leaves the factor to the search. If that would never end, the count is refused.
+
+    Narrow walks tend to underrate a tree, so while they cost little beside what they foresee, wider ones follow.
+    """
+    tried = 0.0
+    for width in _WIDTHS:
+        search = forecast(tree, width, lambda walk: walk.nodes.sum(), _FEW_NODES, 1000 * MAX_NODES, run)
+        expected = min(diagrams.ENDLESS, search.walk.work.sum() if search.work < LONGEST_WALK else math.inf)
+        if expected > 4 * tried:
+            if (sizes := diagrams.count(factor, expected, memory, run)) is not None:
+                return sizes
+            tried = expected
+        if (search.work > expected / 1000 and search.walk.nodes.sum() < MAX_NODES) or search.work >= LONGEST_WALK:
+            break
+    if search.walk.nodes.sum() > MAX_NODES and run.deadline is None:
+        raise InputError(
+            f"an exact count is estimated to need more than {MAX_NODES:.0e} steps: "
+            "add --estimate, or --timeout for a lower bound"
+        )
+    return None
+
+
+def by_search(engine: Engine, trees: dict[int, tuple[Tree, np.ndarray | None]], run: Run) -> dict[int, Sizes]:
+    """Visit every answer of some numbered trees, each with the twins of its vertices if it has any."""
+    sizes = {number: Sizes() for number in trees}
+    for number, found in results(engine, partial(_count, trees), [(n, trees[n][0].root) for n in trees], run):
+        sizes[number] += found
     return sizes
 
 
@@ -64,34 +109,23 @@ def _count(
 ) -> Iterator[tuple[int, Sizes] | Split]:
     number, node = task
     tree, twins = trees[number]
-    sizes = Sizes()
-    for event in _tally(Mmcs(tree, node, collects=twins is not None), twins, sizes, should_split, math.inf):
-        yield Split([(number, part) for part in event.tasks]) if event else (number, sizes.copy())
-        sizes.clear()
+    search = Mmcs(tree, node, collects=twins is not None)
+    for split in search.pauses(should_split):
+        yield Split([(number, part) for part in split.tasks]) if split else (number, _found(search, twins))
 
 
-def _tally(
-    search: Mmcs, twins: np.ndarray | None, sizes: Sizes, should_split: Callable[[], bool], work: float
-) -> Iterator[Split | None]:
-    """Add to `sizes` before each pause."""
-    counts = search.walk.found
-    for event in search.pauses(should_split, work):
-        if event is None:
-            if twins is not None:
-                counts[:] = 0
-                sizes.update(_weighed(search.found(), twins, counts))
-            sizes.update({size: int(counts[size]) for size in np.flatnonzero(counts).tolist()})
-            counts[:] = 0
-        yield event
-
-
-def _weighed(found: Found, twins: np.ndarray, counts: np.ndarray) -> Sizes:
-    """Count answers with all their twins: into `counts` where they fit, and the rest in Python's integers."""
-    too_large, sizes = np.zeros(found.stems.size, bool), Sizes()
-    _add_products(found, twins, counts, too_large)
-    for record in np.flatnonzero(too_large):
-        stem = twins[found.stems.row(record)].tolist()
-        sizes[len(stem) + 1] += math.prod(stem) * int(twins[found.tips.row(record)].sum())
+def _found(search: Mmcs, twins: np.ndarray | None) -> Sizes:
+    """The answers of the last advance, with all their twins. What passes 64 bits is summed in Python's integers."""
+    counts, sizes = search.walk.found, Sizes()
+    if twins is not None:
+        counts, found = np.zeros_like(counts), search.found()
+        too_large = np.zeros(found.stems.size, bool)
+        _add_products(found, twins, counts, too_large)
+        for record in np.flatnonzero(too_large):
+            stem = twins[found.stems.row(record)].tolist()
+            sizes[len(stem) + 1] += math.prod(stem) * int(twins[found.tips.row(record)].sum())
+    sizes.update({size: int(counts[size]) for size in np.flatnonzero(counts).tolist()})
+    search.walk.found[:] = 0
     return sizes
 
 

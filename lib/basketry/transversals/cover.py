@@ -3,14 +3,14 @@
 The bitsets change in place and are restored from a trail, so memory is linear in the hypergraph at any depth.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from basketry.core.native.bits import NONE, ONE
 from basketry.core.native.jit import bare, lowest_bit, popcount, step, u
 from basketry.transversals.bitsets import Bitsets, word_at
-from basketry.transversals.state import CHANGED, DEPTH, TRAIL, WORK, Walk, take_unit
+from basketry.transversals.state import Walk, take_unit
 
 STEP_WORK = 8
 """A scalar step here takes about as long as this many edges in the narrow search."""
@@ -21,7 +21,6 @@ UNHIT = -1
 class Wide(NamedTuple):
     rows: Bitsets
     columns: Bitsets
-    """The edges at each vertex, and last of all every edge."""
     bits: np.ndarray
     """Three bitsets, end to end: the candidates, the `unhit` edges, and the `private` edges of watched vertices."""
     unhit: int
@@ -44,13 +43,27 @@ class Wide(NamedTuple):
     changed: np.ndarray
     """The depths whose private edges have changed since they were protected. `flagged` marks the same."""
     flagged: np.ndarray
-    places: np.ndarray
-    """With `words`, one bitset in the making."""
-    words: np.ndarray
-    reach: np.ndarray
-    """The candidates in unhit edges while a node is opened, and otherwise zero."""
-    slots: np.ndarray
-    """Each vertex's bit in the narrow search, or what it has given to the bound."""
+    common_places: np.ndarray
+    common_words: np.ndarray
+    """The bitset that `intersect` found."""
+
+
+@step
+def candidates_in(state: Wide, p: int) -> np.uint64:
+    """The candidates in a word of `rows`."""
+    return state.rows.words[u(p)] & state.bits[u(state.rows.places[u(p)])]
+
+
+@step
+def edges_in(state: Wide, p: int, among: int) -> np.uint64:
+    """The edges in a word of `columns` that are among the `unhit` or the `private` ones."""
+    return state.columns.words[u(p)] & state.bits[u(among + state.columns.places[u(p)])]
+
+
+@step
+def banned_at(state: Wide, k: int) -> np.uint64:
+    """The vertices that an entry of the trail banned."""
+    return state.trail_words[u(k)] if state.trail_places[u(k)] < state.unhit else NONE
 
 
 @bare
@@ -60,7 +73,7 @@ def rewind(bits: np.ndarray, places: np.ndarray, words: np.ndarray, length: int,
 
 
 @step
-def _flip(state: Wide, top: int, place: int, word: Any) -> int:
+def _flip(state: Wide, top: int, place: int, word: np.uint64) -> int:
     """Flip bits, noting that at the trail's `top`. Returns the new top."""
     state.trail_places[u(top)], state.trail_words[u(top)] = place, word
     state.bits[u(place)] ^= word
@@ -68,41 +81,40 @@ def _flip(state: Wide, top: int, place: int, word: Any) -> int:
 
 
 @step
-def ban(state: Wide, walk: Walk, place: int, vertices: Any) -> None:
-    walk.registers[TRAIL] = _flip(state, walk.registers[TRAIL], place, state.bits[u(place)] & vertices)
+def ban(state: Wide, walk: Walk, place: int, vertices: np.uint64) -> None:
+    walk.now.trail = _flip(state, walk.now.trail, place, state.bits[u(place)] & vertices)
 
 
 @step
 def _flag(state: Wide, walk: Walk, depth: int) -> None:
     if not state.flagged[u(depth)]:
-        state.changed[u(walk.registers[CHANGED])], state.flagged[u(depth)] = depth, True
-        walk.registers[CHANGED] += 1
+        state.changed[u(walk.now.changed)], state.flagged[u(depth)] = depth, True
+        walk.now.changed += 1
 
 
 @step
 def choose(state: Wide, walk: Walk, depth: int, watched: bool) -> None:
     """Hit the edges of the path's vertex at a depth."""
-    columns, vertex, top = state.columns, walk.path[depth], walk.registers[TRAIL]
+    columns, vertex, top = state.columns, walk.path[depth], walk.now.trail
     start, stop = columns.offsets[vertex], columns.offsets[vertex + 1]
     state.watched[depth] = watched
     if watched:
         _flag(state, walk, depth)
     for p in range(start, stop):
-        place, edges = columns.places[u(p)], columns.words[u(p)]
-        gained, lost = state.bits[u(state.unhit + place)] & edges, state.bits[u(state.private + place)] & edges
+        place, gained, lost = columns.places[u(p)], edges_in(state, p, state.unhit), edges_in(state, p, state.private)
         top = _flip(state, top, state.unhit + place, gained)
         gained = gained if watched else NONE
         if gained | lost:
             top = _flip(state, top, state.private + place, gained | lost)
-            walk.registers[WORK] -= STEP_WORK * popcount(gained | lost)
+            walk.now.work -= STEP_WORK * popcount(gained | lost)
             while gained:
                 state.owner[u(64 * place + lowest_bit(gained))] = depth
                 gained &= gained - ONE
             while lost:
                 _flag(state, walk, state.owner[u(64 * place + lowest_bit(lost))])
                 lost &= lost - ONE
-    walk.registers[TRAIL] = top
-    walk.registers[WORK] -= STEP_WORK * (stop - start + 10)
+    walk.now.trail = top
+    walk.now.work -= STEP_WORK * (stop - start + 10)
 
 
 @step
@@ -116,7 +128,7 @@ def edges_of(state: Wide, vertex: int) -> tuple[int, int, int]:
 
 @bare
 def intersect(state: Wide, walk: Walk, vertex: int) -> int:
-    """Put in `places` and `words` the candidates that lie in all of `edges_of(vertex)`.
+    """Put in `common_places` and `common_words` the candidates that lie in all of `edges_of(vertex)`.
 
     Returns the number of words, or -1 if there is no such edge.
     """
@@ -124,24 +136,24 @@ def intersect(state: Wide, walk: Walk, vertex: int) -> int:
     start, stop, among = edges_of(state, vertex)
     count, steps = -1, 10
     for p in range(start, stop):
-        edges = columns.words[u(p)] & state.bits[u(among + columns.places[u(p)])]
+        edges = edges_in(state, p, among)
         while edges != NONE and count != 0:
             edge, left = 64 * columns.places[u(p)] + lowest_bit(edges), 0
             edges &= edges - ONE
             if count < 0:
                 for q in range(rows.offsets[u(edge)], rows.offsets[u(edge + 1)]):
-                    state.places[u(left)] = rows.places[u(q)]
-                    state.words[u(left)] = word = rows.words[u(q)] & state.bits[u(rows.places[u(q)])]
+                    state.common_places[u(left)] = rows.places[u(q)]
+                    state.common_words[u(left)] = word = candidates_in(state, q)
                     left += word != NONE
             for k in range(count):
-                state.places[u(left)] = place = state.places[u(k)]
-                state.words[u(left)] = word = state.words[u(k)] & word_at(rows, edge, place)
+                state.common_places[u(left)] = place = state.common_places[u(k)]
+                state.common_words[u(left)] = word = state.common_words[u(k)] & word_at(rows, edge, place)
                 left += word != NONE
             count, steps = left, steps + left + 1
         steps += 1
         if count == 0:
             break
-    walk.registers[WORK] -= STEP_WORK * steps
+    walk.now.work -= STEP_WORK * steps
     return count
 
 
@@ -153,15 +165,14 @@ def propagate(state: Wide, walk: Walk, cursor: int) -> bool:
     """
     alive = True
     while _protect_changed(state, walk, alive):
-        if cursor == walk.registers[TRAIL]:
+        if cursor == walk.now.trail:
             return True
-        start, cursor = cursor, walk.registers[TRAIL]
+        start, cursor = cursor, walk.now.trail
         if start < 0 or _many_bans(state, start, cursor):
             alive = _take_units(state, walk, UNHIT)
             continue
         for k in range(start, cursor):
-            place = state.trail_places[u(k)]
-            banned = state.trail_words[u(k)] if place < state.unhit else NONE
+            place, banned = state.trail_places[u(k)], banned_at(state, k)
             while banned != NONE and alive:
                 alive = _take_units(state, walk, 64 * place + lowest_bit(banned))
                 banned &= banned - ONE
@@ -171,13 +182,13 @@ def propagate(state: Wide, walk: Walk, cursor: int) -> bool:
 @step
 def _protect_changed(state: Wide, walk: Walk, alive: bool) -> bool:
     """Ban the candidates that would make a chosen vertex redundant. Returns False if one is redundant already."""
-    for k in range(walk.registers[CHANGED]):
+    for k in range(walk.now.changed):
         state.flagged[state.changed[k]] = False
         count = intersect(state, walk, walk.path[state.changed[k]]) if alive else -1
         for j in range(count):
-            ban(state, walk, state.places[j], state.words[j])
+            ban(state, walk, state.common_places[j], state.common_words[j])
         alive = count >= 0
-    walk.registers[CHANGED] = 0
+    walk.now.changed = 0
     return alive
 
 
@@ -186,8 +197,8 @@ def _many_bans(state: Wide, start: int, stop: int) -> bool:
     """Whether going through the edges of the vertices banned in a stretch of the trail costs more than through all."""
     banned = unhit = 0
     for k in range(start, stop):
-        banned += popcount(state.trail_words[u(k)]) if state.trail_places[u(k)] < state.unhit else 0
-    cost = banned * len(state.columns.words) // len(state.slots)
+        banned += popcount(banned_at(state, k))
+    cost = banned * len(state.columns.words) // (len(state.columns.offsets) - 2)
     for place in range(state.unhit, state.private if banned > 2 else 0):
         unhit += 1 + popcount(state.bits[u(place)])
     return banned > 2 and cost > unhit
@@ -205,17 +216,17 @@ def _take_units(state: Wide, walk: Walk, vertex: int) -> bool:
             edge, size, last = 64 * place + lowest_bit(edges), 0, 0
             edges, steps = edges & (edges - ONE), steps + 2
             for q in range(rows.offsets[u(edge)], rows.offsets[u(edge + 1)]):
-                word = rows.words[u(q)] & state.bits[u(rows.places[u(q)])]
+                word = candidates_in(state, q)
                 size, last = size + popcount(word), 64 * rows.places[u(q)] + lowest_bit(word) if word else last
                 if size > 1:
                     break
             if size == 0:
                 return False
             if size == 1:
-                depth = walk.registers[DEPTH]
+                depth = walk.now.depth
                 take_unit(walk, depth, last)
                 choose(state, walk, depth, False)
                 state.next[depth] = state.ends[depth + 1] = state.ends[depth]
-                walk.registers[DEPTH] += 1
-    walk.registers[WORK] -= STEP_WORK * steps
+                walk.now.depth += 1
+    walk.now.work -= STEP_WORK * steps
     return True

@@ -1,34 +1,25 @@
-"""Refusing, within moments, work that would never end or would fill the disk."""
+"""Refusing a listing that would fill the disk, before its first row."""
 
 import math
-import statistics
-from collections.abc import Callable
 
 import numpy as np
 
+from basketry.core.model.engine import Engine
 from basketry.core.model.errors import InputError
 from basketry.core.model.run import Run
 from basketry.transversals.hypergraph import Hypergraph
-from basketry.transversals.search import PAUSE, Mmcs, Tree
+from basketry.transversals.search import LONGEST_WALK, forecast
+from basketry.transversals.tree import Tree
 
 ITEMS_PER_ROW = 20
 """For `--max-rows`, a longer set counts as several rows."""
-MAX_NODES = 10**13
-"""A count that must visit more would take a core over a week."""
 
-_NARROWEST, _WIDEST = 8, 128
-_WALKS = 5
-_WALK_WORK = 200 * PAUSE
+_MARGINS = {8: 1000, 32: 125, 128: 32, 512: 8, 2048: 2}
+"""For a walk of each width, the factor by which it may be off. In a skewed tree a narrow one falls far short."""
 
 
-def check_listing(graph: Hypergraph, tree: Tree, max_rows: int, run: Run) -> None:
-    if run.limit is not None or run.deadline is not None:
-        return
-    longest = min(tree.height, tree.room)
-    if graph.width <= 64 and _rows_at_most(graph.width, longest, len(graph.forced)) <= max_rows:
-        return
-    lengths = np.maximum((np.arange(tree.height) + len(graph.forced)) / ITEMS_PER_ROW, 1)
-    if _exceeds(tree, lambda search: search.walk.answers @ lengths, max_rows):
+def check_listing(engine: Engine, graph: Hypergraph, tree: Tree, max_rows: int, run: Run) -> None:
+    if run.limit is None and run.deadline is None and _too_long(graph, tree, max_rows, engine):
         raise InputError(
             f"the listing is estimated at more than {max_rows:,} rows (or {ITEMS_PER_ROW} times as many items): "
             "use --count, --sample, --cheapest, --max-size or --limit, or raise --max-rows"
@@ -38,51 +29,32 @@ def check_listing(graph: Hypergraph, tree: Tree, max_rows: int, run: Run) -> Non
 def check_chosen(graph: Hypergraph, wanted: int, max_rows: int) -> None:
     """Asking for more samples or cheapest sets than a listing may have is allowed only if there are few in all."""
     longest = len(graph.forced) + min(graph.width, graph.edges.size)
-    if graph.width and wanted * max(longest / ITEMS_PER_ROW, 1) > max_rows:
-        try:
-            check_listing(graph, Tree.of(graph), max_rows, Run())
-        except InputError:
-            raise InputError(
-                f"{wanted:,} sets would pass --max-rows {max_rows:,}: ask for fewer, or raise it"
-            ) from None
+    too_many = wanted * max(longest / ITEMS_PER_ROW, 1) > max_rows
+    if graph.width and too_many and _too_long(graph, Tree.of(graph), max_rows):
+        raise InputError(f"{wanted:,} sets would pass --max-rows {max_rows:,}: ask for fewer, or raise it")
 
 
-def check_count(tree: Tree, run: Run) -> None:
-    in_doubt = len(tree.costs) > math.log2(MAX_NODES) and run.deadline is None
-    if in_doubt and _exceeds(tree, lambda search: search.walk.nodes.sum(), MAX_NODES):
-        raise InputError(
-            f"an exact count is estimated to need more than {MAX_NODES:.0e} steps: "
-            "add --estimate, or --timeout for a lower bound"
-        )
-
-
-def _rows_at_most(width: int, longest: int, forced: int) -> float:
-    """No answer holds another, so Sperner's theorem bounds their number."""
-    return math.comb(width, min(longest, width // 2)) * max((longest + forced) / ITEMS_PER_ROW, 1)
-
-
-def _exceeds(tree: Tree, measure: Callable[[Mmcs], float], limit: float) -> bool:
-    """Whether a few walks find a sum above the limit. One that finds it far below settles it.
-
-    A narrow walk mostly falls short, in a skewed tree by hundreds of times. So they widen, and the last three decide.
-    """
-    sums, width = list[float](), _NARROWEST
-    for seed in range(_WALKS):
-        search, reached = Mmcs(tree).thin(width, np.zeros(tree.height), seed << 40), math.inf
-        for _ in search.pauses(work=_WALK_WORK):
-            if measure(search) > 1000 * limit:
-                break
-            # Once a walk of a huge tree has reached an answer, its sum soars. A long thin tree need not be walked out.
-            if search.walk.found.any():
-                reached = min(reached, search.work)
-            patience = 2 * PAUSE + (8 if search.walk.floor.any() else 1) * reached
-            if search.work > patience and measure(search) < limit / 1000:
-                return False
-        sums.append(measure(search))
-        if search.done and (sums[-1] < limit / 1000 * width / _NARROWEST or not search.walk.floor.any()):
-            return sums[-1] > limit
-        if min(sums) > 1000 * limit and seed:
+def _too_long(graph: Hypergraph, tree: Tree, limit: int, engine: Engine | None = None) -> bool:
+    """Random walks widen until they are clearly on one side of the limit. If they never are, an engine counts."""
+    lengths = np.maximum((np.arange(tree.height) + len(graph.forced)) / ITEMS_PER_ROW, 1)
+    longest = min(tree.height - 1, tree.room)
+    # No answer holds another, so Sperner's theorem bounds their number.
+    if graph.width <= 64 and math.comb(graph.width, min(longest, graph.width // 2)) * lengths[longest] <= limit:
+        return False
+    estimates = []
+    for width, margin in _MARGINS.items():
+        search = forecast(tree, width, lambda walk: walk.answers @ lengths, limit / 1000, limit * 1000, Run())
+        estimates.append(rows := search.walk.answers @ lengths)
+        if search.done and not search.walk.floor.any():  # It saw the whole tree.
+            return rows > limit
+        if len(estimates) > 1 and min(estimates[-2:]) > limit * max(margin / 8, 2):
             return True
-        if search.done and 16 * search.work < _WALK_WORK:
-            width = min(4 * width, _WIDEST)
-    return statistics.median(sums[-3:]) > limit
+        if max(estimates[-2:]) * margin <= limit and (rows or not search.done):
+            return False
+        if search.work >= LONGEST_WALK and len(estimates) > 1:
+            return max(estimates[-2:]) > limit
+    if engine is None or not (rows and search.done):
+        return rows > limit
+    from basketry.transversals.counting import count
+
+    return count(engine, graph, Run()) * (rows / search.walk.answers.sum()) > limit

@@ -11,7 +11,8 @@ from basketry.core.model.run import Run
 from basketry.core.native.jit import bare, u
 from basketry.transversals.guards import check_listing
 from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, empty_sets, in_chunks, simplified
-from basketry.transversals.search import Found, Mmcs, Node, Tree
+from basketry.transversals.search import Found, Mmcs
+from basketry.transversals.tree import Node, Tree
 
 _CHUNK_CELLS = 1 << 20
 
@@ -31,9 +32,9 @@ def answers(engine: Engine, graph: Hypergraph, run: Run, max_rows: int | None = 
     """A hypergraph's answers as rows of codes. With a limit they come in one order, if it is canonical."""
     if graph.width == 0:
         return engine.of(_forced_alone(graph))
-    tree = Tree.of(graph)
+    tree = Tree.of(graph).within(engine, in_order=run.in_order)
     if max_rows is not None:
-        check_listing(graph, tree, max_rows, run)
+        check_listing(engine, graph, tree, max_rows, run)
     return engine.search(partial(_list, graph._replace(edges=empty_sets(0)), tree), [tree.root], run)
 
 

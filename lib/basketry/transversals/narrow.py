@@ -4,20 +4,17 @@ Each level copies just the edges that still matter: the unhit ones, and the priv
 become redundant. A vertex with a private edge that no candidate touches is safe, and forgotten.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from basketry.core.native.bits import NONE, ONE, bit
 from basketry.core.native.jit import bare, lowest_bit, popcount, step, u
+from basketry.core.native.vectors import VECTOR_WORDS
 from basketry.transversals.edge_scans import shortest, sift, units
 from basketry.transversals.state import (
-    BUDGET,
-    LEAST_COST,
-    LEVEL,
     NODE_WORK,
     UNBOUNDED,
-    WORK,
     Leaves,
     Walk,
     add_tip,
@@ -33,7 +30,7 @@ from basketry.transversals.state import (
 class Narrow(NamedTuple):
     """Level `k` has its unhit edges in `pool[ends[k]:unhit_ends[k]]`.
 
-    From there to `ends[k + 1]` come the private edges of each vertex at risk, after a word that holds their number.
+    From there to `ends[k + 1]` comes a *group* for each vertex at risk: the number of its private edges, and those.
     """
 
     pool: np.ndarray
@@ -46,12 +43,31 @@ class Narrow(NamedTuple):
     vertices: np.ndarray
     """The vertex of each bit."""
     slack: np.ndarray
+    """What each bit's vertex has left to give to the bound on cost."""
+
+
+@bare
+def pool_words(edges: int, candidates: int, height: int) -> int:
+    """The most that a search of so many edges can write. Levels shrink fast, so little of it is ever touched."""
+    return min(candidates + 2, height) * (edges + min(edges, height)) + 2 * VECTOR_WORDS
+
+
+@step
+def close_group(pool: np.ndarray, group: int, end: int) -> int:
+    """Make a group of the edges that were written from `group + 1` to `end`."""
+    pool[u(group)] = end - group - 1
+    return end
+
+
+@step
+def _group_end(pool: np.ndarray, group: int) -> int:
+    return group + 1 + np.int64(pool[u(group)])  # type: ignore[return-value]
 
 
 @bare
 def search(state: Narrow, walk: Walk, leaves: Leaves) -> None:
     """Go on until the walk must pause, or the level drops below 0."""
-    level, forced = walk.registers[LEVEL], NONE
+    level, forced = walk.now.level, NONE
     while level >= 0 and (forced != NONE or not must_pause(walk)):
         depth, branches = state.depths[u(level)], state.branches[u(level)]
         if forced != NONE:
@@ -76,23 +92,25 @@ def search(state: Narrow, walk: Walk, leaves: Leaves) -> None:
                 start, stop = state.ends[u(level)], state.unhit_ends[u(level)]
                 forced, branches = units(state.pool, start, stop, state.candidates[u(level)]), NONE
             state.depths[u(level)], state.branches[u(level)] = depth, branches
-    walk.registers[LEVEL] = level
+    walk.now.level = level
 
 
 @step
-def _open(state: Narrow, walk: Walk, leaves: Leaves, level: int, depth: int, chosen: Any, watched: bool) -> Any:
+def _open(
+    state: Narrow, walk: Walk, leaves: Leaves, level: int, depth: int, chosen: np.uint64, watched: bool
+) -> np.uint64:
     """Make the next level from a branch's vertex or from units, and report its tips. Returns its branches."""
     pool, start, stop, end = state.pool, state.ends[u(level)], state.unhit_ends[u(level)], state.ends[u(level + 1)]
-    walk.registers[WORK] -= end - start + NODE_WORK
+    walk.now.work -= end - start + NODE_WORK
     unhit_end, common, reach, _ = sift(pool, start, stop, end, chosen, NONE, NONE)
     at, candidates = unhit_end, state.candidates[u(level)] & reach
     if watched:
         at, candidates = _keep_private(pool, start, stop, at, chosen, chosen, candidates)
     group = stop
     while group < end:
-        group_end, before = group + 1 + np.int64(pool[u(group)]), at
+        group_end, before = _group_end(pool, group), at
         at, candidates = _keep_private(pool, group + 1, group_end, at, chosen, NONE, candidates)
-        if at == before + 1:
+        if at == before + 1:  # The vertex has no private edge left.
             return NONE
         group = group_end
     if unhit_end == end:
@@ -108,15 +126,17 @@ def _open(state: Narrow, walk: Walk, leaves: Leaves, level: int, depth: int, cho
 
 
 @step
-def _keep_private(pool: np.ndarray, start: int, stop: int, at: int, chosen: Any, wanted: Any, candidates: Any) -> Any:
+def _keep_private(
+    pool: np.ndarray, start: int, stop: int, at: int, chosen: np.uint64, wanted: np.uint64, candidates: np.uint64
+) -> tuple[int, np.uint64]:
     """Copy one vertex's private edges, unless it is safe, and ban the candidates that lie in them all."""
     end, common, _, safe = sift(pool, start, stop, at + 1, chosen, wanted, candidates)
-    pool[u(at)] = end - at - 1
+    close_group(pool, at, end)
     return (end if safe == NONE else at), candidates & ~common
 
 
 @step
-def _report_tips(state: Narrow, walk: Walk, leaves: Leaves, depth: int, tips: Any) -> None:
+def _report_tips(state: Narrow, walk: Walk, leaves: Leaves, depth: int, tips: np.uint64) -> None:
     count = popcount(tips)
     if inspects_tips(walk):
         count = 0
@@ -127,12 +147,12 @@ def _report_tips(state: Narrow, walk: Walk, leaves: Leaves, depth: int, tips: An
 
 
 @step
-def _affordable(state: Narrow, walk: Walk, depth: int, start: int, stop: int, candidates: Any) -> bool:
+def _affordable(state: Narrow, walk: Walk, depth: int, start: int, stop: int, candidates: np.uint64) -> bool:
     """Whether the budget covers a lower bound: each edge in turn takes what its cheapest vertex has left to give."""
-    if walk.registers[BUDGET] == UNBOUNDED:
+    if walk.now.budget == UNBOUNDED:
         return True
-    left = walk.registers[BUDGET] - walk.spent[depth]
-    if left < 2 * walk.registers[LEAST_COST]:
+    left = walk.now.budget - walk.spent[depth]
+    if left < 2 * walk.now.least_cost:
         return False
     seen = drained = NONE
     for p in range(start, stop):

@@ -14,18 +14,36 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.core.native.jit import mix, step, u
+from basketry.core.native.pointers import Record
 
-DEPTH, LEVEL, TRAIL, CHANGED, WORK, BUDGET, LEAST_COST, ROOM, COLLECTS, RECORDS, WIDTH, COIN = range(12)
-"""The places in `Walk.registers`. An answer may cost `BUDGET`, and hold `ROOM` vertices."""
 UNBOUNDED = 2**62
 NODE_WORK = 100
-"""The least `WORK` that a node takes."""
+"""The least work that a node takes."""
+
+
+class Status(Record):
+    """Where a search stands, and what it may still do."""
+
+    depth: int  # Of the wide search's node.
+    level: int  # Of the narrow search's node, or -1 while the wide search runs.
+    trail: int  # The length of the wide search's trail.
+    changed: int  # The length of its list of changed depths.
+    work: int  # What is left before a pause.
+    budget: int  # What an answer may cost.
+    least_cost: int
+    room: int  # The vertices that an answer may hold.
+    buffer: int  # The items to collect before a pause, or 0 if answers are only counted.
+    records: int  # Those collected since the last pause.
+    width: int  # The nodes to keep at each depth, or 0 for all.
+    draws: int  # The counter of the random stream.
+    last_depth: int  # Of the node that a thinned walk kept last.
+    last_work: int  # What `work` was then.
 
 
 class Walk(NamedTuple):
-    """Arrays with an entry for each depth, but for the first two."""
+    """`costs` has an entry for each vertex, and the other arrays have one for each depth."""
 
-    registers: np.ndarray
+    now: Status
     costs: np.ndarray
     path: np.ndarray
     spent: np.ndarray
@@ -40,6 +58,8 @@ class Walk(NamedTuple):
     """The estimated number of nodes in the whole tree."""
     answers: np.ndarray
     """The estimated number of answers of each size."""
+    work: np.ndarray
+    """The estimated work of searching the whole tree."""
 
 
 class Leaves(NamedTuple):
@@ -54,7 +74,7 @@ class Leaves(NamedTuple):
 
 @step
 def must_pause(walk: Walk) -> bool:
-    return walk.registers[WORK] < 0
+    return walk.now.work < 0
 
 
 @step
@@ -66,27 +86,29 @@ def take_unit(walk: Walk, depth: int, vertex: int) -> None:
 @step
 def descend(walk: Walk, depth: int, vertex: int) -> bool:
     """Put a vertex on the path, unless it costs too much or a thinned walk drops it."""
-    registers = walk.registers
+    now = walk.now
     walk.path[u(depth)] = vertex
     walk.spent[u(depth + 1)] = spent = walk.spent[u(depth)] + walk.costs[u(vertex)]
-    if spent + registers[LEAST_COST] > registers[BUDGET] or depth + 2 > registers[ROOM]:
+    if spent + now.least_cost > now.budget or depth + 2 > now.room:
         return False
-    return registers[WIDTH] == 0 or _survives(walk, depth + 1)
+    return now.width == 0 or _survives(walk, depth + 1)
 
 
 @step
 def _survives(walk: Walk, depth: int) -> bool:
     """Russian roulette, which keeps every sum of weights unbiased. The floor rises where a level grows too wide."""
-    weight, floor = walk.weight[depth - 1], walk.floor[depth]
+    now, weight, floor = walk.now, walk.weight[depth - 1], walk.floor[depth]
+    walk.work[now.last_depth] += (now.last_work - now.work) * walk.weight[now.last_depth]
+    now.last_work = now.work
     walk.nodes[depth] += weight
     if weight < floor:
-        walk.registers[COIN] += 1
-        if mix(np.uint64(walk.registers[COIN])) * 2.0**-64 * floor >= weight:
+        now.draws += 1
+        if mix(np.uint64(now.draws)) * 2.0**-64 * floor >= weight:
             return False
         weight = floor
-    walk.weight[depth] = weight
+    walk.weight[depth], now.last_depth = weight, depth
     walk.kept[depth] += 1
-    if walk.kept[depth] >= 4 * walk.registers[WIDTH] and walk.kept[depth] % walk.registers[WIDTH] == 0:
+    if walk.kept[depth] >= 4 * now.width and walk.kept[depth] % now.width == 0:
         walk.floor[depth] = 2 * weight
     return True
 
@@ -94,15 +116,15 @@ def _survives(walk: Walk, depth: int) -> bool:
 @step
 def inspects_tips(walk: Walk) -> bool:
     """Whether tips must be looked at one by one, and not just counted."""
-    return walk.registers[COLLECTS] != 0 or walk.registers[BUDGET] < UNBOUNDED
+    return walk.now.buffer != 0 or walk.now.budget < UNBOUNDED
 
 
 @step
 def add_tip(walk: Walk, leaves: Leaves, depth: int, vertex: int, count: int) -> int:
     """Add a tip to the `count` of the open record, if the budget allows. Returns the new count."""
-    leaves.tips[u(leaves.tip_offsets[u(walk.registers[RECORDS])] + count)] = vertex
-    affordable = walk.spent[u(depth)] + walk.costs[u(vertex)] <= walk.registers[BUDGET]
-    return count + (affordable & (depth < walk.registers[ROOM]))
+    leaves.tips[u(leaves.tip_offsets[u(walk.now.records)] + count)] = vertex
+    affordable = walk.spent[u(depth)] + walk.costs[u(vertex)] <= walk.now.budget
+    return count + (affordable & (depth < walk.now.room))
 
 
 @step
@@ -114,18 +136,18 @@ def report_path(walk: Walk, leaves: Leaves, depth: int) -> None:
 @step
 def report(walk: Walk, leaves: Leaves, depth: int, count: int) -> None:
     """Count the answers that end the path with one of `count` tips, and close their record."""
-    registers = walk.registers
+    now = walk.now
     walk.found[u(depth + 1)] += count
-    if registers[WIDTH]:
+    if now.width:
         walk.answers[depth + 1] += count * walk.weight[depth]
-    if registers[COLLECTS] and count:
-        record = registers[RECORDS]
+    if now.buffer and count:
+        record = now.records
         at = leaves.stem_offsets[u(record)]
         for k in range(depth):
             leaves.stems[u(at + k)] = walk.path[u(k)]
         leaves.stem_offsets[u(record + 1)] = at + depth
         leaves.tip_offsets[u(record + 1)] = tips = leaves.tip_offsets[u(record)] + count
         leaves.weights[u(record)] = walk.weight[u(depth)]
-        registers[RECORDS] = record + 1
-        if max(at + depth, tips) >= registers[COLLECTS]:
-            registers[WORK] = min(registers[WORK], -1)
+        now.records = record + 1
+        if max(at + depth, tips) >= now.buffer:
+            now.work = min(now.work, -1)

@@ -15,7 +15,7 @@ from basketry.transversals.bitsets import Bitsets, by_column, seek, word_at
 _PAUSE = 10_000_000
 _QUICK_WORK = 2_000_000
 _SHORT_PER_ITEM = 8
-_BLOCK = 64
+_STRIDE = 64
 _WORDS_PER_STEP = 16
 """A table's words go through vector instructions: so many take as long as one word of a sparse column."""
 
@@ -72,7 +72,7 @@ def _mark_holders(short: Rows, starts: np.ndarray, rows: Rows, last_seen: np.nda
 
 def _not_supersets(small: Rows, rows: Rows, starts: np.ndarray, width: int, run: Run, thorough: bool) -> np.ndarray:
     columns, alive = by_column(rows, width), pack(np.ones(rows.size, bool))
-    table, holders = _dense_columns(columns, len(alive)), np.empty(_BLOCK, np.uint64)
+    table, holders = _dense_columns(columns, len(alive)), np.empty(_STRIDE, np.uint64)
     done, left = 0, rows.size
     while done < small.size:
         if done and run.out_of_time():
@@ -115,7 +115,7 @@ def _strike(
             continue
         items = small.items[small.offsets[s] : small.offsets[s + 1]]
         if items[-1] < len(table):
-            work -= _strike_by_blocks(items, starts[s], table, alive, holders)
+            work -= _strike_by_strides(items, starts[s], table, alive, holders)
         else:
             work -= _strike_by_words(items, starts[s], columns, alive)
     return len(starts)
@@ -137,21 +137,21 @@ def _strike_by_words(items: np.ndarray, start: int, columns: Bitsets, alive: np.
 
 
 @step
-def _strike_by_blocks(items: np.ndarray, start: int, table: np.ndarray, alive: np.ndarray, holders: np.ndarray) -> int:
-    """Intersect a block of words at a time, until nothing is left of it. Returns the work done."""
+def _strike_by_strides(items: np.ndarray, start: int, table: np.ndarray, alive: np.ndarray, holders: np.ndarray) -> int:
+    """Intersect a stride of words at a time, until nothing is left of it. Returns the work done."""
     work = 0
-    for first in range(start >> 6, len(alive), _BLOCK):
-        block, q, some = alive[first : first + _BLOCK], len(items), ALL
-        for w in range(len(block)):
-            holders[w] = block[w]
+    for first in range(start >> 6, len(alive), _STRIDE):
+        stride, q, some = alive[first : first + _STRIDE], len(items), ALL
+        for w in range(len(stride)):
+            holders[w] = stride[w]
         holders[0] &= bits_from(start) if first == start >> 6 else ALL
         while some != NONE and q > 0:
             q, some = q - 1, NONE
             column = table[u(items[u(q)])][first:]
-            for w in range(len(block)):
+            for w in range(len(stride)):
                 holders[w] &= column[w]
                 some |= holders[w]
-        for w in range(len(block) if some != NONE else 0):
-            block[w] &= ~holders[w]
-        work += (len(items) - q) * (1 + len(block) // _WORDS_PER_STEP)
+        for w in range(len(stride) if some != NONE else 0):
+            stride[w] &= ~holders[w]
+        work += (len(items) - q) * (1 + len(stride) // _WORDS_PER_STEP)
     return work
