@@ -138,10 +138,8 @@ def apply(table: Table, f: int, g: int, zero_suppressed: bool) -> int:
 def _known(table: Table, f: int, g: int, zero_suppressed: bool) -> int:
     """A result that takes no recursion, or `UNKNOWN`."""
     if zero_suppressed:
-        if f in (NO, g):
-            return NO
-        if g == NO:
-            return f
+        if f == g or min(f, g) == NO:
+            return NO if f == g else f
     elif f == g or min(f, g) <= YES:
         return NO if min(f, g) == NO else max(f, g)
     memo = table.memo[u(_hash(f, g, len(table.memo)))]
