@@ -17,7 +17,7 @@ from basketry.core.mining.request import Found, Request
 from basketry.core.mining.shards import Shard, explore
 from basketry.core.model.engine import Chunks, Plan, Split, never
 from basketry.core.model.lake import Lake
-from basketry.core.model.rows import Rows, offsets_of
+from basketry.core.model.rows import Rows, offsets_of, row_sums
 from basketry.core.model.run import Run
 from basketry.core.native.jit import bare
 from basketry.itemsets.estimate import Estimate, too_long
@@ -120,7 +120,7 @@ def _rare(request: Request, rare_items: int, recount: Recount, sets: Rows) -> Fo
 def _wanted(request: Request, sets: Rows) -> np.ndarray:
     wanted = (sets.lengths() >= request.min_size) & (sets.lengths() <= request.max_size)
     if request.required:
-        wanted &= np.diff(offsets_of(np.isin(sets.items, request.required))[sets.offsets]) == len(request.required)
+        wanted &= row_sums(sets.offsets, np.isin(sets.items, request.required)) == len(request.required)
     if request.constraints is not None:
         _keep_satisfying(request.constraints, sets, wanted)
     return wanted

@@ -14,7 +14,7 @@ from basketry.core.model.engine import Chunks, Plan, Split
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
-from basketry.itemsets import estimate
+from basketry.itemsets import estimate, twins
 from basketry.itemsets.kernel import tree
 from basketry.itemsets.walker import Branch, Root, Walker
 
@@ -63,6 +63,12 @@ class PrefixSearch:
         root, prefixes = Root.of(shard), self.request.prefixes(shard.prefixes)
         if shard.whole and self.max_rows:
             estimate.check(partial(estimate.of_root, root, self.request, prefixes), self.request, self.max_rows)
+        if self.request.kind == "generators" and shard.whole and root.longest >= twins.LONG_BASKET:
+            among_classes = twins.plan_generators(
+                self.request, shard, lambda request, classes: PrefixSearch(request, self.in_order).plan(classes)
+            )
+            if among_classes:
+                return among_classes
         if self.request.kind == "generators" and shard.whole and not root.proves_generators:
             from basketry.itemsets.generators import proving
 

@@ -10,29 +10,7 @@ import numpy as np
 from basketry.core.mining.constraints.kernel import can_satisfy
 from basketry.core.native.jit import bare, popcount, step, u
 from basketry.top.projection import fill, forget, lay_out, project, put
-from basketry.top.state import (
-    COUNT,
-    DEPTH,
-    DONE,
-    END,
-    FIRST,
-    FOUND,
-    FREE,
-    FREE_BITS,
-    NEXT,
-    OUT_OF_ROOM,
-    PATIENT_FROM,
-    PAUSED,
-    PERFECT_END,
-    QUEUE_END,
-    QUEUED,
-    SPENT,
-    WORDS,
-    Bar,
-    Entries,
-    Problem,
-    Stack,
-)
+from basketry.top.state import DONE, OUT_OF_ROOM, PAUSED, Bar, Entries, Level, Problem, Progress, Stack
 
 _PATIENCE = 200_000
 _NEVER = 0x7FFFFFFF
@@ -40,114 +18,117 @@ _NEVER = 0x7FFFFFFF
 
 @bare
 def advance(
-    problem: Problem, search: Stack, bar: Bar, sets: np.ndarray, counts: np.ndarray, budget: int
+    problem: Problem, stack: Stack, bar: Bar, sets: np.ndarray, counts: np.ndarray, budget: int
 ) -> tuple[int, int, int]:
     """Write sets that beat the bar until `sets` is full. Returns why it ended, and the entries and words it needs."""
-    at = search.at
+    progress: Progress = stack.progress[0]
     for item in bar.items:
-        search.scratch.in_bar[u(item)] = 1
-    at[FOUND] = work = entries = words = 0
+        stack.scratch.in_bar[u(item)] = 1
+    progress.found = work = entries = words = 0
     outcome = PAUSED
-    while outcome == PAUSED and at[FOUND] < len(counts) and work < budget:
-        _put_off_if_hard(search)
-        if at[DEPTH] < 0 and at[QUEUED] == at[QUEUE_END]:
+    while outcome == PAUSED and progress.found < len(counts) and work < budget:
+        _put_off_if_hard(stack)
+        if progress.depth < 0 and progress.queued == progress.queue_end:
             outcome = DONE
             break
-        if at[DEPTH] < 0:
-            cost, entries, words = _open_prefix(problem, search, bar)
+        if progress.depth < 0:
+            cost, entries, words = _open_prefix(problem, stack, bar)
         else:
-            cost, entries, words = _branch(problem, search, bar)
-            at[SPENT] += cost
+            cost, entries, words = _branch(problem, stack, bar)
+            progress.spent += cost
         work += cost
         if entries:
             outcome = OUT_OF_ROOM
-        elif at[DEPTH] == problem.size - 1:
+        elif progress.depth == problem.size - 1:
             for k in range(problem.size):
-                sets[at[FOUND], k] = search.chosen[k]
-            counts[at[FOUND]] = search.levels[at[DEPTH], COUNT]
-            at[FOUND] += 1
-            at[DEPTH] = at[DEPTH] - 1 if at[DEPTH] > problem.fixed else -1
+                sets[progress.found, k] = stack.chosen[k]
+            counts[progress.found] = stack.levels[progress.depth].count
+            progress.found += 1
+            progress.depth = progress.depth - 1 if progress.depth > problem.fixed else -1
     for item in bar.items:
-        search.scratch.in_bar[u(item)] = 0
+        stack.scratch.in_bar[u(item)] = 0
     return outcome, entries, words
 
 
 @step
-def _put_off_if_hard(search: Stack) -> None:
+def _put_off_if_hard(stack: Stack) -> None:
     """On its first turn, a prefix that takes long goes to the back of the queue, to meet a higher bar."""
-    at = search.at
-    if at[DEPTH] >= 0 and at[SPENT] > _PATIENCE and 0 < at[QUEUED] <= at[PATIENT_FROM]:
-        search.queue[at[QUEUE_END]] = search.queue[at[QUEUED] - 1]
-        at[QUEUE_END] += 1
-        at[DEPTH] = -1
+    progress: Progress = stack.progress[0]
+    if progress.depth >= 0 and progress.spent > _PATIENCE and 0 < progress.queued <= progress.patient_from:
+        stack.queue[progress.queue_end] = stack.queue[progress.queued - 1]
+        progress.queue_end += 1
+        progress.depth = -1
 
 
 @step
-def _open_prefix(problem: Problem, search: Stack, bar: Bar) -> tuple[int, int, int]:
+def _open_prefix(problem: Problem, stack: Stack, bar: Bar) -> tuple[int, int, int]:
     """Make the next prefix the root, unless it cannot beat the bar. Returns the work, and the room lacking."""
-    at, depth, prefix = search.at, problem.fixed, search.queue[search.at[QUEUED]]
-    rows, baskets, items, total, work = project(problem, search.scratch, prefix, bar.least)
-    search.chosen[depth] = problem.codes[prefix]
+    progress: Progress = stack.progress[0]
+    depth, prefix = problem.fixed, stack.queue[progress.queued]
+    rows, baskets, items, total, work = project(problem, stack.scratch, prefix, bar.least)
+    stack.chosen[depth] = problem.codes[prefix]
     if total >= bar.least and items >= problem.size - depth - 1:
-        at[WORDS] = words = lay_out(rows.weights, search, baskets)
-        if items > len(search.entries.items) or (items + 1) * words > len(search.bits):
-            forget(search.scratch, items)
+        progress.words = words = lay_out(rows.weights, stack, baskets)
+        if items > len(stack.entries.items) or (items + 1) * words > len(stack.bits):
+            forget(stack.scratch, items)
             return work, items, (items + 1) * words
-        fill(rows, problem.codes, search, prefix, baskets, items, words)
-        if _floor(problem, search, bar, depth, 0, items) <= total and _allowed(problem, search, depth, 0, items):
-            _settle(search, depth, 0, items, total, (items + 1) * words)
-            at[SPENT] = -4 * work  # Putting it off would mean projecting it again.
-    forget(search.scratch, items)
-    at[QUEUED] += 1
+        fill(rows, problem.codes, stack, prefix, baskets, items, words)
+        if _floor(problem, stack, bar, depth, 0, items) <= total and _allowed(problem, stack, depth, 0, items):
+            _settle(stack, depth, 0, items, total, (items + 1) * words)
+            progress.spent = -4 * work  # Putting it off would mean projecting it again.
+    forget(stack.scratch, items)
+    progress.queued += 1
     return work + 16, 0, 0
 
 
 @step
-def _branch(problem: Problem, search: Stack, bar: Bar) -> tuple[int, int, int]:
+def _branch(problem: Problem, stack: Stack, bar: Bar) -> tuple[int, int, int]:
     """Try the deepest node's next entry. Returns the work, and the room lacking."""
-    at, levels, entries, depth = search.at, search.levels, search.entries, search.at[DEPTH]
-    entry, perfect_end = levels[depth, NEXT], levels[depth, PERFECT_END]
-    if entry >= levels[depth, END] or entries.counts[u(entry)] < bar.least:
-        at[DEPTH] = depth - 1 if depth > problem.fixed else -1
+    progress: Progress = stack.progress[0]
+    entries, depth = stack.entries, progress.depth
+    level: Level = stack.levels[depth]
+    entry, perfect_end = level.next, level.perfect_end
+    if entry >= level.end or entries.counts[u(entry)] < bar.least:
+        progress.depth = depth - 1 if depth > problem.fixed else -1
         return 4, 0, 0
-    first, end = (entry + 1, perfect_end) if entry < perfect_end else (levels[depth, FIRST], entry)
+    first, end = (entry + 1, perfect_end) if entry < perfect_end else (level.first, entry)
     needed, count = problem.size - depth - 2, entries.counts[u(entry)]
-    free, free_bits = levels[depth, FREE], levels[depth, FREE_BITS]
-    if free + end - first > len(entries.items) or free_bits + (end - first) * at[WORDS] > len(search.bits):
-        return 4, free + end - first + 1, free_bits + (end - first) * at[WORDS]
-    levels[depth, NEXT] = entry + 1
+    free, free_bits = level.free, level.free_bits
+    if free + end - first > len(entries.items) or free_bits + (end - first) * progress.words > len(stack.bits):
+        return 4, free + end - first + 1, free_bits + (end - first) * progress.words
+    level.next = entry + 1
     if end - first < needed:
         return 4, 0, 0
-    search.chosen[depth + 1] = entries.items[u(entry)]
+    stack.chosen[depth + 1] = entries.items[u(entry)]
     end = end if needed else first
-    floor = _floor(problem, search, bar, depth + 1, first, end)
+    floor = _floor(problem, stack, bar, depth + 1, first, end)
     work = 32 + 4 * (end - first) * (1 + len(problem.constraints.bounds))
     if count < floor:
-        levels[depth, NEXT] = max(entry + 1, perfect_end)
-    if count < floor or not _allowed(problem, search, depth + 1, first, end):
+        level.next = max(entry + 1, perfect_end)
+    if count < floor or not _allowed(problem, stack, depth + 1, first, end):
         return work, 0, 0
     if entry < perfect_end:
-        _descend(search, depth + 1, first, end, end, count, free, free_bits)
+        _descend(stack, depth + 1, first, end, end, count, free, free_bits)
     else:
-        kept, words = _intersect(search, entry, first, end, perfect_end, needed, floor, free, free_bits)
-        if kept >= needed and _allowed(problem, search, depth + 1, free, free + kept):
-            _settle(search, depth + 1, free, free + kept, count, free_bits + words)
-        work += (end - first) * (at[WORDS] // 4 + 8)
+        kept, words = _intersect(stack, entry, first, end, perfect_end, needed, floor, free, free_bits)
+        if kept >= needed and _allowed(problem, stack, depth + 1, free, free + kept):
+            _settle(stack, depth + 1, free, free + kept, count, free_bits + words)
+        work += (end - first) * (progress.words // 4 + 8)
     return work, 0, 0
 
 
 @step
 def _intersect(
-    search: Stack, entry: int, first: int, end: int, perfect_end: int, needed: int, floor: int, free: int, place: int
+    stack: Stack, entry: int, first: int, end: int, perfect_end: int, needed: int, floor: int, free: int, place: int
 ) -> tuple[int, int]:
     """Add entries from `free` for those of `first:end` that reach the floor together with `entry`.
 
     Returns their number and the words they take. The rarest go first, to give up early when too many fail.
     """
-    entries, words = search.entries, search.at[WORDS]
+    entries, words = stack.entries, stack.progress[0].words
     own, whole, start, kept = entries.places[u(entry)], entries.counts[u(entry)], place, 0
     for other in range(end - 1, first - 1, -1):
-        count = _write_both(search, own, entries.places[u(other)], place, words) if other >= perfect_end else whole
+        count = _write_both(stack, own, entries.places[u(other)], place, words) if other >= perfect_end else whole
         if count >= floor:
             put(entries, free + kept, entries.items[u(other)], count, place)
             place += words * (count < whole)
@@ -163,49 +144,49 @@ def _intersect(
 
 
 @step
-def _write_both(search: Stack, own: int, theirs: int, place: int, words: int) -> int:
+def _write_both(stack: Stack, own: int, theirs: int, place: int, words: int) -> int:
     """Write the intersection of two bitsets at `place`, and return its weight."""
     if words == 1:  # The vector loop below takes longer to set up.
-        search.bits[u(place)] = both = search.bits[u(own)] & search.bits[u(theirs)]
-        return popcount(both) << int(np.int64(search.shifts[0]))
+        stack.bits[u(place)] = both = stack.bits[u(own)] & stack.bits[u(theirs)]
+        return popcount(both) << int(np.int64(stack.shifts[0]))
     total = np.uint64(0)
     for w in range(words):
-        both = search.bits[u(own + w)] & search.bits[u(theirs + w)]
-        search.bits[u(place + w)] = both
-        total += np.uint64(popcount(both)) << search.shifts[w]
+        both = stack.bits[u(own + w)] & stack.bits[u(theirs + w)]
+        stack.bits[u(place + w)] = both
+        total += np.uint64(popcount(both)) << stack.shifts[w]
     return int(np.int64(total))
 
 
 @step
-def _settle(search: Stack, depth: int, first: int, end: int, count: int, free_bits: int) -> None:
+def _settle(stack: Stack, depth: int, first: int, end: int, count: int, free_bits: int) -> None:
     """Put fresh entries in order and make them the deepest level."""
-    _sort(search.entries, first, end)
+    _sort(stack.entries, first, end)
     perfect_end = first
-    while perfect_end < end and search.entries.counts[u(perfect_end)] == count:
+    while perfect_end < end and stack.entries.counts[u(perfect_end)] == count:
         perfect_end += 1
-    _descend(search, depth, first, perfect_end, end, count, end, free_bits)
+    _descend(stack, depth, first, perfect_end, end, count, end, free_bits)
 
 
 @step
 def _descend(
-    search: Stack, depth: int, first: int, perfect_end: int, end: int, count: int, free: int, free_bits: int
+    stack: Stack, depth: int, first: int, perfect_end: int, end: int, count: int, free: int, free_bits: int
 ) -> None:
-    levels = search.levels
-    levels[depth, FIRST], levels[depth, PERFECT_END], levels[depth, END] = first, perfect_end, end
-    levels[depth, NEXT], levels[depth, COUNT] = first, count
-    levels[depth, FREE], levels[depth, FREE_BITS] = free, free_bits
-    search.at[DEPTH] = depth
+    level: Level = stack.levels[depth]
+    level.first, level.perfect_end, level.end = first, perfect_end, end
+    level.next, level.count = first, count
+    level.free, level.free_bits = free, free_bits
+    stack.progress[0].depth = depth
 
 
 @step
-def _allowed(problem: Problem, search: Stack, depth: int, first: int, end: int) -> bool:
+def _allowed(problem: Problem, stack: Stack, depth: int, first: int, end: int) -> bool:
     """Whether `chosen[: depth + 1]`, filled up from the entries `first:end`, may still meet the constraints."""
     needed = problem.size - depth - 1
-    return can_satisfy(problem.constraints, search.chosen, depth + 1, search.entries.items[first:end], needed, needed)
+    return can_satisfy(problem.constraints, stack.chosen, depth + 1, stack.entries.items[first:end], needed, needed)
 
 
 @step
-def _floor(problem: Problem, search: Stack, bar: Bar, depth: int, first: int, end: int) -> int:
+def _floor(problem: Problem, stack: Stack, bar: Bar, depth: int, first: int, end: int) -> int:
     """The count that a set needs, if it is `chosen[: depth + 1]` and some of the entries `first:end`.
 
     A tie is enough only if such a set precedes the bar's. For that, up to the least item at hand that the bar lacks,
@@ -213,7 +194,7 @@ def _floor(problem: Problem, search: Stack, bar: Bar, depth: int, first: int, en
     """
     if len(bar.items) == 0:
         return bar.least
-    chosen, items, in_bar = search.chosen, search.entries.items, search.scratch.in_bar
+    chosen, items, in_bar = stack.chosen, stack.entries.items, stack.scratch.in_bar
     earliest = least = _NEVER
     for k in range(depth + 1):
         earliest = min(earliest, chosen[k])

@@ -20,7 +20,7 @@ def project(problem: Problem, scratch: Scratch, prefix: int, floor: int) -> tupl
     """
     rows, needed = problem.rows, problem.size - problem.fixed - 1
     baskets, total = _long_enough(problem, scratch.live, prefix, needed)
-    work = 8 * (problem.holders.offsets[prefix + 1] - problem.holders.offsets[prefix])
+    work = 8 * (problem.occurrences.offsets[prefix + 1] - problem.occurrences.offsets[prefix])
     if total < floor or needed == 0:
         return rows, 0, 0, total, work
     if len(problem.table):
@@ -41,11 +41,11 @@ def project(problem: Problem, scratch: Scratch, prefix: int, floor: int) -> tupl
 @step
 def _long_enough(problem: Problem, live: np.ndarray, prefix: int, needed: int) -> tuple[int, int]:
     """List the prefix's baskets with `needed` later items. Returns their number and weight."""
-    rows, holders = problem.rows, problem.holders
+    rows, occurrences = problem.rows, problem.occurrences
     baskets = total = 0
-    for h in range(holders.offsets[prefix], holders.offsets[prefix + 1]):
-        _look_ahead(rows, holders.items, h, len(holders.items))
-        row = holders.items[u(h)]
+    for h in range(occurrences.offsets[prefix], occurrences.offsets[prefix + 1]):
+        _look_ahead(rows, occurrences.items, h, len(occurrences.items))
+        row = occurrences.items[u(h)]
         place = rows.offsets[u(row + 1)] - 1 - needed
         if place >= rows.offsets[u(row)] and rows.items[u(place)] >= prefix:
             live[u(baskets)] = row
@@ -123,13 +123,13 @@ def forget(scratch: Scratch, items: int) -> None:
 
 
 @step
-def lay_out(weights: np.ndarray, search: Stack, baskets: int) -> int:
+def lay_out(weights: np.ndarray, stack: Stack, baskets: int) -> int:
     """Give each set bit of each weight a place, in words of one power of two. Returns the number of words."""
-    planes = search.scratch.planes
+    planes = stack.scratch.planes
     for plane in range(WEIGHT_BITS):
         planes[plane] = 0
     for k in range(baskets):
-        weight = weights[u(search.scratch.live[k])]
+        weight = weights[u(stack.scratch.live[k])]
         while weight:
             planes[lowest_bit(np.uint64(weight))] += 1
             weight &= weight - 1
@@ -138,14 +138,14 @@ def lay_out(weights: np.ndarray, search: Stack, baskets: int) -> int:
         first, words = words, words + (planes[plane] + 63) // 64
         planes[plane] = 64 * first
         for w in range(first, words):
-            search.shifts[u(w)] = plane
+            stack.shifts[u(w)] = plane
     return words
 
 
 @step
-def fill(rows: Rows, codes: np.ndarray, search: Stack, prefix: int, baskets: int, items: int, words: int) -> None:
+def fill(rows: Rows, codes: np.ndarray, stack: Stack, prefix: int, baskets: int, items: int, words: int) -> None:
     """Write the entries and their bitsets. The first bitset takes the bits of items that were dropped."""
-    scratch, bits = search.scratch, search.bits
+    scratch, bits = stack.scratch, stack.bits
     for w in range((items + 1) * words):
         bits[w] = 0
     for k in range(baskets):
@@ -162,7 +162,7 @@ def fill(rows: Rows, codes: np.ndarray, search: Stack, prefix: int, baskets: int
                 p -= 1
     for k in range(items):
         item = u(scratch.seen[k])
-        put(search.entries, k, codes[item], scratch.tally[item], (k + 1) * words)
+        put(stack.entries, k, codes[item], scratch.tally[item], (k + 1) * words)
 
 
 @step

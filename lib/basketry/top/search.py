@@ -18,9 +18,10 @@ from basketry.core.model.engine import Plan, Split, never
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
+from basketry.itemsets.twins import without_late_twins
 from basketry.top import kernel
 from basketry.top.ranking import Ranking, Sets
-from basketry.top.state import DONE, FOUND, OUT_OF_ROOM, Problem, Stack
+from basketry.top.state import DONE, OUT_OF_ROOM, Problem, Stack
 
 _SAMPLED_FROM = 300_000
 _SAMPLE_SHARE = 32
@@ -83,7 +84,7 @@ def _floors(lake: Lake, goal: Goal, least: int, run: Run) -> Iterator[int]:
 def _count_in_sample(lake: Lake, goal: Goal, least: int, stride: int, run: Run) -> int:
     """A count that `k` sets reach in one of every `stride` baskets, from a short search. Zero if it finds too few."""
     codes = goal.allowed[lake.items.counts[goal.allowed] >= least]
-    problem = _problem(goal, codes, lake.thinned(stride).gather(codes, goal.free))
+    problem = _problem(goal, codes, lake.thinned(stride).gather(codes, goal.free), whole=True)
     ranking = Ranking(goal.k, Sets.none(goal.size))
     prefixes = np.arange(len(codes))[::-1]
     for event in _work(goal, problem, ranking, prefixes, never, _GLANCE * (len(problem.rows.items) + 1)):
@@ -93,17 +94,19 @@ def _count_in_sample(lake: Lake, goal: Goal, least: int, stride: int, run: Run) 
     return ranking.bar.least if len(ranking.bar.items) else 0
 
 
-def _problem(goal: Goal, codes: np.ndarray, rows: Rows) -> Problem:
+def _problem(goal: Goal, codes: np.ndarray, rows: Rows, whole: bool) -> Problem:
+    if whole:  # A set with a later twin is beaten by k others, which have an earlier one in its place.
+        rows = without_late_twins(rows, codes, goal.constraints, goal.k + goal.size - 1)
     long_enough = rows.lengths() >= goal.free
     if long_enough.sum() < 0.75 * rows.size:
         rows = rows.take(np.flatnonzero(long_enough))
     rows = rows.merged_if_repetitive()
-    holders, table = rows.transpose(len(codes)), table_of(rows, len(codes))
-    return Problem(rows, holders, table, codes, goal.size, len(goal.fixed), goal.constraints)
+    occurrences, table = rows.transpose(len(codes)), table_of(rows, len(codes))
+    return Problem(rows, occurrences, table, codes, goal.size, len(goal.fixed), goal.constraints)
 
 
 def _plan(goal: Goal, codes: np.ndarray, ranking: Ranking, shard: Shard) -> Plan:
-    problem = _problem(goal, codes, shard.rows)
+    problem = _problem(goal, codes, shard.rows, shard.whole)
     prefixes = np.arange(shard.prefixes.start, shard.prefixes.stop)[::-1]
     count = shard.workers if len(problem.rows.items) >= _SHARED_FROM else 1
     return partial(_work, goal, problem, ranking), [prefixes[k::count] for k in range(count)]
@@ -124,7 +127,7 @@ def _work(
     outcome = OUT_OF_ROOM
     while outcome != DONE:
         outcome, entries, words = kernel.advance(problem, search, ranking.bar, sets, counts, budget)
-        if found := search.at[FOUND]:
+        if found := search.progress[0]["found"]:
             better = Sets(np.sort(sets[:found]), counts[:found].copy())
             ranking.add(better)
             yield better

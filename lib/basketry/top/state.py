@@ -10,22 +10,41 @@ import numpy as np
 from basketry.core.mining.constraints.kernel import Constraints
 from basketry.core.mining.pair_matrix.sieve import Sieve
 from basketry.core.model.rows import Rows
-
-DEPTH, QUEUED, QUEUE_END, PATIENT_FROM, SPENT, WORDS, FOUND = range(7)
-"""The places of `Stack.at`. The prefixes `queue[QUEUED:QUEUE_END]` wait; none from `PATIENT_FROM` on is put off."""
-
-FIRST, PERFECT_END, END, NEXT, COUNT, FREE, FREE_BITS = range(7)
-"""The columns of `Stack.levels`. A child's entries and bitsets may start at `FREE` and `FREE_BITS`."""
+from basketry.core.native.pointers import Record
 
 PAUSED, DONE, OUT_OF_ROOM = range(3)
 WEIGHT_BITS = 63
+
+
+class Progress(Record):
+    depth: int
+    # The prefixes `queue[queued:queue_end]` wait. None from `patient_from` on is put off.
+    queued: int
+    queue_end: int
+    patient_from: int
+    spent: int  # The work on this prefix.
+    words: int  # The length of its bitsets.
+    found: int
+
+
+class Level(Record):
+    """A node. Its entries from `first` to `end` fall in count, and tie in item order."""
+
+    count: int
+    first: int
+    perfect_end: int  # The entries before it are in every basket of the node.
+    end: int
+    next: int
+    # Where a child's entries and bitsets may start.
+    free: int
+    free_bits: int
 
 
 class Problem(NamedTuple):
     """Baskets over ranks, and the sets of `size` items that start with `fixed` items which every basket holds."""
 
     rows: Rows
-    holders: Rows
+    occurrences: Rows
     table: np.ndarray
     """The rows as bitsets, if they are to be sifted."""
     codes: np.ndarray
@@ -63,12 +82,9 @@ class Scratch(NamedTuple):
 
 
 class Stack(NamedTuple):
-    """Level `d` is the node `chosen[: d + 1]`. Its entries `FIRST:END` fall in count, and tie in item order.
+    """`levels[d]` is the node `chosen[: d + 1]`. A bit in word `w` of a bitset stands for `2 ** shifts[w]` baskets."""
 
-    Those before `PERFECT_END` are in every basket of the node. A bit in word `w` stands for `2 ** shifts[w]` baskets.
-    """
-
-    at: np.ndarray
+    progress: np.ndarray
     queue: np.ndarray
     chosen: np.ndarray
     levels: np.ndarray
@@ -81,9 +97,9 @@ class Stack(NamedTuple):
     def start(problem: Problem, prefixes: np.ndarray, fixed: np.ndarray) -> Stack:
         width, chosen = len(problem.codes), np.zeros(problem.size, np.int32)
         chosen[: len(fixed)] = fixed
-        at = np.zeros(7, np.int64)
-        at[DEPTH], at[QUEUE_END], at[PATIENT_FROM] = -1, len(prefixes), len(prefixes)
-        longest = int(problem.holders.lengths().max(initial=0))
+        progress = np.zeros(1, Progress.dtype)
+        progress[["depth", "queue_end", "patient_from"]] = -1, len(prefixes), len(prefixes)
+        longest = int(problem.occurrences.lengths().max(initial=0))
         scratch = Scratch(
             np.empty(longest, np.int32),
             np.empty(width + 1, np.int32),
@@ -94,9 +110,9 @@ class Stack(NamedTuple):
             Sieve.of(problem.table, problem.rows.weights),
         )
         entries = Entries(np.empty(1024, np.int32), np.empty(1024, np.int64), np.empty(1024, np.int64))
-        levels, shifts = np.zeros((problem.size, 7), np.int64), np.empty(longest + WEIGHT_BITS, np.uint64)
+        levels, shifts = np.zeros(problem.size, Level.dtype), np.empty(longest + WEIGHT_BITS, np.uint64)
         queue = np.tile(prefixes.astype(np.int32), 2)
-        return Stack(at, queue, chosen, levels, entries, np.empty(1 << 14, np.uint64), shifts, scratch)
+        return Stack(progress, queue, chosen, levels, entries, np.empty(1 << 14, np.uint64), shifts, scratch)
 
     def grown(self, entries: int, words: int) -> Stack:
         """The same search, with room for so many entries and words of bitsets."""
@@ -105,21 +121,21 @@ class Stack(NamedTuple):
 
     def divide(self) -> Stack | None:
         """Give away about half of the work nearest to the root, as a search of its own."""
-        waiting = self.queue[self.at[QUEUED] : self.at[QUEUE_END]].copy()
+        waiting = self.queue[self.progress[0]["queued"] : self.progress[0]["queue_end"]].copy()
         if len(waiting):
             other, given, kept = self.copy(), waiting[::2], waiting[1::2]
-            other.at[DEPTH] = -1
+            other.progress[0]["depth"] = -1
             other.queue[: len(given)], self.queue[: len(kept)] = given, kept
-            for search, length in ((other, len(given)), (self, len(kept))):
-                search.at[QUEUED], search.at[QUEUE_END], search.at[PATIENT_FROM] = 0, length, 0
+            for stack, length in ((other, len(given)), (self, len(kept))):
+                stack.progress[["queued", "queue_end", "patient_from"]] = 0, length, 0
             return other
-        for depth in range(self.at[DEPTH] + 1):
+        for depth in range(self.progress[0]["depth"] + 1):
             level = self.levels[depth]
-            if level[NEXT] < level[END]:
+            if level["next"] < level["end"]:
                 other = self.copy()
-                other.at[DEPTH], other.levels[:depth, END] = depth, 0
-                self.at[PATIENT_FROM] = other.at[PATIENT_FROM] = 0
-                level[END] = other.levels[depth, NEXT] = (level[NEXT] + level[END]) // 2
+                other.progress[0]["depth"], other.levels["end"][:depth] = depth, 0
+                self.progress[0]["patient_from"] = other.progress[0]["patient_from"] = 0
+                level["end"] = other.levels[depth]["next"] = (level["next"] + level["end"]) // 2
                 return other
         return None
 

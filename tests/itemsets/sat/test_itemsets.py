@@ -7,6 +7,7 @@ from pysat.formula import CNF
 from pysat.solvers import Minisat22
 
 import basketry
+from basketry.itemsets.sat import plan
 from tests.oracles.itemsets import itemsets
 from tests.support.baskets import baskets_of, known_answers, public_input, random_baskets
 
@@ -101,6 +102,15 @@ def test_export_never_mixes_with_other_files(read, tmp_path):
     )
     with pytest.raises(basketry.InputError, match="new or empty folder"):
         lake.itemsets(min_count=2, dimacs=tmp_path).count()
+
+
+def test_export_builds_each_formula_once_and_writes_all_despite_a_limit(tmp_path, monkeypatch):
+    built, encode = [], plan.encode
+    monkeypatch.setattr(plan, "encode", lambda shard, request: built.append(shard.own[0]) or encode(shard, request))
+    lake = basketry.read(baskets_of("abc*2 ab ac bd d"))
+    rows = lake.itemsets(min_count=1, limit=2, dimacs=tmp_path).to_arrow()
+    assert len(built) == len(set(built)) == len(list(tmp_path.glob("*.cnf"))) == 4
+    assert rows == lake.itemsets(min_count=1, limit=2, solver="dpll").to_arrow()
 
 
 def test_clauses_are_counted():

@@ -4,6 +4,7 @@ A pointer costs what a bare address does. In checked mode it also carries the bo
 it came from, and any access outside them raises IndexError.
 """
 
+import inspect
 import operator
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -25,6 +26,8 @@ from basketry.core.native.instructions import (
     read,
     write,
 )
+
+_NUMBERS = {int: types.int64, float: types.float64}
 
 
 class Int64s(Pointer):
@@ -56,7 +59,7 @@ register_model(_RecordType)(models.RecordModel)
 
 
 class Record:
-    """A subclass declares its fields as `int` or as a kind of pointer.
+    """A subclass declares its fields as `int`, `float` or a kind of pointer.
 
     Python keeps records in an array of the subclass's `dtype`. Kernels use their fields as attributes, after passing
     one that holds pointers through `typed`.
@@ -67,8 +70,9 @@ class Record:
     typed: ClassVar[Callable[[Any], Self]]
 
     def __init_subclass__(cls) -> None:
-        kinds = {name: getattr(field, "kind", types.int64) for name, field in cls.__annotations__.items()}
-        shapes = [(name, np.int64, () if kind == types.int64 else (POINTER_WORDS,)) for name, kind in kinds.items()]
+        declared = inspect.get_annotations(cls, eval_str=True).items()
+        kinds = {name: _NUMBERS.get(field) or field.kind for name, field in declared}
+        shapes = [(name, field) if field in _NUMBERS else (name, int, (POINTER_WORDS,)) for name, field in declared]
         cls.dtype = np.dtype(shapes, align=True)
         fields = [(name, {"type": kinds[name], "offset": at}) for name, (_, at, *_) in (cls.dtype.fields or {}).items()]
         cls.kind = _RecordType(fields, cls.dtype.itemsize, aligned=True)

@@ -61,17 +61,17 @@ def _exclusions(outside: np.ndarray, weights: np.ndarray, min_count: int) -> np.
     items, baskets = outside.shape
     partners = items if items <= 2 * baskets else 0
     pairs = np.empty((items * baskets + partners * partners // 2, 2), np.int32)
-    holders, size = np.empty(baskets, np.int32), 0
+    occurrences, size = np.empty(baskets, np.int32), 0
     for a in range(items):
         held = 0
         for t in range(baskets):
-            pairs[u(size), 0], pairs[u(size), 1], holders[u(held)] = -1 - a, -1 - items - t, t
+            pairs[u(size), 0], pairs[u(size), 1], occurrences[u(held)] = -1 - a, -1 - items - t, t
             size += outside[a, t]
             held += not outside[a, t]
         for b in range(a + 1, partners):
             together = h = 0
             while h < held and together < min_count:
-                together += weights[u(holders[u(h)])] * (not outside[b, u(holders[u(h)])])
+                together += weights[u(occurrences[u(h)])] * (not outside[b, u(occurrences[u(h)])])
                 h += 1
             if together < min_count:
                 pairs[u(size), 0], pairs[u(size), 1] = -1 - a, -1 - b

@@ -52,16 +52,21 @@ def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run
     def note(built: _Built) -> None:
         run.details.update({key: run.details[key] + number for key, number in built._asdict().items()})
 
+    branching = None if options.solver == "cdcl" else options.branching or "jw"
+    solve = partial(_solve, request, branching, run.seed)
     if options.dimacs and "shards" not in run.details:
         from basketry.itemsets.sat.export import plain, vacant, write_shards
 
         folder = vacant(options.dimacs)
-        with run.unlimited() as whole:
-            shards = over_formulas(lambda shard, formula, *_: [plain(shard, formula)], whole)
-            write_shards(folder, shards, lake.items, codes)
+        with run.unlimited() as whole:  # Every formula is written, though a limit may leave some unsolved.
+            formulas = over_formulas(_by_prefix, whole).keep()
+        write_shards(folder, formulas.each(lambda keyed: plain(*keyed[1])), lake.items, codes)
+        found = formulas.explore(
+            lambda prefix, own: (partial(solve, *next(own)), [Task(range(prefix, prefix + 1))]), run
+        )
+    else:
+        found = over_formulas(solve, run)
     run.details |= {"shards": 0, "clauses": 0, "unsharded_clauses": unsharded_size(lake, request)}
-    branching = None if options.solver == "cdcl" else options.branching or "jw"
-    found = over_formulas(partial(_solve, request, branching, run.seed), run)
     return (found if run.in_order else found.map(_joined)).divert(_Built, note)
 
 
@@ -73,9 +78,9 @@ def _miner(request: Request, memory: int, use: Use, shard: Shard) -> Plan:
 
 
 def _work(
-    rows: Rows, holders: Rows, request: Request, memory: int, use: Use, task: Task, should_split: Callable[[], bool]
+    rows: Rows, occurrences: Rows, request: Request, memory: int, use: Use, task: Task, should_split: Callable[[], bool]
 ) -> Iterator[Any]:
-    projector, left = Projector(rows, holders, request, memory), task.prefixes
+    projector, left = Projector(rows, occurrences, request, memory), task.prefixes
     while left:
         if len(left) > 1 and should_split():
             yield Split([Task(left[len(left) // 2 :])])
@@ -84,6 +89,11 @@ def _work(
             yield from use(shard, encode(shard, request), task._replace(prefixes=left[:1]), should_split)
         left = left[1:]
         yield None
+
+
+def _by_prefix(shard: Projection, formula: Formula, *_: Any) -> list[tuple[int, tuple[Projection, Formula]]]:
+    """A formula to be stored, without the table that it was built from."""
+    return [(int(shard.own[0]), (shard._replace(held=shard.held[:0]), formula))]
 
 
 def _solve(

@@ -29,30 +29,30 @@ class Projection(NamedTuple):
 class Projector:
     """Projects baskets on one prefix after another. It has scratch arrays, so each task needs its own."""
 
-    def __init__(self, rows: Rows, holders: Rows, request: Request, memory: int) -> None:
-        self._rows, self._holders, self._request = rows, holders, request
+    def __init__(self, rows: Rows, occurrences: Rows, request: Request, memory: int) -> None:
+        self._rows, self._occurrences, self._request = rows, occurrences, request
         self._most_cells = max(memory, _LEAST_MEMORY) // _BYTES_PER_CELL
-        width = holders.size
+        width = occurrences.size
         self._counts, self._ranks = np.zeros(width, np.int64), np.empty(width + 1, np.int32)
         self._places = np.full(width, -1, np.int32)
 
     def project(self, prefix: int) -> Projection | None:
         """None if the prefix plainly has no answers."""
-        holders = self._holders.row(prefix)
-        own, others = self._items(holders, prefix)
+        occurrences = self._occurrences.row(prefix)
+        own, others = self._items(occurrences, prefix)
         if not len(own):
             return None
         ranks = np.concatenate([own, others])
         self._places[ranks] = np.arange(len(ranks))
         try:
-            return self._merge(holders, own, len(ranks))
+            return self._merge(occurrences, own, len(ranks))
         finally:
             self._places[ranks] = -1
 
-    def _items(self, holders: np.ndarray, prefix: int) -> tuple[np.ndarray, np.ndarray]:
+    def _items(self, occurrences: np.ndarray, prefix: int) -> tuple[np.ndarray, np.ndarray]:
         """The frequent items that a set may hold, and those that can only keep it from being closed or maximal."""
         request = self._request
-        size = _frequent(self._rows, holders, request.min_count, self._counts, self._ranks)
+        size = _frequent(self._rows, occurrences, request.min_count, self._counts, self._ranks)
         ranks = np.sort(self._ranks[:size])
         counts, whole = self._counts[ranks], self._counts[prefix]
         self._counts[ranks] = 0
@@ -64,18 +64,18 @@ class Projector:
         lacking = len(own) < request.min_size or (request.required and not np.isin(request.required, own).all())
         return own[:0] if lacking or (counts[others] == whole).any() else own, ranks[others]
 
-    def _merge(self, holders: np.ndarray, own: np.ndarray, height: int) -> Projection:
+    def _merge(self, occurrences: np.ndarray, own: np.ndarray, height: int) -> Projection:
         words = (len(own) + 63) // 64
-        self._check_size(words * len(holders))
-        signatures = np.zeros((words, len(holders)), np.uint64)
-        _sign(self._rows, holders, self._places, len(own), signatures)
+        self._check_size(words * len(occurrences))
+        signatures = np.zeros((words, len(occurrences)), np.uint64)
+        _sign(self._rows, occurrences, self._places, len(own), signatures)
         order = np.lexsort(signatures)
         signatures = signatures[:, order]
-        merged = np.zeros(len(holders), np.int64)
+        merged = np.zeros(len(occurrences), np.int64)
         np.cumsum((signatures[:, 1:] != signatures[:, :-1]).any(axis=0), out=merged[1:])
         self._check_size(height * (int(merged[-1]) + 1))
         held = np.zeros((height, merged[-1] + 1), np.int64)
-        _tally(self._rows, holders[order], merged, self._places, held)
+        _tally(self._rows, occurrences[order], merged, self._places, held)
         return Projection(own, held[0], held)
 
     def _check_size(self, cells: int) -> None:
@@ -87,22 +87,22 @@ class Projector:
 
 
 @step
-def _holder(rows: Rows, holders: np.ndarray, h: int) -> int:
-    """`holders[h]`. Later ones are fetched meanwhile, since they lie far apart."""
-    soon, later = holders[u(min(h + 8, len(holders) - 1))], holders[u(min(h + 16, len(holders) - 1))]
+def _occurrence(rows: Rows, occurrences: np.ndarray, h: int) -> int:
+    """`occurrences[h]`. Later ones are fetched meanwhile, since they lie far apart."""
+    soon, later = occurrences[u(min(h + 8, len(occurrences) - 1))], occurrences[u(min(h + 16, len(occurrences) - 1))]
     prefetch(rows.offsets, later)
     prefetch(rows.weights, later)
     prefetch(rows.items, rows.offsets[u(soon)])
     prefetch(rows.items, rows.offsets[u(soon + 1)] - 1)
-    return holders[u(h)]
+    return occurrences[u(h)]
 
 
 @bare
-def _frequent(rows: Rows, holders: np.ndarray, min_count: int, counts: np.ndarray, ranks: np.ndarray) -> int:
-    """List the items that are frequent among the holders. Only their counts are left above 0."""
+def _frequent(rows: Rows, occurrences: np.ndarray, min_count: int, counts: np.ndarray, ranks: np.ndarray) -> int:
+    """List the items that are frequent among these baskets. Only their counts are left above 0."""
     seen = size = 0
-    for h in range(len(holders)):
-        r = _holder(rows, holders, h)
+    for h in range(len(occurrences)):
+        r = _occurrence(rows, occurrences, h)
         for p in range(rows.offsets[r], rows.offsets[r + 1]):
             item = rows.items[u(p)]
             ranks[u(seen)] = item
@@ -137,9 +137,9 @@ def _place_of(rank: int, ranks: np.ndarray) -> int:
 
 
 @bare
-def _sign(rows: Rows, holders: np.ndarray, places: np.ndarray, own: int, signatures: np.ndarray) -> None:
-    for h in range(len(holders)):
-        r = _holder(rows, holders, h)
+def _sign(rows: Rows, occurrences: np.ndarray, places: np.ndarray, own: int, signatures: np.ndarray) -> None:
+    for h in range(len(occurrences)):
+        r = _occurrence(rows, occurrences, h)
         for p in range(rows.offsets[r], rows.offsets[r + 1]):
             place = places[u(rows.items[u(p)])]
             if 0 <= place < own:
@@ -147,9 +147,9 @@ def _sign(rows: Rows, holders: np.ndarray, places: np.ndarray, own: int, signatu
 
 
 @bare
-def _tally(rows: Rows, holders: np.ndarray, merged: np.ndarray, places: np.ndarray, held: np.ndarray) -> None:
-    for h in range(len(holders)):
-        r = _holder(rows, holders, h)
+def _tally(rows: Rows, occurrences: np.ndarray, merged: np.ndarray, places: np.ndarray, held: np.ndarray) -> None:
+    for h in range(len(occurrences)):
+        r = _occurrence(rows, occurrences, h)
         for p in range(rows.offsets[r], rows.offsets[r + 1]):
             place = places[u(rows.items[u(p)])]
             if place >= 0:

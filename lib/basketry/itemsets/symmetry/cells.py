@@ -5,26 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from basketry.core.model.dictionary import or_missing
 from basketry.core.model.engine import Chunks
-from basketry.core.model.rows import Rows, offsets_of, sort_key
+from basketry.core.model.rows import Rows, offsets_of
 from basketry.core.native.jit import bare, mix, step, u
+from basketry.itemsets.twins import numbered
 
 _ROUNDS = 4
-
-
-def numbered(*columns: np.ndarray) -> np.ndarray:
-    """For each place, the rank of its values among the distinct ones."""
-    ranks = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        values, own = np.unique(column, return_inverse=True)
-        ranks = np.unique(ranks * len(values) + own, return_inverse=True)[1]
-    return ranks
-
-
-def row_kinds(rows: Rows) -> np.ndarray:
-    """A number for each row, shared by equal rows, in order of first appearance."""
-    return or_missing(sort_key(rows.offsets, rows.items).dictionary_encode().indices)
 
 
 def shared(colours: np.ndarray) -> np.ndarray:
@@ -32,11 +18,11 @@ def shared(colours: np.ndarray) -> np.ndarray:
 
 
 def refined(chunks: Chunks[Rows], colours: np.ndarray, late: Callable[[], bool]) -> np.ndarray:
-    """Split the colours by the colours of each item's company. No symmetry maps an item to another colour."""
+    """Split the colours by a hash of the colours in each item's baskets. No symmetry maps an item to another colour."""
     for _ in range(_ROUNDS):
         if not shared(colours).any() or late():
             break
-        sums = sum(chunks.map(partial(_company, colours)).collect(), np.zeros(len(colours), np.uint64))
+        sums = sum(chunks.map(partial(_neighbours, colours)).collect(), np.zeros(len(colours), np.uint64))
         colours, before = numbered(colours, sums), colours
         if colours.max() == before.max():
             break
@@ -46,27 +32,27 @@ def refined(chunks: Chunks[Rows], colours: np.ndarray, late: Callable[[], bool])
 def interchangeable(rows: Rows, colours: np.ndarray) -> np.ndarray:
     """For each item, the first of its colour that it can be swapped with. The rows must be distinct.
 
-    Two such items either share a basket, or have the very same company.
+    Two such items either share a basket, or have the very same neighbours: the other items of their baskets.
     """
     width = len(colours)
     ended = Rows.of(offsets_of(rows.lengths() + 1), np.insert(rows.items, rows.offsets[1:], width), rows.weights)
     ended = ended.sorted()  # With an end mark, rows that hold an item stay in order when it is taken out.
-    company = numbered(colours, next(_company(np.arange(width), iter([rows]))))
+    neighbours = numbered(colours, next(_neighbours(np.arange(width), iter([rows]))))
     firsts, tried = np.where(shared(colours), -1, np.arange(width)), np.full(width + 1, -1)
-    alike = Rows.grouping(company, width)
-    _match(ended, ended.transpose(width + 1), np.append(colours, -1), company, alike, tried, firsts)
+    alike = Rows.grouping(neighbours, width)
+    _match(ended, ended.transpose(width + 1), np.append(colours, -1), neighbours, alike, tried, firsts)
     return firsts
 
 
-def _company(colours: np.ndarray, chunks: Iterator[Rows]) -> Iterator[np.ndarray]:
+def _neighbours(colours: np.ndarray, chunks: Iterator[Rows]) -> Iterator[np.ndarray]:
     sums = np.zeros(len(colours), np.uint64)
     for rows in chunks:
-        _hash_company(rows, colours, sums)
+        _hash_neighbours(rows, colours, sums)
     yield sums
 
 
 @bare
-def _hash_company(rows: Rows, colours: np.ndarray, sums: np.ndarray) -> None:
+def _hash_neighbours(rows: Rows, colours: np.ndarray, sums: np.ndarray) -> None:
     """The hash is linear in the weights, so it is the same however the baskets are divided or merged."""
     for r in range(len(rows.weights)):
         items, whole = rows.items[rows.offsets[r] : rows.offsets[r + 1]], u(1)
@@ -79,9 +65,9 @@ def _hash_company(rows: Rows, colours: np.ndarray, sums: np.ndarray) -> None:
 @bare
 def _match(
     rows: Rows,
-    holders: Rows,
+    occurrences: Rows,
     colours: np.ndarray,
-    company: np.ndarray,
+    neighbours: np.ndarray,
     alike: Rows,
     tried: np.ndarray,
     firsts: np.ndarray,
@@ -90,26 +76,28 @@ def _match(
         if firsts[a] >= 0:
             continue
         firsts[a] = a
-        for at in range(holders.offsets[a] - 1, holders.offsets[a + 1]):
-            source, row = (alike, company[a]) if at < holders.offsets[a] else (rows, np.int64(holders.items[at]))
+        for at in range(occurrences.offsets[a] - 1, occurrences.offsets[a + 1]):
+            source, row = (
+                (alike, neighbours[a]) if at < occurrences.offsets[a] else (rows, np.int64(occurrences.items[at]))
+            )
             for b in source.items[source.offsets[row] : source.offsets[row + 1]]:
                 if colours[u(b)] == colours[a] and firsts[u(b)] < 0 and tried[u(b)] != a:
                     tried[u(b)] = a
-                    firsts[u(b)] = a if _can_swap(rows, holders, a, b) else -1
+                    firsts[u(b)] = a if _can_swap(rows, occurrences, a, b) else -1
 
 
 @step
-def _can_swap(rows: Rows, holders: Rows, a: int, b: int) -> bool:
+def _can_swap(rows: Rows, occurrences: Rows, a: int, b: int) -> bool:
     """Whether the baskets with just `a`, in order, are those with just `b`."""
-    i, j = holders.offsets[a], holders.offsets[b]
+    i, j = occurrences.offsets[a], occurrences.offsets[b]
     while True:
-        while i < holders.offsets[a + 1] and _holds(rows, holders.items[i], b):
+        while i < occurrences.offsets[a + 1] and _holds(rows, occurrences.items[i], b):
             i += 1
-        while j < holders.offsets[b + 1] and _holds(rows, holders.items[j], a):
+        while j < occurrences.offsets[b + 1] and _holds(rows, occurrences.items[j], a):
             j += 1
-        if i == holders.offsets[a + 1] or j == holders.offsets[b + 1]:
-            return i == holders.offsets[a + 1] and j == holders.offsets[b + 1]
-        if not _equal_but_for(rows, holders.items[i], a, holders.items[j], b):
+        if i == occurrences.offsets[a + 1] or j == occurrences.offsets[b + 1]:
+            return i == occurrences.offsets[a + 1] and j == occurrences.offsets[b + 1]
+        if not _equal_but_for(rows, occurrences.items[i], a, occurrences.items[j], b):
             return False
         i, j = i + 1, j + 1
 

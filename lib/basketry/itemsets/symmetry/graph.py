@@ -16,7 +16,7 @@ import numpy as np
 from basketry.core.model.errors import InputError
 from basketry.core.model.rows import Rows, offsets_of
 from basketry.core.native.union_find import components
-from basketry.itemsets.symmetry.cells import numbered
+from basketry.itemsets.twins import numbered
 
 MAX_DIGITS = 4_000
 

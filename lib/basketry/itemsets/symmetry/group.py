@@ -16,8 +16,9 @@ from basketry.core.model.errors import InputError, StoppedError
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows, offsets_of
 from basketry.core.model.run import Run
-from basketry.itemsets.symmetry.cells import interchangeable, numbered, refined, row_kinds, shared
+from basketry.itemsets.symmetry.cells import interchangeable, refined, shared
 from basketry.itemsets.symmetry.graph import Kind, kinds_of
+from basketry.itemsets.twins import numbered, row_kinds
 
 MAX_ENTRIES = 50_000_000
 

@@ -9,11 +9,11 @@ from basketry.core.native.jit import bare, mix, step, u
 from basketry.itemsets.symmetry.chain import Chain
 
 _NO, _YES, _CRAMPED = range(3)
-_LOW = (1 << 32) - 1
+_MOST_TAKEN = (1 << 32) - 1
 
 
 class Pool(NamedTuple):
-    """Images of one set, each as ascending keys: a class, above `_LOW` less the number of items taken from it."""
+    """Images of one set, each as ascending keys."""
 
     images: np.ndarray
     table: np.ndarray  # An image's place for each hash. An entry counts only if that image's slot points back.
@@ -22,6 +22,22 @@ class Pool(NamedTuple):
     @staticmethod
     def of(room: int, longest: int) -> "Pool":
         return Pool(np.empty((room, longest), np.int64), np.zeros(2 * room, np.int64), np.zeros(room, np.int64))
+
+
+@step
+def _key(point: int, taken: int) -> int:
+    """For taking so many items of a class. Keys sort by the class, and then with the most items first."""
+    return point << 32 | _MOST_TAKEN - taken
+
+
+@step
+def _point(key: int) -> int:
+    return key >> 32
+
+
+@step
+def _taken(key: int) -> int:
+    return ~key & _MOST_TAKEN
 
 
 @bare
@@ -38,7 +54,7 @@ def judge(
                 verdict = _NO
             elif point < chain.bounds[-1] and verdict:
                 size += item == firsts[u(point)]
-                own[u(size - 1)] = point << 32 | _LOW - (item - firsts[u(point)] + 1)
+                own[u(size - 1)] = _key(point, item - firsts[u(point)] + 1)
             previous = item
         verdict = _is_least(chain, pool, size) if verdict and size else verdict
         if verdict == _CRAMPED:
@@ -54,25 +70,25 @@ def _is_least(chain: Chain, pool: Pool, size: int) -> int:
     for level in range(len(chain.homing)):
         if settled == size:
             break
-        homes, end = own[settled] >> 32 < chain.reaches[level], stop
-        is_last = own[size - 1] >> 32 < chain.bounds[level + 1]
+        homes, end = _point(own[settled]) < chain.reaches[level], stop
+        is_last = _point(own[size - 1]) < chain.bounds[level + 1]
         for source in range(start, stop):
             tried = chain.starts[level] if is_last and not source else -1  # The set itself could only tie.
             # To tie with a set that has a point within the level's reach, an image must bring one of its own there.
             for k in range(size if homes else chain.starts[level + 1] - chain.starts[level]):
-                element = chain.homing[level, pool.images[source, k] >> 32] if homes else chain.starts[level] + k
+                element = chain.homing[level, _point(pool.images[source, k])] if homes else chain.starts[level] + k
                 if element < 0 or element == tried:
                     continue
                 tried = element
                 if end == len(pool.images):
                     return _CRAMPED
                 _apply(chain.elements[element], pool.images[source], pool.images[end], size)
-                order = _compare(pool.images[end], own, size, chain.bounds[level + 1] << 32)
+                order = _compare(pool.images[end], own, size, _key(chain.bounds[level + 1], _MOST_TAKEN))
                 if order < 0:
                     return _NO
                 end += order == 0 and not is_last and _is_new(pool, stop, end, size)
         start, stop = stop, end
-        while settled < size and own[settled] >> 32 < chain.bounds[level + 1]:
+        while settled < size and _point(own[settled]) < chain.bounds[level + 1]:
             settled += 1
     return _YES
 
@@ -80,7 +96,7 @@ def _is_least(chain: Chain, pool: Pool, size: int) -> int:
 @step
 def _apply(element: np.ndarray, keys: np.ndarray, out: np.ndarray, size: int) -> None:
     for k in range(size):
-        key, at = np.int64(element[u(keys[k] >> 32)]) << 32 | keys[k] & _LOW, k
+        key, at = _key(element[u(_point(keys[k]))], _taken(keys[k])), k
         while at and out[u(at - 1)] > key:
             out[u(at)] = out[u(at - 1)]
             at -= 1
@@ -110,35 +126,6 @@ def _is_new(pool: Pool, start: int, image: int, size: int) -> bool:
         slot = slot + 1 & mask
     pool.table[slot], pool.slots[image] = image, slot
     return True
-
-
-@bare
-def choose(sets: Rows, classes: np.ndarray, firsts: np.ndarray, done: int, out: Rows) -> tuple[int, int]:
-    """List every way to take as many of each class as a set does, counting on in place, until `out` is full."""
-    size = 0
-    while done < len(sets.weights):
-        items, at = sets.items[sets.offsets[done] : sets.offsets[done + 1]], out.offsets[size]
-        if at + len(items) > len(out.items):
-            break
-        for k in range(len(items)):
-            out.items[u(at + k)] = items[k]
-        out.offsets[size + 1], out.weights[size] = at + len(items), sets.weights[done]
-        size += 1
-        done += not _next_choice(items, classes, firsts)
-    return done, size
-
-
-@step
-def _next_choice(items: np.ndarray, classes: np.ndarray, firsts: np.ndarray) -> bool:
-    """Move on the last item that can move, and put those after it as early as they can be."""
-    for k in range(len(items) - 1, -1, -1):
-        following = items[k] + 1
-        if following < firsts[classes[items[k]] + 1] and (k + 1 == len(items) or following < items[k + 1]):
-            items[k] = following
-            for later in range(k + 1, len(items)):
-                items[later] = max(items[later - 1] + 1, firsts[classes[items[later]]])
-            return True
-    return False
 
 
 @bare

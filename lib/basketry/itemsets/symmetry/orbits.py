@@ -15,11 +15,10 @@ import numpy as np
 
 from basketry.core.model.rows import Rows, offsets_of
 from basketry.itemsets.symmetry import kernel
-from basketry.itemsets.symmetry.cells import row_kinds
 from basketry.itemsets.symmetry.chain import Chain, build_chain, check_size
 from basketry.itemsets.symmetry.group import Group
+from basketry.itemsets.twins import choices, row_kinds
 
-_OUT_ITEMS = 1 << 19
 _IMAGES_AT_ONCE = 1 << 16
 
 
@@ -68,14 +67,11 @@ class Orbits(NamedTuple):
 
     def expand(self, sets: Rows) -> Iterator[Rows]:
         """The orbits of sets that stand for them. Each set keeps its weight."""
-        room, start, batch = _OUT_ITEMS + len(self.codes), 0, 1
+        start, batch = 0, 1
         while start < sets.size:
-            images, done = self._images(sets.take(np.arange(start, min(start + batch, sets.size)))), 0
+            images = self._images(sets.take(np.arange(start, min(start + batch, sets.size))))
             start, batch = start + batch, max(1, min(4 * batch, batch * _IMAGES_AT_ONCE // images.size))
-            while done < images.size:
-                out = Rows(np.zeros(room + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.int64))
-                done, size = kernel.choose(images, self.classes, self.firsts, done, out)
-                yield out.slice(0, size)
+            yield from choices(images, self.classes, self.firsts)
 
     def _images(self, sets: Rows) -> Rows:
         """Under the permutations of whole classes: the inverses of each level's elements, last level first."""

@@ -26,9 +26,9 @@ from basketry.itemsets.direct import answer as ordinary_answer
 from basketry.itemsets.estimate import too_long
 from basketry.itemsets.options import Itemsets
 from basketry.itemsets.symmetry import runs
-from basketry.itemsets.symmetry.cells import numbered
 from basketry.itemsets.symmetry.group import Group, find_group
 from basketry.itemsets.symmetry.orbits import Orbits
+from basketry.itemsets.twins import numbered
 
 
 @dataclass(frozen=True)

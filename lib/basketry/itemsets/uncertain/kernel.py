@@ -5,31 +5,55 @@ rank each. An item is perfect for a node if all its baskets hold that item for c
 leaves out a perfect item, so no child may pass over one.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from basketry.core.mining.constraints.kernel import Constraints, can_hold, can_satisfy, satisfies
 from basketry.core.mining.recount import entry_of
 from basketry.core.model.rows import Rows
+from basketry.core.native.bits import bit
 from basketry.core.native.jit import bare, lowest_bit, step, u
+from basketry.core.native.pointers import Record
 from basketry.itemsets.uncertain.baskets import Uncertain, fixed
 
 CLOSED, MAXIMAL, ALL = range(3)
 FINISHED, PAUSED, CRAMPED = range(3)
 _BUDGET = 8_000_000
 
-_SETTINGS = "kind", "floor", "min_size", "max_size", "counting", "unit"
-_PROGRESS = "next", "stop", "step", "pending", "found", "work"
-STATE = np.dtype([(name, np.int64) for name in _SETTINGS + _PROGRESS])
-NODE = np.dtype([(name, np.int64) for name in ("item", "size", "sum", "start", "stop")])
-OCCURRENCE = np.dtype([("row", np.int64), ("entry", np.int64), ("mass", np.float64)])
+
+class State(Record):
+    kind: int
+    floor: int
+    min_size: int
+    max_size: int
+    counting: int
+    unit: int  # A probability of 1, in fixed point.
+    # The prefixes still to do are `range(next, stop, step)`.
+    next: int
+    stop: int
+    step: int
+    pending: int  # The nodes on the stack.
+    found: int
+    work: int
 
 
-class Walk(NamedTuple):
-    """The prefixes still to do are `range(next, stop, step)` of the state."""
+class Node(Record):
+    item: int  # Its last rank.
+    size: int
+    sum: int  # Its expected count.
+    start: int  # Of its occurrences.
+    stop: int
 
-    state: np.ndarray
+
+class Occurrence(Record):
+    row: int
+    entry: int  # Where the node's last item is in the rows.
+    mass: float  # The basket's share of the expected count.
+
+
+class Workspace(NamedTuple):
+    state: np.ndarray  # One `State`.
     stack: np.ndarray  # The pending nodes. Their occurrences lie in the same order, so the last node's are on top.
     occurrences: np.ndarray
     required: np.ndarray  # int32 ranks
@@ -44,31 +68,31 @@ class Walk(NamedTuple):
 
 
 @bare
-def advance(baskets: Uncertain, holders: Rows, constraints: Constraints, walk: Walk, out: Rows) -> int:
+def advance(baskets: Uncertain, by_item: Rows, constraints: Constraints, space: Workspace, out: Rows) -> int:
     """Visit nodes until the budget is spent or `out` is full. After CRAMPED, enlarge the stack and the occurrences."""
-    state = walk.state[0]
+    state = space.state[0]
     state.work = 0
     while state.pending or state.next < state.stop:
         listed = 0 if state.counting else state.found
         if (
             state.work > _BUDGET
             or listed == len(out.weights)
-            or out.offsets[listed] + len(walk.chosen) > len(out.items)
+            or out.offsets[listed] + len(space.chosen) > len(out.items)
         ):
             return PAUSED
         if not state.pending:
-            _push_prefix(baskets, holders, walk)
-        elif not _visit(baskets, constraints, walk, out):
+            _push_prefix(baskets, by_item, space)
+        elif not _visit(baskets, constraints, space, out):
             return CRAMPED
     return FINISHED
 
 
 @step
-def _push_prefix(baskets: Uncertain, holders: Rows, walk: Walk) -> None:
-    state, node = walk.state[0], walk.stack[0]
+def _push_prefix(baskets: Uncertain, by_item: Rows, space: Workspace) -> None:
+    state, node = space.state[0], space.stack[0]
     node.item, node.size, node.sum, node.start, node.stop = state.next, 1, 0, 0, 0
-    for at in range(holders.offsets[node.item], holders.offsets[node.item + 1]):
-        own, row = walk.occurrences[u(node.stop)], holders.items[u(at)]
+    for at in range(by_item.offsets[node.item], by_item.offsets[node.item + 1]):
+        own, row = space.occurrences[u(node.stop)], by_item.items[u(at)]
         own.row, own.entry = row, entry_of(baskets.rows, row, node.item)
         own.mass = float(state.unit) * baskets.rows.weights[u(row)] * baskets.probabilities[u(own.entry)]
         node.sum += fixed(own.mass)
@@ -79,164 +103,164 @@ def _push_prefix(baskets: Uncertain, holders: Rows, walk: Walk) -> None:
 
 
 @step
-def _visit(baskets: Uncertain, constraints: Constraints, walk: Walk, out: Rows) -> bool:
+def _visit(baskets: Uncertain, constraints: Constraints, space: Workspace, out: Rows) -> bool:
     """Replace the last node by its children, and emit it if it is an answer. False if they need more room."""
-    state, width = walk.state[0], len(walk.sums)
-    node = walk.stack[state.pending - 1]
+    state, width = space.state[0], len(space.sums)
+    node = space.stack[state.pending - 1]
     size, total = node.size, node.sum
-    walk.chosen[size - 1] = node.item
+    space.chosen[size - 1] = node.item
     state.work += 20 + size
-    perfect = width if state.kind == ALL else _first_perfect(baskets, walk, node)
+    perfect = width if state.kind == ALL else _first_perfect(baskets, space, node)
     if perfect < node.item:
         state.pending -= 1
         return True
-    touched = _survey(baskets, walk, node, False) if size < state.max_size or state.kind == MAXIMAL else 0
-    extensions = _list_frequent(walk, touched, node.item)
-    missing = _first_missing(walk, node)
-    wanted = min(perfect, missing) == width and size >= state.min_size and satisfies(constraints, walk.chosen, size)
-    children = _allowed(constraints, walk, size, extensions, min(perfect, missing))
+    touched = _survey(baskets, space, node, False) if size < state.max_size or state.kind == MAXIMAL else 0
+    extensions = _list_frequent(space, touched, node.item)
+    missing = _first_missing(space, node)
+    wanted = min(perfect, missing) == width and size >= state.min_size and satisfies(constraints, space.chosen, size)
+    children = _allowed(constraints, space, size, extensions, min(perfect, missing))
     if wanted and state.kind == MAXIMAL:
-        wanted = not extensions and not _has_earlier_extension(baskets, walk, node, touched)
-    fitted = _push_children(baskets, walk, node, children)
-    _forget(walk, touched)
+        wanted = not extensions and not _has_earlier_extension(baskets, space, node, touched)
+    fitted = _push_children(baskets, space, node, children)
+    _forget(space, touched)
     if fitted and wanted:
-        _emit(walk, size, total, out)
+        _emit(space, size, total, out)
     return fitted
 
 
 @step
-def _first_perfect(baskets: Uncertain, walk: Walk, node: Any) -> int:
+def _first_perfect(baskets: Uncertain, space: Workspace, node: Node) -> int:
     """The lowest perfect rank outside the itemset, or the number of ranks. Any one basket names all that may be."""
-    rows, row, passed = baskets.rows, walk.occurrences[node.start].row, 0
+    rows, row, passed = baskets.rows, space.occurrences[node.start].row, 0
     for entry in range(rows.offsets[row], rows.offsets[row + 1]):
         item = rows.items[u(entry)]
-        if passed < node.size and item == walk.chosen[u(passed)]:
+        if passed < node.size and item == space.chosen[u(passed)]:
             passed += 1
         elif baskets.probabilities[u(entry)] == 1:
             for k in range(node.start, node.stop):
-                walk.state[0].work += 8
-                at = entry_of(rows, walk.occurrences[u(k)].row, item)
+                space.state[0].work += 8
+                at = entry_of(rows, space.occurrences[u(k)].row, item)
                 if rows.items[u(at)] != item or baskets.probabilities[u(at)] != 1:
                     break
             else:
                 return item
-    return len(walk.sums)
+    return len(space.sums)
 
 
 @step
-def _survey(baskets: Uncertain, walk: Walk, node: Any, earlier: bool) -> int:
+def _survey(baskets: Uncertain, space: Workspace, node: Node, earlier: bool) -> int:
     """Sum the node's extensions by each later rank, or each earlier one. Returns how many ranks were touched."""
     rows, touched, work = baskets.rows, 0, 0
     for k in range(node.start, node.stop):
-        own = walk.occurrences[u(k)]
+        own = space.occurrences[u(k)]
         mass = own.mass
         start = rows.offsets[u(own.row)] if earlier else own.entry + 1
         stop = own.entry if earlier else rows.offsets[u(own.row + 1)]
         for entry in range(start, stop):
             item = u(rows.items[u(entry)])
-            walk.touched[u(touched)] = item
-            touched += walk.heights[item] == 0
-            walk.heights[item] += 1
-            walk.sums[item] += fixed(mass * baskets.probabilities[u(entry)])
+            space.touched[u(touched)] = item
+            touched += space.heights[item] == 0
+            space.heights[item] += 1
+            space.sums[item] += fixed(mass * baskets.probabilities[u(entry)])
         work += 4 + stop - start
-    walk.state[0].work += work
+    space.state[0].work += work
     return touched
 
 
 @step
-def _forget(walk: Walk, touched: int) -> None:
-    for item in walk.touched[:touched]:
-        walk.sums[u(item)] = walk.heights[u(item)] = walk.cursors[u(item)] = 0
+def _forget(space: Workspace, touched: int) -> None:
+    for item in space.touched[:touched]:
+        space.sums[u(item)] = space.heights[u(item)] = space.cursors[u(item)] = 0
 
 
 @step
-def _list_frequent(walk: Walk, touched: int, last: int) -> int:
+def _list_frequent(space: Workspace, touched: int, last: int) -> int:
     """Put the ranks whose sums qualify in `children`, ascending, and return their number."""
     count = listed = 0
-    for item in walk.touched[:touched]:
-        if walk.sums[u(item)] >= walk.state[0].floor:
-            walk.frequent[u(item >> 6)] |= u(1) << u(item & 63)
+    for item in space.touched[:touched]:
+        if space.sums[u(item)] >= space.state[0].floor:
+            space.frequent[u(item >> 6)] |= bit(item)
             count += 1
     at = last >> 6
     while listed < count:
-        while not walk.frequent[u(at)]:
+        while not space.frequent[u(at)]:
             at += 1
-        walk.children[u(listed)] = 64 * at + lowest_bit(walk.frequent[u(at)])
-        walk.frequent[u(at)] &= walk.frequent[u(at)] - u(1)
+        space.children[u(listed)] = 64 * at + lowest_bit(space.frequent[u(at)])
+        space.frequent[u(at)] &= space.frequent[u(at)] - u(1)
         listed += 1
     return count
 
 
 @step
-def _first_missing(walk: Walk, node: Any) -> int:
+def _first_missing(space: Workspace, node: Node) -> int:
     """The lowest required rank still to be added, or the number of ranks, or -1 if one is out of reach."""
-    first = len(walk.sums)
-    for item in walk.required:
+    first = len(space.sums)
+    for item in space.required:
         if item > node.item:
-            first = min(first, item if walk.sums[u(item)] >= walk.state[0].floor else -1)
+            first = min(first, item if space.sums[u(item)] >= space.state[0].floor else -1)
     return first
 
 
 @step
-def _allowed(constraints: Constraints, walk: Walk, size: int, extensions: int, last: int) -> int:
+def _allowed(constraints: Constraints, space: Workspace, size: int, extensions: int, last: int) -> int:
     """Keep the children that can lead to an answer, and are no later than `last`. Returns their number."""
-    state, kept = walk.state[0], 0
+    state, kept = space.state[0], 0
     for k in range(extensions if size < state.max_size else 0):
-        walk.children[u(kept)] = walk.children[u(k)]
-        kept += can_hold(constraints, walk.chosen, size, walk.children[u(k)])
+        space.children[u(kept)] = space.children[u(k)]
+        kept += can_hold(constraints, space.chosen, size, space.children[u(k)])
     state.work += extensions * size * len(constraints.bounds)
     fewest, most = max(1, state.min_size - size), state.max_size - size
-    if kept < fewest or not can_satisfy(constraints, walk.chosen, size, walk.children[:kept], fewest, most):
+    if kept < fewest or not can_satisfy(constraints, space.chosen, size, space.children[:kept], fewest, most):
         return 0
-    while kept and walk.children[u(kept - 1)] > last:
+    while kept and space.children[u(kept - 1)] > last:
         kept -= 1
     return kept
 
 
 @step
-def _has_earlier_extension(baskets: Uncertain, walk: Walk, node: Any, surveyed: int) -> bool:
-    _forget(walk, surveyed)
-    touched, found = _survey(baskets, walk, node, True), False
-    for item in walk.chosen[: node.size]:
-        walk.sums[u(item)] = 0
-    for item in walk.touched[:touched]:
-        found |= walk.sums[u(item)] >= walk.state[0].floor
-    _forget(walk, touched)
+def _has_earlier_extension(baskets: Uncertain, space: Workspace, node: Node, surveyed: int) -> bool:
+    _forget(space, surveyed)
+    touched, found = _survey(baskets, space, node, True), False
+    for item in space.chosen[: node.size]:
+        space.sums[u(item)] = 0
+    for item in space.touched[:touched]:
+        found |= space.sums[u(item)] >= space.state[0].floor
+    _forget(space, touched)
     return found
 
 
 @step
-def _push_children(baskets: Uncertain, walk: Walk, node: Any, children: int) -> bool:
+def _push_children(baskets: Uncertain, space: Workspace, node: Node, children: int) -> bool:
     """The last child takes the node's own place on the stack. False, with nothing changed, if room is short."""
-    state, rows = walk.state[0], baskets.rows
+    state, rows = space.state[0], baskets.rows
     size, start, stop = node.size, node.start, node.stop
     top = stop
-    for item in walk.children[:children]:
-        top += walk.heights[u(item)]
-    if top > len(walk.occurrences) or state.pending + children > len(walk.stack):
+    for item in space.children[:children]:
+        top += space.heights[u(item)]
+    if top > len(space.occurrences) or state.pending + children > len(space.stack):
         return False
     state.pending += children - 1
     for k in range(children):
-        child, item = walk.stack[u(state.pending - 1 - k)], walk.children[u(k)]
-        child.item, child.size, child.sum, child.stop = item, size + 1, walk.sums[u(item)], top
-        top -= walk.heights[u(item)]
-        child.start = walk.cursors[u(item)] = top
+        child, item = space.stack[u(state.pending - 1 - k)], space.children[u(k)]
+        child.item, child.size, child.sum, child.stop = item, size + 1, space.sums[u(item)], top
+        top -= space.heights[u(item)]
+        child.start = space.cursors[u(item)] = top
     for k in range(start, stop if children else start):
-        own = walk.occurrences[u(k)]
+        own = space.occurrences[u(k)]
         for entry in range(own.entry + 1, rows.offsets[u(own.row + 1)]):
-            at = walk.cursors[u(rows.items[u(entry)])]
+            at = space.cursors[u(rows.items[u(entry)])]
             if at > 0:
-                new = walk.occurrences[u(at)]
+                new = space.occurrences[u(at)]
                 new.row, new.entry, new.mass = own.row, entry, own.mass * baskets.probabilities[u(entry)]
-                walk.cursors[u(rows.items[u(entry)])] = at + 1
+                space.cursors[u(rows.items[u(entry)])] = at + 1
     return True
 
 
 @step
-def _emit(walk: Walk, size: int, total: int, out: Rows) -> None:
-    state = walk.state[0]
+def _emit(space: Workspace, size: int, total: int, out: Rows) -> None:
+    state = space.state[0]
     if not state.counting:
         for k in range(size):
-            out.items[u(out.offsets[state.found] + k)] = walk.chosen[k]
+            out.items[u(out.offsets[state.found] + k)] = space.chosen[k]
         out.offsets[state.found + 1], out.weights[state.found] = out.offsets[state.found] + size, total
     state.found += 1

@@ -33,20 +33,20 @@ class UncertainSearch:
         return work, [prefixes[k::workers] for k in range(min(workers, len(prefixes)))]
 
     def _work(
-        self, baskets: Uncertain, holders: Rows, prefixes: range, should_split: Callable[[], bool]
+        self, baskets: Uncertain, by_item: Rows, prefixes: range, should_split: Callable[[], bool]
     ) -> Iterator[Found | Split | int | None]:
         constraints, counted = self.request.constraints or Constraints.none(self.width), 0
-        walk = self._start(prefixes, int(holders.lengths()[prefixes].max()))
+        space = self._start(prefixes, int(by_item.lengths()[prefixes].max()))
         out = Rows(
             np.zeros(_OUT_ROWS + 1, np.int64),
             np.empty(_OUT_ITEMS + self.width, np.int32),
             np.empty(_OUT_ROWS, np.int64),
         )
-        state, outcome = walk.state[0], kernel.PAUSED
+        state, outcome = space.state[0], kernel.PAUSED
         while outcome != kernel.FINISHED and counted <= self.enough:
-            outcome = kernel.advance(baskets, holders, constraints, walk, out)
+            outcome = kernel.advance(baskets, by_item, constraints, space, out)
             if outcome == kernel.CRAMPED:
-                walk = _enlarged(walk)
+                space = _enlarged(space)
             found, state["found"] = int(state["found"]), 0
             counted += found
             if self.request.count_only or not found:
@@ -58,16 +58,16 @@ class UncertainSearch:
                 state["next"], state["step"] = left.start + left.step, 2 * left.step
                 yield Split([left[::2]])
 
-    def _start(self, prefixes: range, tallest: int) -> kernel.Walk:
+    def _start(self, prefixes: range, tallest: int) -> kernel.Workspace:
         request, width = self.request, self.width
         settings = _KINDS[request.kind], request.min_count, request.min_size, request.max_size, request.count_only
         state = np.array(
-            [(*settings, self.scale.unit, prefixes.start, prefixes.stop, prefixes.step, 0, 0, 0)], kernel.STATE
+            [(*settings, self.scale.unit, prefixes.start, prefixes.stop, prefixes.step, 0, 0, 0)], kernel.State.dtype
         )
-        return kernel.Walk(
+        return kernel.Workspace(
             state,
-            np.empty(2 * width, kernel.NODE),
-            np.empty(2 * tallest, kernel.OCCURRENCE),
+            np.empty(2 * width, kernel.Node.dtype),
+            np.empty(2 * tallest, kernel.Occurrence.dtype),
             np.array(request.required, np.int32),
             chosen=np.empty(width + 1, np.int32),
             touched=np.empty(width + 1, np.int32),
@@ -79,10 +79,10 @@ class UncertainSearch:
         )
 
 
-def _enlarged(walk: kernel.Walk) -> kernel.Walk:
+def _enlarged(space: kernel.Workspace) -> kernel.Workspace:
     """A node has fewer children than there are ranks, so if the stack has room for those, it is not what is short."""
-    name = "stack" if walk.state["pending"][0] + len(walk.sums) > len(walk.stack) else "occurrences"
-    old = getattr(walk, name)
+    name = "stack" if space.state["pending"][0] + len(space.sums) > len(space.stack) else "occurrences"
+    old = getattr(space, name)
     new = np.empty(2 * len(old), old.dtype)
     new[: len(old)] = old
-    return walk._replace(**{name: new})
+    return space._replace(**{name: new})

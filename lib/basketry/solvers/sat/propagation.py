@@ -10,19 +10,33 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.core.native.jit import kernel, step, u
+from basketry.core.native.pointers import Record
 from basketry.solvers.sat.formula import Formula, clause_count, join
 
 TRUE, FALSE = 1, -1
 NONE = -1
-TOP, HEAD, DIRTY, WORK = range(4)
-"""Counters: literals on the trail, those of them propagated, sums waiting to be looked at, and steps taken."""
 
 _NEXT, _RESUME, _END, _FIRST = 0, 2, 3, 4
 """A clause in the arena: the next watch after each of its two, where its last search stopped, its end, its literals."""
 
 
+class Progress(Record):
+    top: int  # The literals on the trail.
+    head: int  # Those of them that have been propagated.
+    dirty: int  # The sums that wait to be looked at.
+    work: int
+
+
+class Use(Record):
+    owner: int  # The sum.
+    weight: int
+
+
+_USE = Use.dtype
+
+
 class Sums(NamedTuple):
-    """Sum `s` has the terms from `starts[s]`, heaviest first. `uses` lists each literal's terms by sum and weight."""
+    """Sum `s` has the terms from `starts[s]`, heaviest first. `uses` lists each literal's terms, each as a `Use`."""
 
     starts: np.ndarray
     literals: np.ndarray
@@ -40,11 +54,11 @@ class State(NamedTuple):
 
     values: np.ndarray
     trail: np.ndarray
-    counters: np.ndarray
+    progress: np.ndarray
     implied_starts: np.ndarray
     implied: np.ndarray
     watches: np.ndarray
-    """For each literal, the first of a linked list. A watch is twice a clause's place in the arena, plus 0 or 1."""
+    """For each literal, the first of a linked list."""
     arena: np.ndarray
     sums: Sums
 
@@ -56,13 +70,13 @@ def load(formula: Formula, assumed: tuple[int, ...]) -> State | None:
     state = State(
         np.zeros(size, np.int8),
         np.empty(formula.variables + 1, np.int32),
-        np.zeros(4, np.int64),
+        np.zeros(1, Progress.dtype),
         *_implications(formula.pairs, size),
         np.full(size, NONE, np.int32),
         np.empty(len(clauses) + _FIRST * (clause_count(clauses) + 1), np.int32),
         _sums(formula, size),
     )
-    state.counters[DIRTY] = len(formula.sums)
+    state.progress["dirty"] = len(formula.sums)
     return state if _watch(state, clauses) else None
 
 
@@ -77,6 +91,17 @@ def _sums(formula: Formula, size: int) -> Sums:
     waiting = np.arange(len(lengths) + 1, dtype=np.int32)
     uses = _uses(literals, owners, weights, size)
     return Sums(np.cumsum([0, *lengths]), literals, weights, *uses, slacks, np.ones(len(lengths), np.bool_), waiting)
+
+
+@step
+def _watch_on(clause: int, side: int) -> int:
+    """A watch on the first or the second literal of the clause at a place in the arena."""
+    return 2 * clause + side
+
+
+@step
+def _watched(watch: int) -> tuple[int, int]:
+    return watch >> 1, watch & 1
 
 
 @step
@@ -108,13 +133,13 @@ def _implications(pairs: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]
 
 @kernel
 def _uses(literals: np.ndarray, owners: np.ndarray, weights: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    starts, uses = np.zeros(size + 2, np.int64), np.empty((len(literals), 2), np.int64)
+    starts, uses = np.zeros(size + 2, np.int64), np.empty(len(literals), _USE)
     for literal in literals:
         starts[literal + 2] += 1
     _to_cursors(starts)
     for k in range(len(literals)):
         at = starts[literals[k] + 1]
-        uses[at, 0], uses[at, 1] = owners[k], weights[k]
+        uses[at].owner, uses[at].weight = owners[k], weights[k]
         starts[literals[k] + 1] += 1
     return starts, uses
 
@@ -132,7 +157,7 @@ def _watch(state: State, clauses: np.ndarray) -> bool:
             arena[clause + _RESUME], arena[clause + _END] = first + 2, end
             for side in range(2):
                 arena[clause + _NEXT + side] = state.watches[arena[first + side]]
-                state.watches[arena[first + side]] = 2 * clause + side
+                state.watches[arena[first + side]] = _watch_on(clause, side)
             clause = end
         elif end == first or not assign(state, arena[first]):
             return False
@@ -146,8 +171,8 @@ def assign(state: State, literal: int) -> bool:
     value = state.values[u(literal)]
     if value == FALSE:
         return False
-    state.trail[u(state.counters[TOP])] = literal
-    state.counters[TOP] += 1 - value
+    state.trail[u(state.progress[0].top)] = literal
+    state.progress[0].top += 1 - value
     state.values[u(literal)], state.values[u(literal ^ 1)] = TRUE, FALSE
     return True
 
@@ -155,17 +180,17 @@ def assign(state: State, literal: int) -> bool:
 @step
 def propagate(state: State) -> bool:
     """Draw every consequence of the trail. False means a conflict."""
-    counters, sums = state.counters, state.sums
+    progress, sums = state.progress[0], state.sums
     while True:
-        while counters[HEAD] < counters[TOP]:
-            literal = state.trail[u(counters[HEAD])]
-            counters[HEAD] += 1
+        while progress.head < progress.top:
+            literal = state.trail[u(progress.head)]
+            progress.head += 1
             if not (_spend(state, literal) and _imply(state, literal) and _visit(state, literal ^ 1)):
                 return False
-        if not counters[DIRTY]:
+        if not progress.dirty:
             return True
-        counters[DIRTY] -= 1
-        which = sums.waiting[u(counters[DIRTY])]
+        progress.dirty -= 1
+        which = sums.waiting[u(progress.dirty)]
         sums.dirty[u(which)] = False
         if not _forbid(state, which):
             return False
@@ -174,19 +199,19 @@ def propagate(state: State) -> bool:
 @step
 def undo(state: State, top: int) -> None:
     """Cut the trail back to a point where propagation was complete."""
-    counters, sums = state.counters, state.sums
-    for k in range(top, counters[HEAD]):
+    progress, sums = state.progress[0], state.sums
+    for k in range(top, progress.head):
         literal = state.trail[u(k)]
         for use in range(sums.use_starts[u(literal)], sums.use_starts[u(literal + 1)]):
-            sums.slacks[u(sums.uses[u(use), 0])] += sums.uses[u(use), 1]
-    for k in range(top, counters[TOP]):
+            sums.slacks[u(sums.uses[u(use)].owner)] += sums.uses[u(use)].weight
+    for k in range(top, progress.top):
         literal = state.trail[u(k)]
         state.values[u(literal)] = state.values[u(literal ^ 1)] = 0
-    for k in range(counters[DIRTY]):
+    for k in range(progress.dirty):
         sums.dirty[u(sums.waiting[u(k)])] = False
-    counters[WORK] += counters[TOP] - top
-    counters[TOP] = counters[HEAD] = top
-    counters[DIRTY] = 0
+    progress.work += progress.top - top
+    progress.top = progress.head = top
+    progress.dirty = 0
 
 
 @step
@@ -194,14 +219,14 @@ def _spend(state: State, literal: int) -> bool:
     sums, within = state.sums, True
     first, last = sums.use_starts[u(literal)], sums.use_starts[u(literal + 1)]
     for use in range(first, last):
-        which = u(sums.uses[u(use), 0])
-        sums.slacks[which] -= sums.uses[u(use), 1]
+        which = u(sums.uses[u(use)].owner)
+        sums.slacks[which] -= sums.uses[u(use)].weight
         within &= sums.slacks[which] >= 0
         if not sums.dirty[which]:
             sums.dirty[which] = True
-            sums.waiting[u(state.counters[DIRTY])] = which
-            state.counters[DIRTY] += 1
-    state.counters[WORK] += last - first
+            sums.waiting[u(state.progress[0].dirty)] = which
+            state.progress[0].dirty += 1
+    state.progress[0].work += last - first
     return within
 
 
@@ -220,14 +245,14 @@ def _forbid(state: State, which: int) -> bool:
 @step
 def _imply(state: State, literal: int) -> bool:
     first, last = state.implied_starts[u(literal)], state.implied_starts[u(literal + 1)]
-    values, top, k = state.values, state.counters[TOP], first
+    values, top, k = state.values, state.progress[0].top, first
     while k < last and values[u(state.implied[u(k)])] != FALSE:
         implied = state.trail[u(top)] = state.implied[u(k)]
         top += 1 - values[u(implied)]
         values[u(implied)], values[u(implied ^ 1)] = TRUE, FALSE
         k += 1
-    state.counters[TOP] = top
-    state.counters[WORK] += k - first
+    state.progress[0].top = top
+    state.progress[0].work += k - first
     return bool(k == last)
 
 
@@ -236,7 +261,7 @@ def _visit(state: State, false: int) -> bool:
     """Move the watches off a literal that has become false. A clause with nowhere to go needs its other watch."""
     arena, previous, watch = state.arena, NONE, state.watches[u(false)]
     while watch != NONE:
-        clause, side = watch >> 1, watch & 1
+        clause, side = _watched(watch)
         link, other = clause + _NEXT + side, arena[u(clause + _FIRST + 1 - side)]
         following = arena[u(link)]
         place = NONE if state.values[u(other)] == TRUE else _replacement(state, clause)

@@ -124,7 +124,7 @@ def _conjuncts(node: ast.expr) -> list[ast.expr]:
 
 def _terms(condition: Bound | Junction) -> Iterator[Term]:
     if isinstance(condition, Bound):
-        yield from condition.amount.terms
+        yield from condition.excess.terms
     else:
         for part in condition.parts:
             yield from _terms(part)
@@ -162,11 +162,11 @@ class _Values:
     def node(self, condition: Bound | Junction, name: str) -> Atom | Gate:
         if isinstance(condition, Junction):
             return _gate(condition.every, [self.node(part, name) for part in condition.parts])
-        if not condition.amount.terms:
-            return Gate(condition.amount.constant < 0 or not (condition.strict or condition.amount.constant), [])
+        if not condition.excess.terms:
+            return Gate(condition.excess.constant < 0 or not (condition.strict or condition.excess.constant), [])
         too_fine = InputError(f"--constraint {name}: its sums need more than 18 digits; try round(price, 2) in them")
         total, scale, guessed = np.zeros(len(self.sizes), object), 1, False
-        for term, factor in condition.amount.terms.items():
+        for term, factor in condition.excess.terms.items():
             values, places, lacks = self._measure(term)
             wider, guessed = scale, guessed or lacks
             for denominator in {value.denominator * factor.denominator for value in values}:
@@ -177,7 +177,7 @@ class _Values:
         unit = math.gcd(*total) or 1
         if np.abs(total // unit) @ self.sizes.astype(object) >= _LARGEST:
             raise too_fine
-        limit = -condition.amount.constant * scale / unit
+        limit = -condition.excess.constant * scale / unit
         bound = math.ceil(limit) - 1 if condition.strict else math.floor(limit)
         return Atom((total // unit).astype(np.int64), max(-_LARGEST, min(bound, _LARGEST)), guessed)
 

@@ -13,7 +13,7 @@ from basketry.core.mining.constraints import per_item
 from basketry.core.mining.constraints.attributes import Attributes
 from basketry.core.mining.constraints.syntax import MAX_DIGITS, Source, chain, function_of, members, too_long
 
-_AMOUNT = "a number, size, or has(), count() or sum() of something"
+_LINEAR = "a number, size, or has(), count() or sum() of something"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +61,9 @@ class Statistic(NamedTuple):
 
 
 class Bound(NamedTuple):
-    """`amount` is at most 0, or if strict, below it."""
+    """`excess` is at most 0, or if strict, below it."""
 
-    amount: Linear
+    excess: Linear
     strict: bool
 
 
@@ -143,9 +143,9 @@ class Reader:
     def _side(self, node: ast.expr) -> Linear | Statistic:
         if (name := function_of(node)) in ("min", "max", "avg"):
             return Statistic(name, self._measure(node, per_item.number))
-        return self._amount(node)
+        return self._linear(node)
 
-    def _amount(self, node: ast.expr) -> Linear:
+    def _linear(self, node: ast.expr) -> Linear:
         match node:
             case ast.Constant(value=int() | float()):
                 return Linear(constant=self._source.number(node))
@@ -154,18 +154,18 @@ class Reader:
             case ast.Name(id=name):
                 raise self._source.error(node, f"a column needs sum(), count() or the like, as in sum({name[:40]})")
             case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
-                return self._amount(node.operand) * Fraction(-1 if isinstance(node.op, ast.USub) else 1)
+                return self._linear(node.operand) * Fraction(-1 if isinstance(node.op, ast.USub) else 1)
             case ast.BinOp():
                 start, operations = chain(node)
-                amount = self._amount(start)
+                total = self._linear(start)
                 for operation in operations:
-                    amount = self._calculate(operation, amount, self._amount(operation.right))
-                return amount
+                    total = self._calculate(operation, total, self._linear(operation.right))
+                return total
             case ast.Call(func=ast.Name(id="has"), args=[item]):
                 return Linear.of(self._attributes.code(self._source, item))
             case ast.Call(func=ast.Name(id="count" | "sum" as name)):
                 return Linear.of(self._measure(node, per_item.truth if name == "count" else per_item.number))
-        raise self._source.error(node, f"expected {_AMOUNT}")
+        raise self._source.error(node, f"expected {_LINEAR}")
 
     def _calculate(self, node: ast.BinOp, left: Linear, right: Linear) -> Linear:
         if isinstance(node.op, ast.Add | ast.Sub):
