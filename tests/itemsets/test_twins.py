@@ -67,7 +67,7 @@ def test_the_work_is_linear_in_the_items(kind, in_order):
         Root.of(Shard(rows, 60_000, prefixes)), Request(kind, 1, 1, 60_000, count_only=True), prefixes, in_order
     )
     walker.start(Branch((), prefixes))
-    assert walker.advance(500 * len(prefixes)) == FINISHED
+    assert walker.advance(2_000 * len(prefixes)) == FINISHED  # A survey for each prefix would take 12,000.
     assert walker.take_count() == {"closed": 63, "maximal": 6}[kind]
 
 
