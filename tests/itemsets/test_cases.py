@@ -42,7 +42,7 @@ def test_one_long_basket(read):
     assert found(lake.itemsets(min_count=1)) == {tuple(range(28)): 1}
     assert len(found(lake.itemsets(kind="all", min_count=1, max_size=2))) == 406
     assert lake.itemsets(kind="all", min_count=1).count() == 268_435_455
-    with pytest.raises(basketry.InputError, match=r"268,435,455 itemsets.*--max-rows"):
+    with pytest.raises(basketry.InputError, match=r"268,435,455 itemsets.*max_rows"):
         lake.itemsets(kind="all", min_count=1).to_arrow()
 
 

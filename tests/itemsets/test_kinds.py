@@ -40,8 +40,6 @@ def check(lake, oracle, baskets, weights, kind, min_count, seed, counted=True):
 @pytest.mark.parametrize("memory", [None, SHUFFLED], ids=["shared", "shuffled"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_equals_brute_force(read, engine, seeds, kind, memory):
-    if engine == "spark" and memory and kind in ("maximal", "all", "rare"):
-        pytest.skip("closed sets and generators take the same paths through Spark")
     for seed in seeds:
         baskets = random_baskets(seed, most_items=8)
         weights = random_weights(seed, baskets)

@@ -60,7 +60,7 @@ def test_long_baskets_have_few_closed_sets():
 @pytest.mark.parametrize("memory", [None, SHUFFLED], ids=["shared", "shuffled"])
 @pytest.mark.parametrize("kind", ["closed", "all", "generators"])
 def test_an_endless_listing_is_refused(kind, memory):
-    with pytest.raises(basketry.InputError, match=r"about .* itemsets.*--max-rows"):
+    with pytest.raises(basketry.InputError, match=r"about .* itemsets.*max_rows"):
         basketry.read(all_but_one(45), memory=memory).itemsets(kind=kind, min_count=1).to_arrow()
 
 

@@ -4,7 +4,8 @@ import pyarrow as pa
 import pytest
 
 import basketry
-from tests.oracles.pairs import pair_counts
+from basketry.pairs import commonest
+from tests.oracles.pairs import pair_counts, top_per_item
 from tests.support.baskets import baskets_of, known_answers, public_input, random_baskets
 
 
@@ -65,10 +66,7 @@ def test_many_rare_items_need_no_dense_matrix(memory):
 def test_top_per_item():
     for seed in range(30):
         baskets = random_baskets(seed, most_items=15)
-        counts, expected = pair_counts(baskets, 2), {}
-        for item in {item for pair in counts for item in pair}:
-            own = sorted((pair for pair in counts if item in pair), key=lambda pair: (-counts[pair], sum(pair)))
-            expected |= {pair: counts[pair] for pair in own[:2]}
+        expected = top_per_item(pair_counts(baskets, 2), 2)
         assert found(basketry.read(baskets).pairs(min_count=2, top_per_item=2)) == expected
 
 
@@ -85,3 +83,11 @@ def test_public_answers(data):
     for name, _, min_count, answer in known_answers(data, "pairs"):
         source, options = public_input(data, name)
         assert basketry.read(source, **options).pairs(min_count=min_count).count() == answer, name
+
+
+def test_top_per_item_from_a_stream_of_cells(read, engine, monkeypatch):
+    monkeypatch.setattr(commonest, "_LEAST_WAITING", 0)
+    for seed in range(12 if engine == "local" else 1):
+        baskets, most = random_baskets(seed, most_items=40, most_baskets=6), 1 + seed % 4
+        result = read(baskets, memory="0.1KB").pairs(min_count=1, top_per_item=most)
+        assert found(result) == top_per_item(pair_counts(baskets, 1), most), seed

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from basketry.core.mining.memory import Room
 from basketry.core.mining.request import Request
 from basketry.core.mining.shards import explore
 from basketry.core.model.lake import Lake
@@ -22,6 +23,7 @@ def commonest(most: int, lowest: int, ask: Callable[[int], tuple[Request, np.nda
     """Sets of codes, best first and ties by their items. `ask(threshold)` gives a request and its ranks' codes."""
     best, counts = Rows.concat([]), np.sort(lake.items.counts)[::-1]
     threshold = max(lowest, *counts[most - 1 : most].tolist(), *(counts[:1] // 16).tolist())
+    room = Room.of(lake.engine)
     while True:
         request, codes = ask(threshold)
         search = PrefixSearch(request, harvest=partial(_contenders, most, codes))
@@ -29,6 +31,7 @@ def commonest(most: int, lowest: int, ask: Callable[[int], tuple[Request, np.nda
         with run.unlimited() as whole:
             for chunk in explore(lake, codes, threshold, search.plan, whole):
                 found = _best(most, found, chunk)
+                room.require_best(most, found.size, found.nbytes, "--top")
         best = found if found.size >= best.size else best  # A round that was cut short may have fewer.
         if best.size == most or threshold == lowest or run.stopped_by:
             return best

@@ -48,10 +48,14 @@ class Asked:
             )
             self._compiled = lake.once("constraints", compiling)
 
-    def at(self, min_count: int) -> tuple[Request, np.ndarray]:
-        """The request at a threshold, and the code of each rank. There are no ranks if nothing can qualify."""
+    def at(self, min_count: int, without: np.ndarray | None = None) -> tuple[Request, np.ndarray]:
+        """The request at a threshold, and the code of each rank. There are no ranks if nothing can qualify.
+
+        The codes `without` are excluded too.
+        """
         options = self._options
-        codes = self._items.frequent(1 if options.kind == "rare" else min_count, self._excluded)
+        excluded = self._excluded if without is None else np.union1d(self._excluded, without)
+        codes = self._items.frequent(1 if options.kind == "rare" else min_count, excluded)
         constraints = None if self._compiled is None else self._compiled.ranked(codes)
         if constraints is not None and not len(constraints.bounds):
             constraints = None
@@ -94,9 +98,10 @@ def _mine(
     if options.uses_sat:
         from basketry.itemsets.sat.plan import mine
 
-        if max_rows:
-            estimate.refuse_if_long(request, lake, codes, max_rows)
-        return mine(options, request, lake, codes, run)
+        solve = partial(mine, options, request, lake, codes, run)
+        if not max_rows:
+            return solve()
+        return estimate.guarded(lambda _in_doubt: solve(), estimate.of_lake(request, lake, codes), request, max_rows)
     if options.kind == "rare":
         from basketry.itemsets import rare
 

@@ -2,7 +2,8 @@
 
 The search counts each of a few branches for a moment. That settles a small branch; of a large one it leaves the
 children that were not reached, and a weighted sample of all those makes the next round. The weighted counts add up
-to an unbiased estimate, whose error comes from the top of the tree alone.
+to an unbiased estimate, whose error comes from the top of the tree alone. But a sample may miss the few
+branches that hold most of the sets, so a listing is held back and counted unless its estimate leaves no doubt.
 """
 
 from collections.abc import Callable
@@ -14,16 +15,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.mining.request import Request
+from basketry.core.mining.listing import FEW_ROWS, held_back
+from basketry.core.mining.request import Found, Request
 from basketry.core.mining.shards import Shard
+from basketry.core.model.engine import Chunks
 from basketry.core.model.errors import InputError
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.itemsets.walker import Branch, Root, Walker
 
 EFFORT = 64
-_EFFORTS = ((6, 16), (32, 2), (192, 1))
-"""Each effort, and by what factor its estimate must be under a limit to settle the question."""
+_EFFORTS = ((6, 32), (32, 3), (192, 2))
+"""Each effort, and by what factor its estimate must be off a limit to settle the question."""
 _MOMENT, _PAUSE = 60_000, 30_000_000
 _PREFIXES_PER_EFFORT = 8
 _MOST_ROUNDS, _MOST_SIBLINGS = 100, 256
@@ -33,6 +36,8 @@ _LEAST_SAMPLE_BYTES = 1 << 25
 class Estimate(NamedTuple):
     number: int
     exact: bool
+    thorough: bool = False
+    """Whether it looked at every prefix, and followed each chosen branch to its end."""
 
 
 Estimator = Callable[[int], Estimate]
@@ -41,22 +46,38 @@ Estimator = Callable[[int], Estimate]
 
 def estimate(request: Request, lake: Lake, codes: np.ndarray) -> Estimate:
     """About how many sets answer a request, where rank `k` is `codes[k]`. Generators may be overestimated."""
-    return _estimator(request, lake, codes)(EFFORT)
+    return of_lake(request, lake, codes)(EFFORT)
 
 
-def refuse_if_long(request: Request, lake: Lake, codes: np.ndarray, max_rows: int) -> None:
-    check(_estimator(request, lake, codes), request, max_rows)
+def guarded(
+    listing: Callable[[bool], Chunks[Found]], estimator: Estimator, request: Request, max_rows: int
+) -> Chunks[Found]:
+    """A listing of at most `max_rows`. `listing(in_doubt)` starts it, and may itself refuse only if in doubt."""
+    if settles(estimator, request, max_rows):
+        return listing(False)
+    return within(listing(True), request.kind, max_rows)
 
 
-def check(estimator: Estimator, request: Request, max_rows: int) -> None:
-    """Refuse to list more than `max_rows`. The nearer the estimate is to that, the more effort it gets."""
+def within(found: Chunks[Found], kind: str, max_rows: int) -> Chunks[Found]:
+    stored = found.each(lambda sets: Rows(*sets))  # As rows, they are spilled in fewer bytes.
+    return held_back(stored, lambda sets: sets.size, max_rows, too_long(kind, max_rows)).each(lambda sets: Found(*sets))
+
+
+def settles(estimator: Estimator, request: Request, max_rows: int) -> bool:
+    """Whether the sets are sure to be within `max_rows`. Refuses if they are sure not to be.
+
+    The nearer the estimate is to that, the more effort it gets.
+    """
     for effort, margin in _EFFORTS:
-        number, exact = estimator(effort)
-        if number * (1 if exact else margin) <= max_rows:
-            return
-        if exact or (number > 4 * max_rows and effort > _EFFORTS[0][0]):
-            break
-    raise too_long(request.kind, max_rows, Estimate(number, exact and request.kind != "generators"))
+        number, exact, thorough = estimator(effort)
+        if exact and number <= max_rows:
+            return True
+        exact &= request.kind != "generators"
+        if exact or (number > margin * max_rows + FEW_ROWS and effort > _EFFORTS[0][0]):
+            raise too_long(request.kind, max_rows, Estimate(number, exact))
+        if number < FEW_ROWS or number * (margin if thorough else 1) <= max_rows:
+            return thorough and number >= FEW_ROWS
+    return False
 
 
 def too_long(kind: str, max_rows: int, size: Estimate | None = None) -> InputError:
@@ -83,7 +104,8 @@ def of_root(root: Root, request: Request, prefixes: range, effort: int) -> Estim
             return Estimate(number, True)
     sample = _spaced(prefixes, _PREFIXES_PER_EFFORT * effort)
     pool = [(Branch((), range(prefix, prefix + 1)), len(prefixes) / len(sample)) for prefix in sample]
-    return _in_rounds(Walker(root, counting, sample), pool, effort)
+    size = _in_rounds(Walker(root, counting, sample), pool, effort)
+    return size._replace(thorough=size.thorough and len(sample) == len(prefixes))
 
 
 def _in_rounds(walker: Walker, pool: list[tuple[Branch, float]], effort: int) -> Estimate:
@@ -95,7 +117,7 @@ def _in_rounds(walker: Walker, pool: list[tuple[Branch, float]], effort: int) ->
                 number += Fraction(weight) * found
             left += [(unreached, weight) for unreached in walker.pending()]
         if not left:
-            return Estimate(round(number), exact)
+            return Estimate(round(number), exact, thorough=True)
         exact &= sum(len(branch.children) for branch, _ in left) <= effort
         pool = _thinned(left, effort, random)
     return Estimate(round(number), False)
@@ -150,7 +172,7 @@ def _chances(guesses: np.ndarray, size: int) -> np.ndarray:
     return np.minimum(guesses / levels.min(), 1)
 
 
-def _estimator(request: Request, lake: Lake, codes: np.ndarray) -> Estimator:
+def of_lake(request: Request, lake: Lake, codes: np.ndarray) -> Estimator:
     """Of a lake that does not fit, the baskets of some prefixes will do, and if those are many, a share of them."""
     prefixes, room = request.prefixes(range(len(codes))), max(lake.engine.shared_memory, _LEAST_SAMPLE_BYTES)
     if not prefixes:
@@ -160,13 +182,13 @@ def _estimator(request: Request, lake: Lake, codes: np.ndarray) -> Estimator:
     sample = _spaced(prefixes, _PREFIXES_PER_EFFORT * EFFORT)
     share = min(1, lake.items.counts[codes[sample]].sum(dtype=np.float64) / lake.total)
     thinning = int(lake.nbytes(codes) * share // room) + 1
-    chunks = lake.thinned(thinning).rows(codes).each(partial(_holding, sample, len(codes)))
+    chunks = lake.thinned(thinning).rows(codes).each(partial(_with_prefixes, sample, len(codes)))
     root = Root.of(Shard(Rows.concat(chunks.collect()), len(codes), sample))
     scaled = replace(request, min_count=-(-request.min_count // thinning))
     return lambda effort: Estimate(of_root(root, scaled, sample, effort).number * len(prefixes) // len(sample), False)
 
 
-def _holding(prefixes: range, width: int, rows: Rows) -> Rows:
+def _with_prefixes(prefixes: range, width: int, rows: Rows) -> Rows:
     wanted = np.zeros(width, np.bool_)
     wanted[prefixes.start : prefixes.stop : prefixes.step] = True
     return rows.with_any(wanted)

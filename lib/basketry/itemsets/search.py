@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from typing import Any
 
 import numpy as np
 
 from basketry.core.mining.request import Found, Request
-from basketry.core.mining.shards import Lister, Shard, explore
+from basketry.core.mining.shards import Lister, Shard, explore, whole_shard
 from basketry.core.model.engine import Chunks, Plan, Split
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 from basketry.itemsets import estimate, twins
+from basketry.itemsets.estimate import Estimator
 from basketry.itemsets.kernel import tree
 from basketry.itemsets.walker import Branch, Root, Walker
 
@@ -35,12 +36,28 @@ def coded(codes: np.ndarray, found: Found) -> Rows:
 
 
 def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: int | None = None) -> Chunks[Any]:
-    """`Found` chunks, or numbers that add up to the count. A listing estimated at over `max_rows` is refused."""
-    search = PrefixSearch(request, run.in_order, max_rows)
-    if lake.fits(codes):
-        return explore(lake, codes, request.min_count, search.plan, run)
-    if max_rows:
-        estimate.refuse_if_long(request, lake, codes, max_rows)
+    """`Found` chunks, or numbers that add up to the count. A listing of more than `max_rows` is refused."""
+    estimator, start = prepare(request, lake, codes, run)
+    if not max_rows:
+        return start(None)
+    return estimate.guarded(lambda in_doubt: start(max_rows if in_doubt else None), estimator, request, max_rows)
+
+
+def prepare(
+    request: Request, lake: Lake, codes: np.ndarray, run: Run
+) -> tuple[Estimator, Callable[[int | None], Chunks[Any]]]:
+    """The search's estimator, and what starts it, given a `PrefixSearch.max_rows`. They share the gathered baskets."""
+    search = partial(PrefixSearch, request, run.in_order)
+    if len(codes) and lake.fits(codes):
+        shard = whole_shard(lake, codes, run)
+        estimator = partial(estimate.of_root, Root.of(shard), request, request.prefixes(shard.prefixes))
+        return estimator, lambda max_rows: lake.engine.search(*search(max_rows).plan(shard), run)
+    sampled = cache(partial(estimate.of_lake, request, lake, codes))
+    return lambda effort: sampled()(effort), lambda max_rows: _shuffled(search(max_rows), lake, codes, run)
+
+
+def _shuffled(search: "PrefixSearch", lake: Lake, codes: np.ndarray, run: Run) -> Chunks[Any]:
+    request = search.request
     if request.kind != "generators":
         lister = Lister.of(request, lambda listing: replace(search, request=listing).plan)
         return explore(lake, codes, request.min_count, search.plan, run, lister, request.kind == "maximal")
@@ -55,14 +72,13 @@ class PrefixSearch:
     request: Request
     in_order: bool = False
     max_rows: int | None = None
+    """If given, a task that proves long estimates the sets around it, and refuses if those alone are too many."""
     harvest: Callable[[], Harvest] | None = None
     """Called once for each task, if it is to yield something other than all that it finds."""
 
     def plan(self, shard: Shard) -> Plan:
         """A task for each worker, of every so-manyth prefix, since neighbours cost about the same."""
         root, prefixes = Root.of(shard), self.request.prefixes(shard.prefixes)
-        if shard.whole and self.max_rows:
-            estimate.check(partial(estimate.of_root, root, self.request, prefixes), self.request, self.max_rows)
         if self.request.kind == "generators" and shard.whole and root.longest >= twins.LONG_BASKET:
             among_classes = twins.plan_generators(
                 self.request, shard, lambda request, classes: PrefixSearch(request, self.in_order).plan(classes)
@@ -94,7 +110,7 @@ class PrefixSearch:
             if self.max_rows and walker.listed >= check_at:  # A sample of prefixes can miss a few dense ones.
                 check_at *= 4
                 near = range(walker.prefix, min(walker.prefix + _NEAR, prefixes.stop))
-                estimate.check(partial(estimate.of_root, root, self.request, near), self.request, self.max_rows)
+                estimate.settles(partial(estimate.of_root, root, self.request, near), self.request, self.max_rows)
             if not should_split():
                 continue
             waited += _QUANTUM

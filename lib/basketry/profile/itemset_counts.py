@@ -36,11 +36,11 @@ class _Sample(NamedTuple):
     rows: Rows
     width: int
     share: float
-    lots: np.ndarray
+    draws: np.ndarray
     """For each row, a number from 0 to 1 that its items decide, so that the order of rows does not matter."""
 
 
-def amounts(lake: Lake, thresholds: list[int]) -> Iterator[list[Estimate]]:
+def itemset_counts(lake: Lake, thresholds: list[int]) -> Iterator[list[Estimate]]:
     """For each threshold, highest first, the number of each of `KINDS`."""
     sample = _gathered(lake, min(thresholds, default=LARGEST_INTEGER))
     closed = every = Estimate(0, False)
@@ -65,10 +65,8 @@ def _gathered(lake: Lake, min_count: int) -> _Sample:
     share = 1 if lake.fits(codes) else lake.engine.shared_memory / lake.nbytes(codes)
     chunks = lake.rows(codes).each(partial(_every_so_many, share)).collect() if len(codes) else []
     rows = Rows.concat(chunks).merge_equal()
-    tickets = np.random.default_rng(0).integers(1 << 32, size=len(codes), dtype=np.uint32)
-    return _Sample(
-        rows, len(codes), share, np.add.reduceat(tickets[rows.items], rows.offsets[:-1], 0, np.uint32) / 2**32
-    )
+    hashes = np.random.default_rng(0).integers(1 << 32, size=len(codes), dtype=np.uint32)
+    return _Sample(rows, len(codes), share, rows.sums(hashes) % 2**32 / 2**32)
 
 
 def _every_so_many(share: float, rows: Rows) -> Rows:
@@ -101,7 +99,7 @@ def _thinned(sample: _Sample, min_count: int, wanted: float) -> tuple[Rows, int]
     if sample.share == 1 and (wanted >= 1 or count == min_count):
         return sample.rows, min_count
     kept = min(1, (count - 0.5) / (min_count - 0.5) / sample.share)
-    return _reweighted(sample.rows, np.floor(sample.rows.weights * kept + sample.lots)), count
+    return _reweighted(sample.rows, np.floor(sample.rows.weights * kept + sample.draws)), count
 
 
 def _how_many(root: Root, request: Request, before: Estimate) -> Estimate:

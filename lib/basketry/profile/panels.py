@@ -65,11 +65,11 @@ def _thresholds(row: dict[str, Any]) -> dict[str, Sequence[Any]]:
         "min count": list(map(number, row["min_counts"])),
         "support": [percent(count / max(row["baskets"], 1)) for count in row["min_counts"]],
         "items": list(map(number, row["frequent_items"])),
-        "closed itemsets": list(map(_amount, row["closed_itemsets"], row["closed_exact"])),
-        "all itemsets": list(map(_amount, row["all_itemsets"], row["all_exact"])),
+        "closed itemsets": list(map(_figure, row["closed_itemsets"], row["closed_exact"])),
+        "all itemsets": list(map(_figure, row["all_itemsets"], row["all_exact"])),
     }
 
 
-def _amount(count: int | None, exact: bool) -> str:
+def _figure(count: int | None, exact: bool) -> str:
     text = "over 9e18" if count is None else number(count)
     return text if exact else f"~ {text}"

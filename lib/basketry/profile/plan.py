@@ -14,7 +14,7 @@ from basketry.core.model.encoded import Encoded
 from basketry.core.model.lake import Lake
 from basketry.core.model.options import LARGEST_INTEGER
 from basketry.core.model.run import Run
-from basketry.profile.itemset_counts import KINDS, amounts
+from basketry.profile.itemset_counts import KINDS, itemset_counts
 from basketry.profile.options import Profile
 
 _COUNTS, _MARKS = pa.list_(pa.int64()), pa.list_(pa.bool_())
@@ -70,7 +70,8 @@ def _sizes(chunk: Encoded) -> Counter[int]:
 
 def _threshold_facts(lake: Lake, thresholds: list[int], run: Run) -> dict[str, Any]:
     """A timeout leaves out the lowest thresholds."""
-    rows = list(zip(takewhile(lambda _: not run.out_of_time(), thresholds), amounts(lake, thresholds), strict=False))
+    in_time = takewhile(lambda _: not run.out_of_time(), thresholds)
+    rows = list(zip(in_time, itemset_counts(lake, thresholds), strict=False))
     facts: dict[str, Any] = {"min_counts": [count for count, _ in rows]}
     facts["frequent_items"] = [int((lake.items.counts >= count).sum()) for count, _ in rows]
     for place, kind in enumerate(KINDS):

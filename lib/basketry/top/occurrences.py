@@ -29,5 +29,4 @@ def _weight(rows: Rows) -> int:
 
 def _holders(labels: pa.Array, chunk: Encoded) -> Encoded:
     wanted = positions(chunk.items.labels, labels) >= 0
-    holders = np.searchsorted(chunk.rows.offsets, np.flatnonzero(wanted[chunk.rows.items]), side="right") - 1
-    return chunk.take(np.flatnonzero(np.bincount(holders) == len(labels))).recounted()
+    return chunk.take(np.flatnonzero(chunk.rows.sums(wanted) == len(labels))).recounted()

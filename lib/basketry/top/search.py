@@ -12,6 +12,7 @@ from math import sqrt
 import numpy as np
 
 from basketry.core.mining.constraints.kernel import Constraints
+from basketry.core.mining.memory import Room
 from basketry.core.mining.pair_matrix.sieve import table_of
 from basketry.core.mining.shards import Shard, explore
 from basketry.core.model.engine import Plan, Split, never
@@ -59,9 +60,12 @@ def best_sets(lake: Lake, goal: Goal, known: Sets, run: Run) -> Sets:
         codes = goal.allowed[lake.items.counts[goal.allowed] >= floor]
         ranking = Ranking(goal.k, ranking.best(), floor)
         if len(codes) >= goal.free:
+            room, held = Room.of(lake.engine), 0
             miner = partial(_plan, goal, codes, Ranking(goal.k, ranking.best(), floor))
             for sets in explore(lake, codes, floor, miner, run, counts_earlier=False):
                 ranking.add(sets)
+                held += len(sets.counts)
+                room.require_best(goal.k, held, held * (4 * goal.size + 8), "-k")
         ranking.best()
         if len(ranking.bar.items) or run.stopped_by:
             break

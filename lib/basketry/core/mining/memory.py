@@ -2,38 +2,61 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from basketry.core.model.engine import Engine
 from basketry.core.model.errors import InputError
 
 T = TypeVar("T")
 
-_LEAST_ROOM = 1 << 26
+LEAST_ROOM = 1 << 26
 """So much is small beside Python and its libraries, whatever `--memory` is."""
-_SHARES = 3
-"""While the driver gathers, the tasks hold little, so it may take their memory besides that for shared arrays."""
+_MARGIN = 1.25
+_RANKING_COPIES = 8
+"""New rows wait beside the best, sorting copies both, and tasks keep rankings of their own."""
 
 
-def room(engine: Engine) -> int:
-    """The bytes that a question may hold at once, with the copies that it makes."""
-    return max(_SHARES * engine.shared_memory, _LEAST_ROOM)
+class Room(NamedTuple):
+    """The bytes that may be held at once, copies included, and the share of `--memory` that they are."""
 
+    size: int
+    share: float
 
-def require(engine: Engine, needed: float, what: str, cure: str) -> None:
-    """Refuse to hold more than there is room for, and name a `--memory` that would do, with a margin."""
-    if needed > room(engine):
-        megabytes = 1.25 * needed * max(engine.memory_limit, 8) / (_SHARES * max(engine.shared_memory, 1)) / 2**20
+    @staticmethod
+    def of(engine: Engine) -> "Room":
+        """For a whole question. While it gathers, the tasks hold little, so it may take their memory too."""
+        return Room._within(engine, max(3 * engine.shared_memory, 3 * engine.memory // 4))
+
+    @staticmethod
+    def of_task(engine: Engine) -> "Room":
+        return Room._within(engine, engine.memory)
+
+    @staticmethod
+    def _within(engine: Engine, size: int) -> "Room":
+        return Room(max(size, LEAST_ROOM), max(size, 1) / max(engine.memory_limit, 1))
+
+    def require(self, needed: float, what: str, cure: str) -> None:
+        """Refuse to hold more than there is room for, and name a `--memory` that would do."""
+        if needed <= self.size:
+            return
+        if needed > 2**42:
+            raise InputError(f"{what} would take terabytes of memory: {cure}")
+        megabytes = _MARGIN * needed / self.share / 2**20
         size = f"{math.ceil(megabytes / 1024)}GB" if megabytes > 2048 else f"{10 * math.ceil(megabytes / 10)}MB"
         raise InputError(f"{what} would not fit in memory: give --memory {size}, or {cure}")
 
+    def require_best(self, wanted: int, held: int, nbytes: int, flag: str) -> None:
+        """For a search that keeps its `wanted` best rows, and so far holds some in so many bytes."""
+        each = _RANKING_COPIES * nbytes / max(held, 1)
+        if min(held, wanted) * each > self.size:
+            self.require(wanted * each, f"the best {wanted:,} rows", f"lower {flag}")
 
-def gathered(engine: Engine, chunks: Iterable[T], size_of: Callable[[T], int], what: str, cure: str) -> list[T]:
-    """The chunks, if there is room for them. Those past that are only measured, for the refusal."""
-    held, size = [], 0
-    for chunk in chunks:
-        size += size_of(chunk)
-        if size <= room(engine):
-            held.append(chunk)
-    require(engine, size, what, cure)
-    return held
+    def gathered(self, chunks: Iterable[T], size_of: Callable[[T], int], what: str, cure: str) -> list[T]:
+        """The chunks, if there is room for them. Those past that are only measured, for the refusal."""
+        held, size = [], 0
+        for chunk in chunks:
+            size += size_of(chunk)
+            if size <= self.size:
+                held.append(chunk)
+        self.require(size, what, cure)
+        return held

@@ -38,6 +38,24 @@ class Units(NamedTuple):
         )
 
 
+class Layout(NamedTuple):
+    """Which baskets go where. The first two are those of `partners_of`."""
+
+    partners: Rows
+    together: np.ndarray
+    units: Units
+    buckets: list[range]
+    """The units that travel together."""
+
+    def alone(self, item: int) -> Rows:
+        """Baskets in which the item and its commonest pair have their true counts: enough to judge the item alone."""
+        ranks, counts = self.partners.row(item), self.together[slice(*self.partners.offsets[item : item + 2])]
+        count, others = counts[ranks == item][0], np.where(ranks == item, 0, counts)
+        items, most = np.array([item, *sorted([item, ranks[others.argmax()]])]), others.max()
+        rows = Rows.of(np.array([0, 1, 3]), items, np.array([count - most, most]))
+        return rows.take(np.flatnonzero(rows.weights))
+
+
 def partners_of(matrix: Matrix, counts: np.ndarray) -> tuple[Rows, np.ndarray]:
     """A row for each item, of itself and its frequent partners, and the count of each of those pairs."""
     own = np.arange(len(counts), dtype=np.int32)
@@ -50,8 +68,11 @@ def partners_of(matrix: Matrix, counts: np.ndarray) -> tuple[Rows, np.ndarray]:
 def divide(
     partners: Rows, together: np.ndarray, counts: np.ndarray, scale: float, most: float
 ) -> tuple[Units, np.ndarray]:
-    """The units, and about how many bytes each takes before equal rows are merged. `scale` is rows for each basket."""
-    sizes = 4 * scale * (np.add.reduceat(together.astype(np.float64), partners.offsets[:-1]) + _ROW_ENTRIES * counts)
+    """The units, and about how many bytes each takes before equal rows are merged.
+
+    `scale` is the bytes that an item takes for each basket in its count.
+    """
+    sizes = scale * (np.add.reduceat(together.astype(np.float64), partners.offsets[:-1]) + _ROW_ENTRIES * counts)
     units = []
     for item, size in enumerate(sizes.tolist()):
         parts = [(item, item, item + 1, size)]
@@ -71,15 +92,3 @@ def divide(
         units += parts
     *columns, bytes_ = zip(*units, strict=True)
     return Units(*(np.array(column, np.int64) for column in columns)), np.array(bytes_)
-
-
-def alone(item: int, partners: Rows, together: np.ndarray) -> Rows:
-    """Baskets in which the item has its true count, and so has its commonest pair: enough to judge the item alone."""
-    ranks, counts = partners.row(item), together[partners.offsets[item] : partners.offsets[item + 1]]
-    count, others = counts[ranks == item][0], np.where(ranks == item, 0, counts)
-    rows = Rows.of(
-        np.array([0, 1, 3]),
-        np.array([item, *sorted([item, ranks[others.argmax()]])]),
-        np.array([count - others.max(), others.max()]),
-    )
-    return rows.take(np.flatnonzero(rows.weights))

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from basketry.core.mining.pair_matrix.kernel import Holders, last_item
-from basketry.core.mining.prefixes import Units
-from basketry.core.model.rows import Rows
+from basketry.core.mining.prefixes import Layout, Units
+from basketry.core.model.rows import Rows, offsets_of, rechunk
 from basketry.core.native.jit import bare, mix, step, u
 
+_CHUNK_BYTES = 1 << 24
 _MOST_ROWS = 1 << 16
 _ITEMS_PER_ROW = 8
 _KEPT, _NEEDED = 1, 2
@@ -45,13 +46,17 @@ class _Buffer(NamedTuple):
     marks: np.ndarray
 
 
-def projected(
-    rows: Rows, partners: Rows, units: Units, buckets: list[range], counts_earlier: bool
-) -> Iterator[tuple[int, Rows]]:
+def projected(counts_earlier: bool, nbytes: int, layout: Layout, chunks: Iterator[Rows]) -> Iterator[tuple[int, Rows]]:
     """Each bucket's rows, in chunks. A row ends in a tag: the number of ranks, plus its unit.
 
     With `counts_earlier`, only rows that are equal in their earlier items too become one.
     """
+    for rows in rechunk(chunks, min(nbytes, _CHUNK_BYTES)):
+        yield from _projected(rows, layout, counts_earlier)
+
+
+def _projected(rows: Rows, layout: Layout, counts_earlier: bool) -> Iterator[tuple[int, Rows]]:
+    partners, _, units, buckets = layout
     width, longest = partners.size, int(rows.lengths().max(initial=0))
     rows = Rows(rows.offsets + np.arange(rows.size + 1), np.insert(rows.items, rows.offsets[:-1], -1), rows.weights)
     source = _Source(rows.items, longest, Holders.of(rows, range(width)), partners, units, counts_earlier)
@@ -159,3 +164,36 @@ def _reverse(out: _Buffer, chunk: Rows) -> None:
         while q >= out.starts[k]:
             chunk.items[u(p)] = out.items[u(q)]
             p, q = p + 1, q - 1
+
+
+def by_unit(chunks: list[Rows], first_tag: int, count: int) -> tuple[Rows, np.ndarray]:
+    """The rows in order of their tags, without those, and where each unit's begin."""
+    sizes = np.zeros((2, count), np.int64)
+    for chunk in chunks:
+        _measure(chunk, first_tag, sizes)
+    starts, entries = offsets_of(sizes[0]), offsets_of(sizes[1])
+    out = Rows(np.zeros(starts[-1] + 1, np.int64), np.empty(entries[-1], np.int32), np.empty(starts[-1], np.int64))
+    next_row = starts.copy()
+    while chunks:
+        _place(chunks.pop(), first_tag, next_row, entries, out)
+    return out, starts
+
+
+@bare
+def _measure(rows: Rows, first_tag: int, sizes: np.ndarray) -> None:
+    for r in range(len(rows.weights)):
+        unit = rows.items[u(rows.offsets[r + 1] - 1)] - first_tag
+        sizes[0, unit] += 1
+        sizes[1, unit] += rows.offsets[r + 1] - rows.offsets[r] - 1
+
+
+@bare
+def _place(rows: Rows, first_tag: int, next_row: np.ndarray, next_entry: np.ndarray, out: Rows) -> None:
+    for r in range(len(rows.weights)):
+        start, last = rows.offsets[r], rows.offsets[r + 1] - 1
+        unit = u(rows.items[u(last)] - first_tag)
+        row, at = next_row[unit], next_entry[unit]
+        for k in range(last - start):
+            out.items[u(at + k)] = rows.items[u(start + k)]
+        next_row[unit], next_entry[unit] = row + 1, at + last - start
+        out.offsets[u(row + 1)], out.weights[u(row)] = at + last - start, rows.weights[r]

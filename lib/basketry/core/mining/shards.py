@@ -3,17 +3,21 @@
 Items are ranked rarest first, and an itemset belongs to its lowest rank, its prefix. So no itemset is found twice.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from basketry.core.mining.request import Found, Request
-from basketry.core.model.engine import Chunks, Plan
+from basketry.core.model.engine import Chunks, Plan, Work, nested
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
+
+if TYPE_CHECKING:
+    from basketry.core.mining.prefixes import Layout
 
 
 @dataclass(frozen=True)
@@ -75,9 +79,42 @@ def explore(
     if not len(codes):
         return engine.of([])
     if lake.fits(codes):
-        workers, counts = 1 if run.in_order else engine.workers, lake.items.counts[codes]
-        whole = Shard(lake.gather(codes), len(codes), range(len(codes)), workers, whole=True, counts=counts)
-        return engine.search(*miner(whole), run)
-    from basketry.core.mining.shuffle import explore_shuffled
+        return engine.search(*miner(whole_shard(lake, codes, run)), run)
+    from basketry.core.mining.scatter import projected
+    from basketry.core.mining.shuffle import Shuffle
 
-    return explore_shuffled(lake, codes, min_count, miner, run, lister, counts_earlier)
+    project = partial(projected, counts_earlier, engine.memory // 8)
+    shuffle = Shuffle(project, partial(_shards, miner, lister), _merged, splits=lister is not None)
+    return shuffle.explore(lake, codes, min_count, lake.rows(codes), run)
+
+
+def whole_shard(lake: Lake, codes: np.ndarray, run: Run) -> Shard:
+    """All the baskets of a lake that fits."""
+    workers, counts = 1 if run.in_order else lake.engine.workers, lake.items.counts[codes]
+    return Shard(lake.gather(codes), len(codes), range(len(codes)), workers, whole=True, counts=counts)
+
+
+def _merged(chunks: list[Rows]) -> Rows:
+    rows = Rows.concat(chunks)
+    chunks.clear()
+    return rows.merge_equal()
+
+
+def _shards(miner: Miner, lister: Lister | None, layout: "Layout", bucket: range, chunks: list[Rows]) -> Plan:
+    from basketry.core.mining.scatter import by_unit
+
+    units, width = layout.units, layout.partners.size
+    rows, starts = by_unit(chunks, width + bucket.start, len(bucket))
+
+    def plan(unit: int) -> Plan:
+        item, own = int(units.items[unit]), rows.slice(*starts[unit - bucket.start :][:2])
+        if lister is None or units.is_whole(unit):
+            return miner(Shard(own, width, range(item, item + 1)))
+        work, tasks = lister.miner(Shard(own if own.size else layout.alone(item), width, range(item, item + 1)))
+        return partial(_keeping, work, lambda found: lister.finish(units.owned(unit, found))), tasks
+
+    return nested(plan), bucket
+
+
+def _keeping(work: Work, keep: Callable[[Found], Any], task: Any, should_split: Callable[[], bool]) -> Iterator[Any]:
+    return (keep(event) if isinstance(event, Found) else event for event in work(task, should_split))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.mining.listing import held_back
 from basketry.core.mining.recount import Recount, judged_in_lake
 from basketry.core.mining.request import Found, Request, summed
 from basketry.core.model.answer import Answer
@@ -135,16 +136,13 @@ def _expanded(
     kind: str, given: Chunks[Rows], orbits: Orbits, lake: Lake, run: Run, max_rows: int | None
 ) -> Chunks[Rows]:
     def expand(chunks: Iterator[Rows]) -> Iterator[Rows]:
-        listed = 0
         for sets in (sets for chunk in chunks for sets in orbits.expand(chunk)):
-            listed += sets.size
-            if max_rows and listed > max_rows:
-                raise too_long(kind, max_rows)
             if run.out_of_time():
                 return
             yield sets
 
-    return judged_in_lake(_counted, given, lake, orbits.codes).map(expand)
+    expanded = judged_in_lake(_counted, given, lake, orbits.codes).map(expand)
+    return held_back(expanded, lambda sets: sets.size, max_rows, too_long(kind, max_rows)) if max_rows else expanded
 
 
 def _counted(recount: Recount, sets: Rows) -> Rows:

@@ -1,75 +1,45 @@
-"""The thresholded co-occurrence matrix of a lake."""
+"""The thresholded co-occurrence matrix of a lake.
+
+Blocks of baskets are counted a band of the matrix's rows at a time, and each band is the sum over the blocks. Baskets
+that fit in a worker are one block, whose bands need no summing.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
-from basketry.core.mining.pair_matrix import long
-from basketry.core.mining.pair_matrix.kernel import Holders, Matrix, count_band
-from basketry.core.mining.pair_matrix.partial import (
-    Partial,
-    add_baskets,
-    add_stored,
-    dense_partials,
-    sparse_partials,
-    total,
-)
-from basketry.core.mining.pair_matrix.sieve import table_of
+from basketry.core.mining.memory import Room
+from basketry.core.mining.pair_matrix.block import Block
+from basketry.core.mining.pair_matrix.kernel import Matrix
+from basketry.core.mining.pair_matrix.partial import Summation
 from basketry.core.model.balance import cut
-from basketry.core.model.engine import Chunks, Plan
+from basketry.core.model.engine import Chunks
 from basketry.core.model.lake import Lake
-from basketry.core.model.rows import Rows, rechunk
 from basketry.core.model.run import Run
-from basketry.core.model.schemas import array
 
 _SMALL = 100_000
 _CELL_BYTES = 16
-_CHUNK_BYTES = 1 << 25
-_LARGE_BYTES = 1 << 29
-"""Past this, or past a few triangles' size, gathering the baskets costs more than a triangle for each partition."""
+_GATHERED_CELL_BYTES = 96
+"""With the copies in which a matrix on the driver is joined, and then listed by item."""
 
 
 def pair_counts(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Chunks[Matrix]:
     """The pairs among `codes`, by their places there, that at least `min_count` baskets hold.
 
-    Baskets that fit are shared, and each task counts a band of rows whole. Otherwise each partition counts its own
-    baskets, and the partial matrices are summed band by band. It is quickest with the rarest items first.
+    It is quickest with the rarest items first.
     """
-    engine, width = lake.engine, len(codes)
-    cells = width * (width - 1) // 2
-    pairs = lake.tally["rows" if lake.pairs_only else "pairs"]
-    dense = 0 < 4 * cells <= engine.memory // 2 and lake.total < 2**31 - 1 and pairs >= 2 * cells * engine.workers
-    large = lake.nbytes(codes) > min(_LARGE_BYTES, _CHUNK_BYTES + 16 * cells * engine.workers)
-    if lake.fits(codes) and not (dense and (lake.pairs_only or large)):
-        return pairs_of(lake, lake.gather(codes, min_length=2), codes, min_count, run)
-    rows = lake.rows(codes, min_length=2)
-    if dense:
-        bands = cut(np.arange(width, 0, -1), max(2 * engine.workers, 256 * cells // engine.memory))
-        triangles = partial(dense_partials, width, bands, run)
-        if lake.pairs_only:
-            partials = lake.chunks.map(partial(triangles, partial(add_stored, lake.items.labels.take(array(codes)))))
-        else:
-            partials = rows.map(partial(rechunk, nbytes=_CHUNK_BYTES)).map(partial(triangles, add_baskets))
-    else:
-        bands = cut(_costs(lake, codes), max(2 * engine.workers, 32 * lake.nbytes(codes) // engine.memory))
-        partials = rows.map(partial(sparse_partials, width, bands, engine.memory // 6, run))
-    return partials.explore(partial(_total, width, bands, min_count), run)
-
-
-def pairs_of(lake: Lake, rows: Rows, codes: np.ndarray, min_count: int, run: Run) -> Chunks[Matrix]:
-    """`pair_counts`, for baskets that have been gathered."""
-    if len(table := table_of(rows, len(codes))):
-        bands = cut(lake.items.counts[codes] * np.arange(len(codes), 0.0, -1), lake.engine.workers)
-        holders = rows.transpose(len(codes))
-        return lake.engine.search(partial(_count_long, table, rows.weights, holders, min_count), bands, run)
-    bands = cut(_costs(lake, codes), 1 if len(rows.items) < _SMALL else lake.engine.workers)
-    return lake.engine.search(partial(_count, rows, len(codes), min_count), bands, run)
+    summation = Summation.of(lake, codes)
+    if not lake.fits(codes) or summation.beats_gathering:
+        return lake.chunks.map(partial(summation.partials, run)).explore(partial(summation.total, min_count), run)
+    block = Block.of(lake.gather(codes, min_length=2), len(codes))
+    bands = cut(summation.costs, 1 if len(block.rows.items) < _SMALL else lake.engine.workers)
+    return lake.engine.search(partial(_count, block, min_count), bands, run)
 
 
 def is_small(lake: Lake, codes: np.ndarray, min_count: int) -> bool:
     """Whether the matrix is sure to be a small part of the driver's memory."""
-    return _CELL_BYTES * min(len(codes) ** 2 // 2, lake.tally["pairs"] // min_count) <= lake.engine.shared_memory // 8
+    return _CELL_BYTES * _most_cells(lake, codes, min_count) <= lake.engine.shared_memory // 8
 
 
 def pair_matrix(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Matrix:
@@ -81,7 +51,12 @@ def pair_matrix(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Matr
         if known_count <= min_count and np.isin(codes, known_codes).all():
             return _part(known, known_codes, codes, min_count)
     with run.unlimited() as whole:
-        matrix = join(pair_counts(lake, codes, min_count, whole).collect())
+        chunks, room = pair_counts(lake, codes, min_count, whole), Room.of(lake.engine)
+        if _GATHERED_CELL_BYTES * _most_cells(lake, codes, min_count) <= room.size:
+            held = chunks.collect()
+        else:
+            held = room.gathered(chunks, _bytes_gathered, "the frequent pairs", "raise the threshold")
+    matrix = Matrix.concat(sorted((cells for cells in held if len(cells.a)), key=lambda cells: cells.a[0]))
     if not run.stopped_by and _CELL_BYTES * len(matrix.a) <= lake.engine.shared_memory // 8:
         lake.remembered["pairs"] = [
             *lake.remembered.get("pairs", ())[-1:],
@@ -90,9 +65,12 @@ def pair_matrix(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Matr
     return matrix
 
 
-def join(chunks: list[Matrix]) -> Matrix:
-    chunks = sorted((chunk for chunk in chunks if len(chunk.a)), key=lambda chunk: chunk.a[0])
-    return Matrix(*map(np.concatenate, zip(Matrix.empty(), *chunks, strict=True)))
+def _most_cells(lake: Lake, codes: np.ndarray, min_count: int) -> int:
+    return min(len(codes) ** 2 // 2, lake.tally["pairs"] // min_count)
+
+
+def _bytes_gathered(cells: Matrix) -> int:
+    return _GATHERED_CELL_BYTES * len(cells.a)
 
 
 def _part(matrix: Matrix, own: np.ndarray, codes: np.ndarray, min_count: int) -> Matrix:
@@ -103,24 +81,8 @@ def _part(matrix: Matrix, own: np.ndarray, codes: np.ndarray, min_count: int) ->
     a, b = np.minimum(x, y), np.maximum(x, y)
     kept = np.flatnonzero((a >= 0) & (matrix.counts >= min_count))
     kept = kept[np.argsort(a[kept].astype(np.int64) * len(codes) + b[kept], kind="stable")]
-    return Matrix(a[kept], b[kept], matrix.counts[kept])
+    return Matrix(a, b, matrix.counts).take(kept)
 
 
-def _costs(lake: Lake, codes: np.ndarray) -> np.ndarray:
-    """A row costs a visit to each basket with the item, and a step for each later item expected there."""
-    counts = lake.items.counts[codes].astype(np.float64)
-    return counts * (12 + (counts.sum() - np.cumsum(counts)) / max(lake.total, 1))
-
-
-def _count(rows: Rows, width: int, min_count: int, band: range, _split: Callable[[], bool]) -> Iterator[Matrix]:
-    return count_band(rows, Holders.of(rows, band), width, band, min_count)
-
-
-def _count_long(
-    table: np.ndarray, weights: np.ndarray, holders: Rows, min_count: int, band: range, _split: Callable[[], bool]
-) -> Iterator[Matrix]:
-    return long.count_band(table, weights, holders, band, min_count)
-
-
-def _total(width: int, bands: list[range], min_count: int, key: int, partials: Iterator[Partial]) -> Plan:
-    return lambda band, _split: total(partials, width, band, min_count), [bands[key]]
+def _count(block: Block, min_count: int, band: range, _split: Callable[[], bool]) -> Iterator[Matrix]:
+    return block.counter(band)(band, min_count)

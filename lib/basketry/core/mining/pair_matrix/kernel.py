@@ -4,7 +4,7 @@ An item's row is summed in a counter that stays in the cache, from the baskets t
 the pairs that occur, not the square of the items.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,13 @@ class Matrix(NamedTuple):
     @staticmethod
     def empty(size: int = 0) -> "Matrix":
         return Matrix(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int64))
+
+    @staticmethod
+    def concat(chunks: Sequence["Matrix"]) -> "Matrix":
+        return Matrix(*map(np.concatenate, zip(Matrix.empty(), *chunks, strict=True)))
+
+    def take(self, places: np.ndarray) -> "Matrix":
+        return Matrix(*(column[places] for column in self))
 
     def first(self, size: int) -> "Matrix":
         return Matrix(*(column[:size].copy() for column in self))

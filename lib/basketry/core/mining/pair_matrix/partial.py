@@ -1,19 +1,26 @@
 """Partial matrices: what one partition has counted, and their sum, a band of rows at a time."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.mining.pair_matrix.kernel import Holders, Matrix, add_row, buffer, count_band, drain, is_full
+from basketry.core.mining.pair_matrix.block import Block
+from basketry.core.mining.pair_matrix.kernel import Holders, Matrix, add_row, buffer, drain, is_full
+from basketry.core.model.balance import cut
 from basketry.core.model.dictionary import positions
 from basketry.core.model.encoded import Encoded
+from basketry.core.model.engine import Plan
+from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows, narrow, offsets_of, rechunk
 from basketry.core.model.run import Run
+from basketry.core.model.schemas import array
 from basketry.core.native.jit import bare, u
 
-T = TypeVar("T")
+_BLOCK_BYTES = 1 << 25
+_LARGE_BYTES = 1 << 29
 
 
 class Partial(NamedTuple):
@@ -24,52 +31,81 @@ class Partial(NamedTuple):
     counts: np.ndarray
 
 
-def sparse_partials(
-    width: int, bands: list[range], nbytes: int, run: Run, chunks: Iterator[Rows]
-) -> Iterator[tuple[int, Partial]]:
-    """The pairs that occur in each `nbytes` of a partition's baskets, by band."""
-    for rows in rechunk(chunks, nbytes):
-        holders = Holders.of(rows, range(width))
-        for key, band in enumerate(bands):
+class Summation(NamedTuple):
+    """How a lake's partitions count their baskets, and how their counts are summed."""
+
+    labels: pa.Array
+    costs: np.ndarray
+    """Of counting each row of the matrix."""
+    bands: list[range]
+    block_bytes: int
+    dense: bool
+    """Whether a partition adds all its blocks up in one triangle, since its pairs far outnumber the cells."""
+    stored: bool
+    """Whether the rows are stored counts, each of which goes straight to its cell."""
+    beats_gathering: bool
+    """Past a few triangles' size, gathering the baskets costs more than a triangle for each partition."""
+
+    @staticmethod
+    def of(lake: Lake, codes: np.ndarray) -> "Summation":
+        engine, width, nbytes, memory = lake.engine, len(codes), lake.nbytes(codes), max(lake.engine.memory, 1)
+        cells, pairs = width * (width - 1) // 2, lake.tally["rows" if lake.pairs_only else "pairs"]
+        dense = 0 < 4 * cells <= memory // 2 and lake.total < 2**31 - 1 and pairs >= 2 * cells * engine.workers
+        # A row costs a visit to each basket with the item, and a step for each later item expected there.
+        counts = lake.items.counts[codes].astype(np.float64)
+        costs = counts * (12 + (counts.sum() - np.cumsum(counts)) / max(lake.total, 1))
+        if dense:
+            block_bytes, sizes, needed = _BLOCK_BYTES, np.arange(width, 0, -1), 256 * cells
+        else:
+            block_bytes, sizes = memory // 6 + 1, costs
+            unweighted = pairs * min(1, lake.tally["rows"] / max(lake.total, 1))
+            needed = max(32 * nbytes, int(32 * min(unweighted, cells * (nbytes // block_bytes + engine.workers))))
+        large = lake.pairs_only or nbytes > min(_LARGE_BYTES, _BLOCK_BYTES + 16 * cells * engine.workers)
+        labels, bands = lake.items.labels.take(array(codes)), cut(sizes, max(2 * engine.workers, needed // memory))
+        return Summation(labels, costs, bands, block_bytes, dense, lake.pairs_only, dense and large)
+
+    def partials(self, run: Run, chunks: Iterator[Encoded]) -> Iterator[tuple[int, Partial]]:
+        """A partition's counts, by band."""
+        for keyed in self._of_triangle(run, chunks) if self.dense else self._of_blocks(chunks):
             if run.out_of_time():  # Then no band is summed either, so no partial count passes for a whole one.
                 return
-            lengths, columns, counts = np.zeros(len(band), np.int64), [], []
-            for cells in count_band(rows, holders, width, band, 1):
-                lengths += np.diff(np.searchsorted(cells.a, np.arange(band.start, band.stop + 1, dtype=np.int32)))
-                columns.append(narrow(cells.b))
-                counts.append(narrow(cells.counts))
-            yield key, Partial(lengths, np.concatenate(columns), np.concatenate(counts))
+            yield keyed
+
+    def total(self, min_count: int, key: int, partials: Iterator[Partial]) -> Plan:
+        return lambda band, _split: _total(partials, len(self.labels), band, min_count), [self.bands[key]]
+
+    def _blocks(self, chunks: Iterator[Encoded]) -> Iterator[Rows]:
+        coded = (chunk.rows.recode(positions(chunk.items.labels, self.labels), 2) for chunk in chunks)
+        return rechunk(coded, self.block_bytes)
+
+    def _of_blocks(self, chunks: Iterator[Encoded]) -> Iterator[tuple[int, Partial]]:
+        for rows in self._blocks(chunks):
+            count = Block.of(rows, len(self.labels)).counter(range(len(self.labels)))
+            for key, band in enumerate(self.bands):
+                lengths, columns, counts = np.zeros(len(band), np.int64), [], []
+                for cells in count(band, 1):
+                    lengths += np.diff(np.searchsorted(cells.a, np.arange(band.start, band.stop + 1, dtype=np.int32)))
+                    columns.append(narrow(cells.b))
+                    counts.append(narrow(cells.counts))
+                yield key, Partial(lengths, np.concatenate(columns), np.concatenate(counts))
+
+    def _of_triangle(self, run: Run, chunks: Iterator[Encoded]) -> Iterator[tuple[int, Partial]]:
+        """Row `a` of the triangle begins at `cells[starts[a]]`."""
+        lengths = np.arange(len(self.labels) - 1, -1, -1)
+        starts = offsets_of(lengths)
+        cells, in_time = np.zeros(starts[-1], np.int32), takewhile(lambda _: not run.out_of_time(), chunks)
+        if self.stored:
+            for chunk in in_time:
+                _add_pairs(chunk.rows, positions(chunk.items.labels, self.labels), starts, cells)
+        else:
+            for rows in self._blocks(in_time):
+                _add(rows.items, Holders.of(rows, range(len(lengths))), starts, cells)
+        for key, band in enumerate(self.bands if cells.any() else ()):
+            own = cells[starts[band.start] : starts[band.stop]]
+            yield key, Partial(lengths[band.start : band.stop], None, narrow(own))
 
 
-def dense_partials(
-    width: int, bands: list[range], run: Run, add: Callable[[T, np.ndarray, np.ndarray], None], chunks: Iterator[T]
-) -> Iterator[tuple[int, Partial]]:
-    """A partition's whole triangle, by band: for when its pairs far outnumber the cells, and counts stay below 2^31.
-
-    `add(chunk, starts, cells)` counts one chunk. Row `a` of the triangle begins at `cells[starts[a]]`.
-    """
-    lengths = np.arange(width - 1, -1, -1)
-    starts = offsets_of(lengths)
-    cells, counted = np.zeros(starts[-1], np.int32), False
-    for chunk in chunks:
-        if run.out_of_time():
-            return
-        add(chunk, starts, cells)
-        counted = True
-    for key, band in enumerate(bands if counted else ()):
-        yield key, Partial(lengths[band.start : band.stop], None, narrow(cells[starts[band.start] : starts[band.stop]]))
-
-
-def add_baskets(rows: Rows, starts: np.ndarray, cells: np.ndarray) -> None:
-    _add(rows.items, Holders.of(rows, range(len(starts) - 1)), starts, cells)
-
-
-def add_stored(labels: pa.Array, chunk: Encoded, starts: np.ndarray, cells: np.ndarray) -> None:
-    """Stored counts have a row for each pair, which goes straight to its cell."""
-    _add_pairs(chunk.rows, positions(chunk.items.labels, labels), starts, cells)
-
-
-def total(partials: Iterator[Partial], width: int, band: range, min_count: int) -> Iterator[Matrix]:
+def _total(partials: Iterator[Partial], width: int, band: range, min_count: int) -> Iterator[Matrix]:
     """The cells of a band whose sum reaches `min_count`."""
     first = next(partials)
     if first.columns is None:

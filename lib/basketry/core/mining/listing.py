@@ -1,0 +1,29 @@
+"""Keeping to `--max-rows`. A listing is refused before its first row leaves, or not at all."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from basketry.core.model.engine import Chunks
+from basketry.core.model.errors import InputError
+
+T = TypeVar("T")
+
+FEW_ROWS = 1 << 20
+"""So many rows are found in a moment, so no estimate need decide about them."""
+
+
+def held_back(chunks: Chunks[T], size_of: Callable[[T], int], max_rows: int, refusal: InputError) -> Chunks[T]:
+    """The chunks of a listing whose length is in doubt. They are computed and stored now, and refused if too long."""
+    seen = [0]  # Threads share it, and other processes count for themselves. So it is never too high.
+
+    def counted(own: Iterator[T]) -> Iterator[T]:
+        for chunk in own:
+            seen[0] += size_of(chunk)
+            if seen[0] > max_rows:
+                raise refusal
+            yield chunk
+
+    kept = chunks.map(counted).keep()
+    if sum(kept.map(lambda own: [sum(map(size_of, own))]).collect()) > max_rows:
+        raise refusal
+    return kept
