@@ -36,3 +36,12 @@ def recommend(basket, scored, k):
     for score, _, item, _, left, right in offers:
         best.setdefault(item, (item, -score, left, right))
     return list(best.values())[:k]
+
+
+def unimplied(found):
+    """The rules that no other implies: one with the same counts, which asks for no more and promises no less."""
+
+    def implies(rule, other):
+        return found[rule][:2] == found[other][:2] and set(rule[0]) <= set(other[0]) and set(rule[1]) >= set(other[1])
+
+    return {rule: counts for rule, counts in found.items() if not any(implies(o, rule) for o in found if o != rule)}

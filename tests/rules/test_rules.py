@@ -1,15 +1,16 @@
 import math
 import random
+import re
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
 import basketry
+from basketry.core.mining import memory
 from basketry.core.model.errors import InputError
-from basketry.rules import plan
 from basketry.rules.fisher import p_values
-from tests.oracles.rules import fisher, rules
+from tests.oracles.rules import fisher, rules, unimplied
 from tests.support.baskets import baskets_of, random_baskets
 
 
@@ -46,43 +47,65 @@ def test_equals_brute_force(read, seeds, all_rules):
         assert found(opened.rules(**limits, all_rules=all_rules)) == expected, seed
 
 
+def entangled(seed):
+    """Few baskets, in which many items imply others."""
+    return random_baskets(seed, most_items=6, most_baskets=[4, 8, 30][seed % 3])
+
+
 @pytest.mark.parametrize("all_rules", [False, True])
-def test_filters_only_filter(all_rules):
-    for seed in range(60):
-        rng = random.Random(seed)
-        baskets = random_baskets(seed, most_items=7)
+def test_a_filter_leaves_out_a_rule_only_if_a_kept_one_implies_it(read, engine, all_rules):
+    for seed in range(120) if engine == "local" else [7]:
+        rng, baskets = random.Random(seed), entangled(seed)
         items = sorted(set().union(*baskets))
         rng.shuffle(items)
-        left, right = items[: rng.randint(0, len(items) // 2)][:2], items[::-1][: rng.randint(0, 2)]
-        right = [item for item in right if item not in left]
-        most = {
-            name: rng.choice([2, 3, 9]) - (name != "max_size")
-            for name in ("max_antecedent", "max_consequent", "max_size")
-        }
-        lift = rng.choice([0, 1, 1.25])
-        expected = {
+        left, right = items[: rng.choice([0, 0, 1, 2])], items[2 : 2 + rng.choice([0, 0, 1, 2])]
+        sizes = {"max_antecedent": [1, 2], "max_consequent": [1, 1, 2, 3], "max_size": [2, 3, 4, 9]}
+        most = {name: rng.choice(own) if rng.random() < 0.45 else None for name, own in sizes.items()}
+        lift = rng.choice([0, 0, 1, 1.25])
+        allowed = {
             (x, y): (both, own, other)
-            for (x, y), (both, own, other) in rules(baskets, 1, 0.3, all_rules).items()
+            for (x, y), (both, own, other) in rules(baskets, 1, 0.3, all_rules=True).items()
             if set(left) <= set(x) and set(right) <= set(y) and both * len(baskets) >= lift * own * other
-            if all(map(int.__le__, (len(x), len(y), len(x + y)), most.values()))
+            if all(len(side) <= (limit or 9) for side, limit in zip((x, y, x + y), most.values(), strict=True))
         }
         options = most | {"antecedent": left, "consequent": right, "min_lift": lift, "all_rules": all_rules}
-        assert found(basketry.read(baskets).rules(min_count=1, min_confidence=0.3, **options)) == expected, seed
+        result = read(baskets).rules(min_count=1, min_confidence=0.3, **options)
+        assert found(result) == (allowed if all_rules else unimplied(allowed)), seed
 
 
-@pytest.mark.parametrize("all_rules", [False, True])
-def test_a_constraint_is_on_both_sides_together(all_rules):
-    for seed in range(15):
-        baskets = random_baskets(seed, most_items=7)
-        prices = {item: item % 10 for item in range(100)}
-        table = pa.table({"item": list(prices), "price": list(prices.values())})
-        expected = {
-            rule: n
-            for rule, n in rules(baskets, 2, 0.4, all_rules).items()
-            if sum(map(prices.get, sum(rule, ()))) <= 13
+def test_a_size_limit_keeps_the_rules_within_a_longer_closed_set(read):
+    baskets = read([["tea", "jam", "egg"]] * 3 + [["yam"]])
+    assert baskets.rules(min_count=2, min_confidence=0.5, max_size=2).count() == 6
+
+
+def test_a_limit_on_the_consequent_needs_only_the_closed_sets():
+    assert basketry.read([list(range(300))] * 2).rules(min_count=2, min_confidence=1, max_consequent=1).count() == 89700
+
+
+CONSTRAINTS = {
+    "sum(price) <= 13": lambda prices: sum(prices) <= 13,
+    "sum(price) >= 12": lambda prices: sum(prices) >= 12,
+    "max(price) < 8 and any(price > 4)": lambda prices: 4 < max(prices) < 8,
+}
+
+
+@pytest.mark.parametrize("constraint", CONSTRAINTS)
+def test_a_constraint_is_on_both_sides_together(constraint):
+    table = pa.table({"item": range(110), "price": [item % 10 for item in range(110)]})
+    for seed in range(36):
+        baskets, all_rules, most = (
+            [*entangled(seed), [100, 105, 107]],
+            seed % 4 == 0,
+            [None, 1, None, 2, None][seed % 5],
+        )
+        allowed = {
+            (x, y): counts
+            for (x, y), counts in rules(baskets, 1, 0.4, all_rules=True).items()
+            if CONSTRAINTS[constraint]([item % 10 for item in x + y]) and len(y) <= (most or 9)
         }
-        options = {"constraint": "sum(price) <= 13", "attributes": table, "all_rules": all_rules}
-        assert found(basketry.read(baskets).rules(min_count=2, min_confidence=0.4, **options)) == expected, seed
+        options = {"constraint": constraint, "attributes": table, "all_rules": all_rules, "max_consequent": most}
+        result = basketry.read(baskets).rules(min_count=1, min_confidence=0.4, **options)
+        assert found(result) == (allowed if all_rules else unimplied(allowed)), seed
 
 
 def test_confidence_is_compared_exactly(read):
@@ -159,10 +182,21 @@ def test_a_long_basket_has_few_rules_and_too_many_redundant_ones():
         baskets.rules(min_count=1, min_confidence=1, all_rules=True, max_rows=100_000).count()
 
 
-def test_too_many_itemsets_are_refused(monkeypatch):
-    monkeypatch.setattr(plan, "_LEAST_ROOM", 1000)
-    with pytest.raises(InputError, match="raise the threshold or memory"):
-        basketry.read([list(range(9))], memory="1KB").rules(min_count=1, min_confidence=1, all_rules=True).count()
+def test_too_many_itemsets_are_refused_with_a_memory_that_would_do(monkeypatch):
+    monkeypatch.setattr(memory, "LEAST_ROOM", 1000)
+    ask = {"min_count": 1, "min_confidence": 1, "all_rules": True}
+    with pytest.raises(InputError, match="raise the threshold") as refused:
+        basketry.read([list(range(9))], memory="1KB").rules(**ask).count()
+    enough = re.search(r"\d+MB", str(refused.value))[0]
+    assert basketry.read([list(range(9))], memory=enough).rules(**ask).count() == 3**9 - 2**10 + 1
+
+
+def test_the_limit_on_rows_is_exact_and_counts_only_the_rules_that_are_kept():
+    baskets, ask = basketry.read(random_baskets(0)), {"min_count": 1, "min_confidence": 0.1, "min_lift": 1.1}
+    number = baskets.rules(**ask).count()
+    assert baskets.rules(**ask, max_rows=number).count() == number
+    with pytest.raises(InputError, match=f"more than {number - 1:,} rules"):
+        next(baskets.rules(**ask, max_rows=number - 1).batches())
 
 
 def test_each_group_has_its_own_totals():

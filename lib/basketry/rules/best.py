@@ -5,20 +5,26 @@ from functools import partial
 
 import pyarrow as pa
 
+from basketry.core.mining.memory import Room
 from basketry.core.model.engine import Chunks
 from basketry.core.model.ordering import Order, best_first
 
 
-def best_rows(batches: Chunks[pa.RecordBatch], order: Order, count: int) -> list[pa.RecordBatch]:
+def best_rows(
+    batches: Chunks[pa.RecordBatch], order: Order, count: int, room: Room | None = None
+) -> list[pa.RecordBatch]:
     """Each partition keeps its own best, and only those come to the driver."""
-    return list(_best(order, count, batches.map(partial(_best, order, count)).collect()))
+    return list(_best(order, count, room, batches.map(partial(_best, order, count, room))))
 
 
-def _best(order: Order, count: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _best(order: Order, count: int, room: Room | None, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     held: list[pa.RecordBatch] = []
     for batch in batches:
         held.append(batch)
-        if sum(map(len, held)) > 2 * count:
+        rows, size = sum(map(len, held)), sum(own.nbytes for own in held)
+        if room:
+            room.require_best(count, rows, size, "--top")
+        if rows > 2 * count:
             held = [_first(pa.concat_batches(held), order, count)]
     if held:
         yield _first(pa.concat_batches(held), order, count)

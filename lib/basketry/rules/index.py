@@ -69,6 +69,12 @@ def count_by_hash(index: Index, code: int) -> int:
 
 
 @step
+def number_by_hash(index: Index, code: int) -> int:
+    """The place in `index.sets` of a set that it is known to hold."""
+    return u(index.numbers[_slot(index, code)])
+
+
+@step
 def find(index: Index, items: np.ndarray, start: int, stop: int) -> int:
     """The count of the ascending items `start:stop`, or 0 if the index lacks that set."""
     sets, slot = index.sets, _slot(index, hash_of(index, items, start, stop))
@@ -98,7 +104,7 @@ def count_of(index: Index, items: np.ndarray, start: int, stop: int, least: int,
         size += 1
         count = find(index, kept, 0, size)
         while count == 0:
-            size = _without(kept, size, _implied(index, kept, size, core, trial), kept)
+            size = without(kept, size, _implied(index, kept, size, core, trial), kept)
             count = find(index, kept, 0, size)
         if count == least:
             break
@@ -111,20 +117,20 @@ def _implied(index: Index, items: np.ndarray, size: int, core: np.ndarray, trial
 
     Such a set holds a smallest one, the core. The core's count is the least among its subsets, which are generators.
     """
-    length = _without(items, size, -1, core)
+    length = without(items, size, -1, core)
     for k in range(size):
-        if length > 2 and find(index, trial, 0, _without(core, length, items[k], trial)) == 0:
-            length = _without(core, length, items[k], core)
+        if length > 2 and find(index, trial, 0, without(core, length, items[k], trial)) == 0:
+            length = without(core, length, items[k], core)
     implied = lowest = 0
     for k in range(length):
-        count = find(index, trial, 0, _without(core, length, core[k], trial))
+        count = find(index, trial, 0, without(core, length, core[k], trial))
         if k == 0 or count <= lowest:
             implied, lowest = core[k], count
     return implied
 
 
 @step
-def _without(items: np.ndarray, size: int, dropped: int, out: np.ndarray) -> int:
+def without(items: np.ndarray, size: int, dropped: int, out: np.ndarray) -> int:
     length = 0
     for k in range(size):
         if items[k] != dropped:

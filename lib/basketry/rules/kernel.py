@@ -1,19 +1,18 @@
 """The rules of each itemset, by growing one side an item at a time.
 
 For all rules the consequent grows, until the confidence fails: a larger one only leaves a commoner antecedent. For
-the minimal non-redundant rules of a closed set the antecedent grows, while it is a generator.
+the minimal non-redundant rules of a closed set the antecedent grows, while it is a generator, or as near to one as the
+items that it must hold allow.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from basketry.core.model import schemas
 from basketry.core.model.rows import Rows
 from basketry.core.native.jit import bare, step, u
-from basketry.rules.index import Index, count_by_hash, count_of, find, hash_of
+from basketry.rules.index import Index, count_by_hash, count_of, find, hash_of, without
 
 FREE, GROWING, OTHER = range(3)
 """The side on which an item must stand."""
@@ -30,19 +29,23 @@ class Problem(NamedTuple):
     ceilings: np.ndarray
     subsets: Index
     sides: np.ndarray  # int8, for each item code
+    binds_growing: bool
+    """Whether any item must stand on the growing side."""
     grows_consequent: bool
     most_growing: int
     most_other: int
 
 
 class Found(NamedTuple):
-    """Rules, with the counts of each side and of both together."""
+    """Rules. Each side is weighted by its own count."""
 
-    antecedents: pa.Array
-    consequents: pa.Array
+    antecedents: Rows
+    consequents: Rows
     both: np.ndarray
-    left: np.ndarray
-    right: np.ndarray
+    """The count of both sides together."""
+
+    def take(self, indices: np.ndarray) -> "Found":
+        return Found(self.antecedents.take(indices), self.consequents.take(indices), self.both[indices])
 
 
 class _Output(NamedTuple):
@@ -59,13 +62,14 @@ class _Walk(NamedTuple):
     at: np.ndarray
     places: np.ndarray
     spare: np.ndarray
+    """Three rows for `count_of`, and two for the sets that it is asked about."""
 
 
-def rules_of(problem: Problem, task: range, _should_split: Callable[[], bool]) -> Iterator[Found | None]:
+def rules_of(problem: Problem, task: range) -> Iterator[Found]:
     """The rules of some consecutive sets."""
     lengths = np.diff(problem.sets.offsets[task.start : task.stop + 1])
     longest, room = int(lengths.max(initial=0)), min(_RULES, 16 * len(task) + 1024)
-    walk = _Walk(np.array([task.start, 0, 0, 0]), np.empty(longest, np.int64), np.empty((3, longest), np.int32))
+    walk = _Walk(np.array([task.start, 0, 0, 0]), np.empty(longest, np.int64), np.empty((5, longest), np.int32))
     growing, other = (
         Rows(np.zeros(room + 1, np.int64), np.empty(4 * room + longest, np.int32), np.empty(room, np.int64))
         for _ in range(2)
@@ -74,9 +78,8 @@ def rules_of(problem: Problem, task: range, _should_split: Callable[[], bool]) -
     while walk.at[_SET] < task.stop:
         _advance(problem, task.stop, walk, _Output(growing, other, both))
         size = walk.at[_FOUND]
-        sides = [side.slice(0, size) for side in ((other, growing) if problem.grows_consequent else (growing, other))]
-        left, right = (schemas.lists(side.offsets, side.items.copy()) for side in sides)
-        yield Found(left, right, both[:size].copy(), *(side.weights.copy() for side in sides)) if size else None
+        left, right = (other, growing) if problem.grows_consequent else (growing, other)
+        yield Found(*(Rows(*map(np.copy, side.slice(0, size))) for side in (left, right)), both[:size].copy())
 
 
 @bare
@@ -136,12 +139,36 @@ def _try_antecedent(
     start, first = sets.offsets[u(number)], growing.offsets[u(row)]
     for k in range(depth):
         growing.items[u(first + k)] = sets.items[u(start + walk.places[u(k)])]
-    growing.weights[u(row)] = left = find(index, growing.items, first, first + depth)
+    if problem.binds_growing:
+        left = _count_if_minimal(problem, walk, number, depth)
+    else:
+        left = find(index, growing.items, first, first + depth)
+    growing.weights[u(row)] = left
     if not 0 < left <= problem.ceilings[u(number)] or not _write(problem, walk, number, depth, out, row):
         return left > 0, False
     first, end = other.offsets[u(row)], other.offsets[u(row + 1)]
     other.weights[u(row)] = count_of(index, other.items, first, end, sets.weights[u(number)], walk.spare)
     return True, True
+
+
+@step
+def _count_if_minimal(problem: Problem, walk: _Walk, number: int, depth: int) -> int:
+    """The count of the antecedent with all the items that it must hold, or 0 if it has another that it needs not."""
+    sets, side, subset = problem.sets, walk.spare[3], walk.spare[4]
+    start, size = sets.offsets[u(number)], sets.offsets[u(number + 1)] - sets.offsets[u(number)]
+    length = taken = count = 0
+    for place in range(size):
+        side[length] = item = sets.items[u(start + place)]
+        grown = taken < depth and place == walk.places[u(taken)]
+        length, taken = length + (grown or problem.sides[u(item)] == GROWING), taken + grown
+    for k in range(-1, length if length < size else -1):  # The first round drops nothing.
+        if k < 0 or problem.sides[u(side[k])] != GROWING:
+            kept = without(side, length, side[k] if k >= 0 else -1, subset)
+            own = count_of(problem.subsets, subset, 0, kept, sets.weights[u(number)], walk.spare)
+            if own == count:
+                return 0
+            count = count or own
+    return count
 
 
 @step

@@ -24,24 +24,32 @@ SCHEMA = pa.schema(
 )
 
 
-def measured(total: int, min_lift: Share | None, found: Found) -> pa.RecordBatch:
+def measured(total: int, found: Found) -> pa.RecordBatch:
+    antecedents, consequents, _ = found
+    counts = found.both, antecedents.weights, consequents.weights
     kind = object if total >> 31 else np.int64 if total >> 26 else np.float64  # It holds any product of two exactly.
-    both, left, right = (counts.astype(kind) for counts in found[2:])
-    joint, independent, misses = both * total, left * right, left - both
-    lift: tuple[Factors, Factors] = [found.both, total], [found.left, found.right]
+    both, left, right = (own.astype(kind) for own in counts)
+    misses = left - both
     measures = (
         ratio([found.both], [total]),
-        ratio([found.both], [found.left]),
-        ratio(*lift),
-        _ratio(joint - independent, total * total),
-        _ratio(left * (total - right), misses * total),
-        _ratio(both, misses + right),
-        _ratio(both * (total - misses - right), misses * (right - both)),
-        p_values(found.both, found.left, found.right, total),
+        ratio([found.both], [antecedents.weights]),
+        ratio(*_lift(total, found)),
+        _quotient(both * total - left * right, total * total),
+        _quotient(left * (total - right), misses * total),
+        _quotient(both, misses + right),
+        _quotient(both * (total - misses - right), misses * (right - both)),
+        p_values(*counts, total),
     )
-    counts = found.left, found.right, np.full(len(both), total)
-    batch = schemas.batch(SCHEMA, found.antecedents, found.consequents, found.both, *map(_nullable, measures), *counts)
-    return batch if min_lift is None else batch.filter(schemas.array(meets(*lift, min_lift)))
+    sides = (schemas.lists(side.offsets, side.items) for side in (antecedents, consequents))
+    return schemas.batch(SCHEMA, *sides, found.both, *map(_nullable, measures), *counts[1:], np.full(len(both), total))
+
+
+def with_lift(total: int, min_lift: Share | None, found: Found) -> Found:
+    return found.take(np.flatnonzero(meets(*_lift(total, found), min_lift))) if min_lift else found
+
+
+def _lift(total: int, found: Found) -> tuple[Factors, Factors]:
+    return [found.both, total], [found.antecedents.weights, found.consequents.weights]
 
 
 def ranking(measure: str) -> Order:
@@ -49,7 +57,7 @@ def ranking(measure: str) -> Order:
     return tuple({measure: "ascending" if measure == "p_value" else "descending", "count": "descending"}.items())
 
 
-def _ratio(above: np.ndarray, below: np.ndarray | int) -> np.ndarray:
+def _quotient(above: np.ndarray, below: np.ndarray | int) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.divide(np.asarray(above, np.float64), np.asarray(below, np.float64))
 

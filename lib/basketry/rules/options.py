@@ -41,12 +41,12 @@ class Mining(Threshold, frozen=True, kw_only=True):
         self.itemsets().prepare()
 
     def itemsets(self) -> Itemsets:
-        """The question whose answers are the rules' items, both sides together."""
+        """The question among whose answers are the rules' items, both sides together."""
         sides = self.max_antecedent and self.max_consequent and self.max_antecedent + self.max_consequent
         return Itemsets(
             min_count=self.min_count,
             min_support=self.min_support,
-            kind="all" if self.all_rules else "closed",
+            kind="all",
             min_size=2,
             max_size=min(filter(None, (self.max_size, sides)), default=None),
             require=self.antecedent + self.consequent,
