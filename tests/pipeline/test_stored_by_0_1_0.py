@@ -83,6 +83,14 @@ def test_a_rerun_leaves_the_older_date_whole(cli, shop):
         assert len(on(2, rows)) == len(on(2, before[name]))
 
 
+def test_another_file_adds_to_a_stored_date(cli, shop):
+    before, sections = rows_of("gold/runs"), {"recommend": {"rules": "gold/rules"}}
+    conf = write_conf(shop / "new.toml", "sales.csv", "gold", sections, date_column="day", **LONG)
+    assert cli("run", conf, "--date", "2026-01-02").code == 0
+    kept = [row for row in rows_of("gold/runs") if row["section"] != "recommend"]
+    assert (on(2, kept, before[0]), len(kept)) == (on(2, before), len(rows_of("gold/runs")) - 1)
+
+
 def test_a_new_date_may_bring_new_columns(cli, engine, shop):
     names = ("transversals", "runs")
     before = tables_of("gold", names)

@@ -50,7 +50,7 @@ def test_a_section_gets_this_runs_rules_and_a_new_date_may_have_none(cli, engine
 
 
 @pytest.mark.spark
-def test_a_users_session_keeps_its_settings(cli, spark):
+def test_a_users_session_keeps_its_settings_and_another_file_its_runs(cli, spark):
     own = {
         "spark.sql.sources.partitionOverwriteMode": "dynamic",
         "spark.databricks.delta.history.metricsEnabled": "false",
@@ -59,13 +59,13 @@ def test_a_users_session_keeps_its_settings(cli, spark):
     try:
         for name, value in own.items():
             spark.conf.set(name, value)
-        run(cli, PAIRS, *SECOND, "--engine", "spark")
+        run(cli, {"itemsets": {"min_count": 3}}, *FIRST, "--engine", "spark", name="other")
         assert {name: spark.conf.get(name) for name in own} == own
         assert spark.conf.get("spark.databricks.delta.skipRecordingEmptyCommits") == "true"
     finally:
         for name in own:
             spark.conf.unset(name)
-    assert {row["run_date"].day: row["rows"] for row in rows_of("gold/runs")} == {1: 4, 2: 3}
+    assert {row["section"]: row["rows"] for row in rows_of("gold/runs")} == {"pairs": 4, "itemsets": 4}
 
 
 @pytest.mark.parametrize("path", ["./gold/rules/", "lake/../gold//rules", "link/rules", "file://{}/gold/rules"])
@@ -152,9 +152,9 @@ def test_too_few_baskets_write_nothing(cli):
     assert {row["run_date"].day: row["baskets"] for row in rows_of("gold/runs")} == {1: 6, 3: 0}
 
 
-def test_two_files_keep_each_others_runs(cli, engine):
+def test_two_files_keep_each_others_runs(cli):
     run(cli, PAIRS | {"profile": {}}, *FIRST)
-    run(cli, {"rules": RULES}, *FIRST, "--engine", engine, name="other")
+    run(cli, {"rules": RULES}, *FIRST, name="other")
     assert sorted(row["section"] for row in rows_of("gold/runs")) == ["pairs", "profile", "rules"]
     run(cli, PAIRS, *FIRST)
     assert sorted(row["section"] for row in rows_of("gold/runs")) == ["pairs", "rules"]
