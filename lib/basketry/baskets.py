@@ -7,6 +7,7 @@ from typing import Any
 
 from basketry import questions
 from basketry.core.engines import open_engine
+from basketry.core.io.formats.table import Table
 from basketry.core.io.options import Reading
 from basketry.core.io.source import Source
 from basketry.core.model.decoder import Decoder
@@ -29,7 +30,8 @@ class Baskets:
         """Use `read` for options that have not been parsed. `output` is where results will go, if that is known."""
         once = hasattr(source, "__next__") and not hasattr(source, "schema")
         self._input, self.reading, self._setup = list(source) if once else source, reading, setup
-        self.source = Source(open_engine(setup, source, (source, output)), self._input, reading)
+        engine = source.engine if isinstance(source, Table) else open_engine(setup, source, (source, output))
+        self.source = Source(engine, self._input, reading)
 
     @property
     def _given(self) -> tuple[Any, ...]:

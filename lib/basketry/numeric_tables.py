@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from basketry.core.engines import open_engine
-from basketry.core.io.locations import list_input
+from basketry.core.io.listing import list_input
 from basketry.core.io.lookup import read_whole
 from basketry.core.io.options import Reading
 from basketry.core.model.keywords import keywords

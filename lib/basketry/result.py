@@ -12,7 +12,8 @@ from typing import IO, TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 
-from basketry.core.io.locations import Listing, Location, list_input
+from basketry.core.io.listing import Listing, list_input
+from basketry.core.io.locations import Location
 from basketry.core.io.options import Reading
 from basketry.core.model import ordering
 from basketry.core.model.answer import Answer

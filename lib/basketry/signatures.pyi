@@ -19,11 +19,12 @@ class Baskets(baskets.Baskets):
     """
 
     def using(  # type: ignore[override]
-        self, *, items: str | None = None, basket: str | Iterable[str] = (), item: str | None = None,
+        self, *, items: str | Iterable[str] = (), basket: str | Iterable[str] = (), item: str | None = None,
         lines: bool = False, one_hot: bool = False, categorical: bool = False, separator: str | None = None,
         where: str | None = None, weight: str | None = None, probability: str | None = None, by: str | None = None,
         labels: Any = None, date_column: str | None = None, window_days: int | None = None,
         date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -36,11 +37,11 @@ class Baskets(baskets.Baskets):
         2
 
         Args:
-            items: The column that lists a basket's items.
+            items: The column that lists a basket's items, or several: A,B,C or FIRST..LAST.
             basket: The columns that name a basket.
             item: The item column, where a row is a basket and an item.
             lines: Each line is a basket, and there is no header.
-            one_hot: Each column is an item, and each cell says yes or no.
+            one_hot: Each column is an item, and each cell says yes, no or how many.
             categorical: Each cell is an item, named column=value.
             separator: What stands between items in a text column or a line.
             where: Keep the rows that meet this condition.
@@ -51,7 +52,8 @@ class Baskets(baskets.Baskets):
             date_column: Keep the rows of a window of days, by this column.
             window_days: The window's length.  [default: 1]
             date: The window's last day.  [default: today, UTC]
-            date_format: How a text file spells its dates, such as %d/%m/%Y.
+            date_format: How dates in text are spelt, such as %d/%m/%Y.
+            decimal: The decimal mark of numbers in text.  [default: found]
             format: The files' format, if their names do not tell.
             delimiter: What stands between a CSV's cells.  [default: found]
             encoding: The encoding of text files.
@@ -66,11 +68,12 @@ class Baskets(baskets.Baskets):
     def profile(
         self, *, top: int = 12, min_count: int | Iterable[int] = (),
         min_support: Decimal | float | Fraction | Iterable[Decimal | float | Fraction] = (), seed: int = 0,
-        limit: int | None = None, timeout: float | None = None, items: str | None = None,
+        limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -94,11 +97,11 @@ class Baskets(baskets.Baskets):
     def pairs(
         self, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
         top_per_item: int | None = None, seed: int = 0, limit: int | None = None, timeout: float | None = None,
-        items: str | None = None, basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False,
+        items: str | Iterable[str] = (), basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False,
         one_hot: bool = False, categorical: bool = False, separator: str | None = None, where: str | None = None,
         weight: str | None = None, probability: str | None = None, by: str | None = None, labels: Any = None,
         date_column: str | None = None, window_days: int | None = None, date: str | datetime.date | None = None,
-        date_format: str | None = None,
+        date_format: str | None = None, decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -127,11 +130,12 @@ class Baskets(baskets.Baskets):
         solver: Literal['auto', 'search', 'dpll', 'cdcl'] = 'auto',
         branching: Literal['jw', 'vsids', 'random'] | None = None, dimacs: PathLike[str] | str | None = None,
         break_symmetry: bool = False, expand: Any = None, seed: int = 0, limit: int | None = None,
-        timeout: float | None = None, items: str | None = None, basket: str | Iterable[str] = (),
+        timeout: float | None = None, items: str | Iterable[str] = (), basket: str | Iterable[str] = (),
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -170,11 +174,12 @@ class Baskets(baskets.Baskets):
         self, *, size: int, sampler: Any = None, max_submissions: int | None = None, reads: int | None = None,
         max_variables: int | None = None, k: int = 1, require: Any = (), exclude: Any = (),
         constraint: str | Iterable[str] = (), attributes: Any = None, no_proof: bool = False, seed: int = 0,
-        limit: int | None = None, timeout: float | None = None, items: str | None = None,
+        limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -210,11 +215,12 @@ class Baskets(baskets.Baskets):
         max_antecedent: int | None = None, max_consequent: int | None = None, exclude: Any = (),
         constraint: str | Iterable[str] = (), attributes: Any = None, max_rows: int = 100000000, top: int | None = None,
         measure: Literal['confidence', 'lift', 'leverage', 'conviction', 'jaccard', 'odds_ratio', 'p_value', 'support', 'count'] = 'lift',
-        seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | None = None,
+        seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -256,11 +262,12 @@ class Baskets(baskets.Baskets):
         constraint: str | Iterable[str] = (), attributes: Any = None, max_rows: int = 100000000, k: int = 5,
         measure: Literal['confidence', 'lift', 'leverage', 'conviction', 'jaccard', 'odds_ratio', 'p_value', 'support', 'count'] = 'confidence',
         rules: Any = None, rules_where: str | None = None, seed: int = 0, limit: int | None = None,
-        timeout: float | None = None, items: str | None = None, basket: str | Iterable[str] = (),
+        timeout: float | None = None, items: str | Iterable[str] = (), basket: str | Iterable[str] = (),
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -302,11 +309,12 @@ class Baskets(baskets.Baskets):
         coverage: Decimal | float | Fraction | None = None, curve: bool = False, sample: int | None = None,
         method: Literal['auto', 'uniform', 'local-search'] = 'auto', neighbours: int | None = None,
         compare: bool = False, explain: bool = False, skip_empty: bool = False, max_rows: int = 100000000,
-        seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | None = None,
+        seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -343,11 +351,12 @@ class Baskets(baskets.Baskets):
 
     def verify(
         self, *, sets: Any, skip_empty: bool = False, seed: int = 0, limit: int | None = None,
-        timeout: float | None = None, items: str | None = None, basket: str | Iterable[str] = (),
+        timeout: float | None = None, items: str | Iterable[str] = (), basket: str | Iterable[str] = (),
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -368,11 +377,12 @@ class Baskets(baskets.Baskets):
         """
 
     def counts(
-        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | None = None,
+        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -390,11 +400,12 @@ class Baskets(baskets.Baskets):
         """
 
     def symmetries(
-        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | None = None,
+        self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
         encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -413,11 +424,11 @@ class Baskets(baskets.Baskets):
         """
 
 def read(
-    source: Any, *, items: str | None = None, basket: str | Iterable[str] = (), item: str | None = None,
+    source: Any, *, items: str | Iterable[str] = (), basket: str | Iterable[str] = (), item: str | None = None,
     lines: bool = False, one_hot: bool = False, categorical: bool = False, separator: str | None = None,
     where: str | None = None, weight: str | None = None, probability: str | None = None, by: str | None = None,
     labels: Any = None, date_column: str | None = None, window_days: int | None = None,
-    date: str | datetime.date | None = None, date_format: str | None = None,
+    date: str | datetime.date | None = None, date_format: str | None = None, decimal: Literal['.', ','] | None = None,
     format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
     encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
     engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -430,11 +441,11 @@ def read(
     2
 
     Args:
-        items: The column that lists a basket's items.
+        items: The column that lists a basket's items, or several: A,B,C or FIRST..LAST.
         basket: The columns that name a basket.
         item: The item column, where a row is a basket and an item.
         lines: Each line is a basket, and there is no header.
-        one_hot: Each column is an item, and each cell says yes or no.
+        one_hot: Each column is an item, and each cell says yes, no or how many.
         categorical: Each cell is an item, named column=value.
         separator: What stands between items in a text column or a line.
         where: Keep the rows that meet this condition.
@@ -445,7 +456,8 @@ def read(
         date_column: Keep the rows of a window of days, by this column.
         window_days: The window's length.  [default: 1]
         date: The window's last day.  [default: today, UTC]
-        date_format: How a text file spells its dates, such as %d/%m/%Y.
+        date_format: How dates in text are spelt, such as %d/%m/%Y.
+        decimal: The decimal mark of numbers in text.  [default: found]
         format: The files' format, if their names do not tell.
         delimiter: What stands between a CSV's cells.  [default: found]
         encoding: The encoding of text files.

@@ -1,5 +1,6 @@
 """Daily counts, stored by a pipeline or a stream, and summed over windows."""
 
+import os
 import threading
 import time
 from datetime import date
@@ -104,3 +105,31 @@ def test_a_continuous_stream_follows_new_parquet_files(spark, cli, tmp_path):
     cli("stream", source, "--date-column", "day", "--out", counts, "--every", 0.5)
     thread.join()
     assert seen == [3, 7]
+
+
+def test_counts_that_lack_a_day_are_refused(tmp_path):
+    days = [basketry.read(baskets_of("ab*3")).counts().to_arrow() for _ in range(2)]
+    dated = [
+        rows.append_column("run_date", [[date(2026, 1, n)] * len(rows)]) for rows, n in zip(days, (1, 4), strict=True)
+    ]
+    write_deltalake(tmp_path, pa.concat_tables(dated), partition_by=["run_date"])
+    with pytest.raises(basketry.InputError, match="lack 2026-01-02, 2026-01-03:"):
+        pairs(tmp_path, date="2026-01-04", window_days=4)
+    assert pairs(tmp_path, where="run_date BETWEEN '2026-01-01' AND '2026-01-04'")[0]["count"] == 6
+
+
+def test_counts_in_a_csv_keep_items_that_look_like_formulas(tmp_path):
+    baskets = [["-5", "=x", "'-5", "'a"]] * 3
+    basketry.read(baskets).counts().write(tmp_path / "c.csv")
+    assert pairs(tmp_path / "c.csv") == pairs(baskets)
+
+
+@pytest.mark.spark
+def test_a_stream_counts_old_files_in_any_folder(spark, cli, tmp_path):
+    source, counts = tmp_path / "sales", tmp_path / "counts"
+    for folder, day, age in (("2026/01", "2026-01-01T23:30:00-05:00", 0), ("store=a b%2F/x", "2.1.2026", 400)):
+        (source / folder).mkdir(parents=True)
+        parquet.write_table(pa.table({"day": [day] * 3, "items": baskets_of("ab*3")}), source / folder / "a.parquet")
+        os.utime(source / folder / "a.parquet", (time.time() - age * 86_400,) * 2)
+        assert cli("stream", source, "--date-column", "day", "--out", counts, "--once").code == 0
+    assert pairs(counts, date="2026-01-02")[0]["count"] == 6

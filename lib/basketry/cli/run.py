@@ -22,7 +22,7 @@ def _run(conf: str, **values: Any) -> int:
 
     The tables are partitioned by run_date, and a rerun replaces that date alone.
     """
-    from basketry.core.io.scan import today
+    from basketry.core.io.filters.filter import today
     from basketry.pipeline import config
 
     running = Running.among(values)

@@ -1,35 +1,49 @@
 """Structured Streaming over a Delta table or a folder of Parquet files."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 from pyspark.sql import DataFrame
 
 from basketry.core.engines.spark.engine import SparkEngine
 from basketry.core.engines.spark.errors import translated
-from basketry.core.io.delta import RUN_DATE
-from basketry.core.io.formats.spark_scan import read
+from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.locations import Location
-from basketry.core.io.scan import Scan
-from basketry.core.io.spark_names import column, hadoop_path
+from basketry.core.io.spark_names import hadoop_path
+from basketry.core.model.errors import BasketryError
+
+_FILE_COLUMNS = "path string, modificationTime timestamp, length long, content binary"
+_ANY_AGE = "36500d"
 
 
 def follow(
-    engine: SparkEngine,
-    scan: Scan,
-    day: str,
-    checkpoint: Location,
-    every: float | None,
-    handle: Callable[[DataFrame, int], None],
+    engine: SparkEngine, listing: Listing, checkpoint: Location, every: float | None, handle: Callable[[Any, int], None]
 ) -> None:
-    """Hand each micro-batch, with its `day` column as the run date, and its number to `handle`."""
-    assert scan.listing
+    """Hand each micro-batch and its number to `handle`: a Delta table's new rows, or a listing of a folder's new files.
+
+    Spark only notices the files. They are then read like any other input.
+    """
+    failures: list[BasketryError] = []
+
+    def arrived(frame: DataFrame, number: int) -> None:
+        try:
+            source = frame if listing.format == "delta" else _files(listing, frame)
+            if not isinstance(source, Listing) or source.files:
+                handle(source, number)
+        except BasketryError as error:
+            failures.append(error)
+            raise
+
     engine.require_delta()
     with translated():
-        reader = engine.session.readStream.format(scan.listing.format)
-        if scan.listing.format == "parquet":
-            reader = reader.schema(read(scan, engine).schema)
-        rows = reader.load(hadoop_path(scan.listing.root)).withColumn(RUN_DATE, column(day).cast("date"))
-        writer = rows.writeStream.foreachBatch(handle).option("checkpointLocation", hadoop_path(checkpoint))
+        reader = engine.session.readStream.format("delta")
+        if listing.format != "delta":
+            reader = reader.format("binaryFile").schema(_FILE_COLUMNS)
+            reader = reader.options(recursiveFileLookup=True, maxFileAge=_ANY_AGE)
+        rows = reader.load(hadoop_path(listing.root))
+        rows = rows if listing.format == "delta" else rows.select("path")
+        writer = rows.writeStream.foreachBatch(arrived).option("checkpointLocation", hadoop_path(checkpoint))
         writer = (
             writer.trigger(availableNow=True)
             if every is None
@@ -38,5 +52,13 @@ def follow(
         query = writer.start()
         try:
             query.awaitTermination()
+        except Exception as error:
+            raise (failures[0] if failures else error) from None
         finally:
             query.stop()
+
+
+def _files(listing: Listing, frame: DataFrame) -> Listing:
+    new = {Location.of(row.path) for row in frame.collect()}
+    now = list_input(listing.root.uri)
+    return replace(now, files=tuple(file for file in now.files if file.location in new))

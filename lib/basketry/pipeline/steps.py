@@ -10,7 +10,8 @@ import msgspec
 
 from basketry.core.io.delta import Written
 from basketry.core.io.finished import RUNS, Snapshot, at_last_date, recorded_version
-from basketry.core.io.locations import Listing, Location, list_input
+from basketry.core.io.listing import Listing, list_input
+from basketry.core.io.locations import Location
 from basketry.core.io.sinks.targets import Target
 from basketry.core.model.errors import InputError
 from basketry.core.model.options import Question

@@ -13,16 +13,29 @@ import msgspec
 from basketry.baskets import Baskets
 from basketry.core.engines import as_spark, open_engine
 from basketry.core.io import delta
-from basketry.core.io.locations import Location, list_input
+from basketry.core.io.formats.dated import Dated
+from basketry.core.io.listing import list_input
+from basketry.core.io.locations import Location
 from basketry.core.io.options import Reading
-from basketry.core.io.scan import Scan
 from basketry.core.io.sinks.targets import Target
 from basketry.core.io.source import Source
+from basketry.core.io.tables import open_table
 from basketry.core.model.errors import InputError
 from basketry.core.model.options import Setup, flag_of
 from basketry.counts.options import Counts
 
-_STREAMED = {"items", "basket", "one_hot", "categorical", "separator", "where", "weight", "date_column", "format"}
+_STREAMED = {
+    "items",
+    "basket",
+    "one_hot",
+    "categorical",
+    "separator",
+    "where",
+    "weight",
+    "date_column",
+    "date_format",
+    "format",
+}
 
 
 def follow(
@@ -42,16 +55,18 @@ def follow(
     engine = as_spark(open_engine(msgspec.structs.replace(setup, engine="spark"), None, (path, out)))
     from basketry.pipeline import spark_stream
 
-    by_day = msgspec.structs.replace(reading, by=delta.RUN_DATE, date_column=None, format=None)
-    source = Source(engine, path, reading)
-    assert source.date_column is not None
+    Source(engine, listing, reading)  # Wrong options are refused before the stream starts.
+    by_day = msgspec.structs.replace(reading, by=delta.RUN_DATE, date_column=None, date_format=None, format=None)
+    zone = engine.session.conf.get("spark.sql.session.timeZone") or "UTC"
 
-    def count(frame: Any, number: int) -> None:
-        baskets = Baskets(frame, by_day, Setup(memory=setup.memory))
+    def count(arrived: Any, number: int) -> None:
+        table = open_table(engine, arrived, msgspec.structs.replace(reading, date_column=None))
+        dated = Dated(table, reading.date_column or "", delta.RUN_DATE, zone)
+        baskets = Baskets(dated, by_day, setup)
         baskets.ask(Counts()).append(target.location, _stream_name(checkpoint, target.location), number)
         report(number, baskets.lake.total)
 
-    spark_stream.follow(engine, Scan(listing), source.date_column, checkpoint, every, count)
+    spark_stream.follow(engine, listing, checkpoint, every, count)
 
 
 def _check(reading: Reading) -> None:

@@ -15,12 +15,13 @@ import pyarrow as pa
 from basketry.core.engines import is_spark_frame
 from basketry.core.io.delta import RUN_DATE
 from basketry.core.io.encoding import encode
+from basketry.core.io.filters.filter import Filter
 from basketry.core.io.finished import Snapshot, at_last_date
-from basketry.core.io.formats.registry import Table, open_table
-from basketry.core.io.locations import list_input
+from basketry.core.io.formats.table import Table
+from basketry.core.io.listing import list_input
 from basketry.core.io.options import Reading
-from basketry.core.io.scan import Filter
 from basketry.core.io.shapes.raw import Raw
+from basketry.core.io.tables import open_table
 from basketry.core.io.values import clean, plain_type
 from basketry.core.model import schemas
 from basketry.core.model.dictionary import Dictionary, positions

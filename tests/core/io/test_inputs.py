@@ -18,32 +18,12 @@ from pyarrow import parquet
 import basketry
 from basketry.core.io.formats import tokenizer
 from tests.support.baskets import PUBLIC_OPTIONS
+from tests.support.inputs import bag, contents, saved
 
 SHOP = [["egg", "milk"], ["egg", "milk", "thé vert"], ["thé vert"]]
 LONG = "receipt,sku\n1,egg\n2,milk\n1,milk\n2,egg\n2,thé vert\n3,thé vert\n"
 ONE_HOT = "egg,milk,thé vert\n1,1,0\n1,1,1\n0,0,1\n"
 BY_ROW = {"basket": "receipt", "item": "sku"}
-
-
-def contents(baskets):
-    """The baskets that were read, each a sorted tuple, with their weights."""
-    found = Counter()
-    for block in baskets.lake.chunks:
-        labels = block.items.labels.to_pylist()
-        for row, weight in enumerate(block.rows.weights):
-            found[tuple(sorted(labels[code] for code in block.rows.row(row)))] += int(weight)
-    return found
-
-
-def bag(baskets):
-    return Counter(tuple(sorted(basket)) for basket in baskets)
-
-
-def saved(folder, name, content):
-    path = folder / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return path
 
 
 FILES = {
@@ -256,7 +236,7 @@ def test_dates_as_people_spell_them(tmp_path):
     for first, second in clear:
         assert second_of_january(first, second) == bag("b")
     for unclear in ("01/02/2026", "01/02/26", "26-01-02"):
-        with pytest.raises(basketry.InputError, match=f"{unclear} is unclear.*--date-format"):
+        with pytest.raises(basketry.InputError, match=f"{unclear} is unclear.*date_format"):
             second_of_january(unclear, unclear)
     assert second_of_january("01/02/2026", "02/01/2026 10:00", date_format="%d/%m/%Y") == bag("b")
 
@@ -318,7 +298,6 @@ BAD = {
     "short row": ("a.csv", LONG + "4\n", BY_ROW, "Expected 2 columns"),
     "open quote": ("a.csv", 'a,"b\nc\n', {"lines": True}, "quote is not closed"),
     "title above lines": ("a.csv", "May report,\n,\n" + "a,b\n" * 12, {"lines": True}, "skip_rows=1,"),
-    "header above lines": ("a.csv", "Item(s),Item 1,Item 2\n" + "2,a,b\n" * 12, {"lines": True}, "skip_rows=1,"),
     "title above numbers": ("a.dat", "Sales of week 1\n" + "1 2\n" * 12, {}, "skip_rows=1,"),
     "comments above lines": ("a.dat", "# made in May\n# by hand\n1 2\n", {}, "skip_rows=2,"),
     "no basket": ("a.csv", LONG + ",jam\n", BY_ROW, "'jam' has no 'receipt'"),

@@ -12,6 +12,7 @@ from basketry.core.io.values import clean, coded, group_type, whole_numbers
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.encoded import Encoded
 from basketry.core.model.errors import InputError
+from basketry.core.model.lake import check_total
 from basketry.core.model.rows import Rows
 from basketry.core.model.schemas import array, numbers
 from basketry.core.native.jit import bare, u
@@ -22,6 +23,7 @@ MAX_BASKET = 1_000_000
 def encode(raw: Raw) -> Encoded:
     """The chunk takes over the offsets, and changes them."""
     weights = np.ones(len(raw.offsets) - 1, np.int64) if raw.weights is None else whole_numbers(raw.weights)
+    check_total(weights.sum(dtype=np.float64))
     indices, mapping, labels = _offset_integers(raw.items) or coded(raw.items)
     probabilities = None
     if raw.probabilities is not None:
@@ -34,9 +36,8 @@ def encode(raw: Raw) -> Encoded:
         raise InputError(f"a basket has {longest:,} items, past the limit of {MAX_BASKET:,}: check the basket column")
     rows = rows._replace(items=rows.items[: rows.offsets[-1]])
     groups = None if raw.groups is None else clean(raw.groups).cast(group_type(raw.groups.type))
-    chunk = Encoded(
-        rows, Dictionary(labels, counts), groups, raw.keys, probabilities, Counter(repeats=repeats, nulls=nulls)
-    )
+    noted = Counter(repeats=repeats, nulls=nulls) + raw.noted
+    chunk = Encoded(rows, Dictionary(labels, counts), groups, raw.keys, probabilities, noted)
     return chunk if weights.all() else chunk.take(np.flatnonzero(weights))
 
 

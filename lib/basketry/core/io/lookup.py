@@ -1,6 +1,5 @@
 """Small tables about items, such as prices or names. The item is in the first column."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,47 +8,105 @@ import pyarrow as pa
 
 from basketry.core.engines import is_spark_frame
 from basketry.core.engines.local.engine import LocalEngine
-from basketry.core.io.formats.registry import open_table
-from basketry.core.io.locations import list_input
+from basketry.core.io.filters.filter import Filter
+from basketry.core.io.formats.table import Table
 from basketry.core.io.options import Reading
-from basketry.core.io.scan import Filter
+from basketry.core.io.tables import open_table
+from basketry.core.io.values import clean
+from basketry.core.io.written import numbers
+from basketry.core.io.written.cells import filled, matches
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.errors import InputError
+from basketry.core.model.schemas import texts
+
+_UNCLEAR = b"unclear"
 
 
 def read_whole(source: Any, reading: Reading | None = None) -> pa.Table:
     """A table on the driver, from a path or an object in memory. The cells of a CSV are text."""
-    given = reading.given() if reading else {}
-    if isinstance(source, str | os.PathLike):
-        source = list_input(os.fspath(source), given.get("format"))
-        given["format"] = "csv" if source.format == "dat" else source.format
-    table = open_table(LocalEngine(threads=1), source.toArrow() if is_spark_frame(source) else source, Reading(**given))
-    names = [
-        table.column(name, "the table") for name in table.schema.names if name or table.schema.names.count("") == 1
-    ]
-    batches = table.batches(names, Filter(given.get("where"))).collect()
-    return pa.Table.from_batches(batches) if batches else table.schema.empty_table().select(names)
+    table, rows = _read(source, reading or Reading())
+    return _with_plain_numbers(table, rows)
 
 
-def read_lookup(source: Any, items: Dictionary, option: str, *, first_wins: bool = False) -> pa.Table:
+def read_lookup(source: Any, items: Dictionary, option: str) -> pa.Table:
     """The table's other columns, with a row for each item code. An item that it lacks has nulls.
 
-    A mapping from item to value is a table too. Rows about one item must agree, unless `first_wins`.
+    A mapping from item to value is a table too. Rows about one item must agree.
     """
-    if isinstance(source, Mapping) and not any(isinstance(value, list | tuple) for value in source.values()):
-        rows = (value if isinstance(value, Mapping) else {"value": value} for value in source.values())
-        source = [{"item": str(item), **row} for item, row in zip(source, rows, strict=True)]
-    try:
-        table = read_whole(source).combine_chunks()
-    except InputError as error:
-        raise InputError(f"{option}: {error}") from error
-    if table.num_columns < 2:
-        raise InputError(f"{option} needs the item in its first column and a value in the next")
-    codes, values = items.find(table.column(0).combine_chunks()), table.remove_column(0)
-    known = np.flatnonzero(codes >= 0)
-    first = np.full(len(items), table.num_rows)
-    np.minimum.at(first, codes[known], known)
-    for row in [] if first_wins else known[first[codes[known]] != known]:
+    table, rows = _about_items(source, items, option)
+    codes, values = _codes(rows, items, option), _with_plain_numbers(table, rows.remove_column(0))
+    first = _first_rows(codes, len(items))
+    for row in np.flatnonzero((codes >= 0) & (first[codes] != np.arange(len(codes)))) if len(items) else ():
         if values.slice(row, 1) != values.slice(first[codes[row]], 1):
             raise InputError(f"{option} has different rows for the item {items.label(codes[row])!r}")
-    return values.take(pa.array(first, mask=first == table.num_rows))
+    return values.take(pa.array(first, mask=first == len(codes)))
+
+
+def read_names(source: Any, items: Dictionary) -> pa.Array:
+    """Each item's name: the second cell of its first row."""
+    _, rows = _about_items(source, items, "--labels")
+    first = _first_rows(_codes(rows, items, "--labels"), len(items))
+    return clean(rows.column(1).combine_chunks().cast(pa.string())).take(pa.array(first, mask=first == len(rows)))
+
+
+def column_of(table: pa.Table, name: str, option: str) -> pa.Array:
+    """A column that is going to be used. Its numbers must be clear."""
+    if cause := (table.field(name).metadata or {}).get(_UNCLEAR):
+        raise InputError(f"{option}: {cause.decode()}")
+    return table[name].combine_chunks()
+
+
+def _read(source: Any, reading: Reading) -> tuple[Table, pa.Table]:
+    table = open_table(LocalEngine(threads=1), source.toArrow() if is_spark_frame(source) else source, reading)
+    names = [table.column(name, "the table") for name in table.names.names if name or table.names.names.count("") == 1]
+    batches = table.batches(names, Filter(reading.where)).collect()
+    return table, pa.Table.from_batches(batches).combine_chunks() if batches else table.schema.empty_table().select(
+        names
+    )
+
+
+def _about_items(source: Any, items: Dictionary, option: str) -> tuple[Table, pa.Table]:
+    if isinstance(source, Mapping) and not any(isinstance(value, list | tuple) for value in source.values()):
+        records = (value if isinstance(value, Mapping) else {"value": value} for value in source.values())
+        source = [{"item": item, **record} for item, record in zip(source, records, strict=True)]
+    try:
+        table, rows = _read(source, Reading())
+    except InputError as error:
+        raise InputError(f"{option}: {error}") from error
+    if rows.num_columns < 2:
+        raise InputError(f"{option} needs the item in its first column and a value in the next")
+    if table.is_text and items.find(texts(rows.column_names[:1]))[0] >= 0:  # The file has no header.
+        header = pa.Table.from_arrays([texts([name]) for name in rows.column_names], rows.column_names)
+        names = ["item", *(f"column{place}" for place in range(2, rows.num_columns + 1))]
+        rows = pa.concat_tables([header, rows]).rename_columns(names).combine_chunks()
+    return table, rows
+
+
+def _codes(rows: pa.Table, items: Dictionary, option: str) -> np.ndarray:
+    codes = items.find(rows.column(0).combine_chunks())
+    if len(items) and not (codes >= 0).any():
+        own = f"begins with {rows.column(0)[0].as_py()!r}" if len(rows) else "is empty"
+        raise InputError(
+            f"{option} matches no item: its first column, {rows.column_names[0]!r}, {own}, "
+            f"but the baskets hold items such as {items.label(int(items.counts.argmax()))!r}"
+        )
+    return codes
+
+
+def _first_rows(codes: np.ndarray, items: int) -> np.ndarray:
+    """Each item's first row, or the number of rows."""
+    first, known = np.full(items, len(codes)), np.flatnonzero(codes >= 0)
+    np.minimum.at(first, codes[known], known)
+    return first
+
+
+def _with_plain_numbers(table: Table, rows: pa.Table) -> pa.Table:
+    """A text file's columns of numbers lose their decimal commas and thousands marks."""
+    for place, field in enumerate(rows.schema if table.is_text else ()):
+        cells = filled(rows.column(place).combine_chunks())
+        if not matches(cells, numbers.ANY).false_count:
+            try:
+                rows = rows.set_column(place, field, numbers.plain(cells, table.spelling, field.name))
+            except InputError as error:
+                rows = rows.set_column(place, field.with_metadata({_UNCLEAR: str(error)}), cells)
+    return rows

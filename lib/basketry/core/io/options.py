@@ -1,23 +1,32 @@
 """How to read baskets."""
 
 import codecs
+import re
 from datetime import date as Date
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+from basketry.core.io.formats.registry import FORMATS
 from basketry.core.model.errors import InputError
 from basketry.core.model.options import Options, about, flag_of
 
-Format = Literal["parquet", "delta", "csv", "jsonl", "dat", "excel"]
+if TYPE_CHECKING:
+    Format = str
+else:
+    Format = Literal[*FORMATS]
+
+_SEVERAL = re.compile(r",|\.\.")
 
 
 class Reading(Options, frozen=True, kw_only=True):
     """The input's shape, and the rows that count."""
 
-    items: Annotated[str | None, about("The column that lists a basket's items.", "COLUMN")] = None
+    items: Annotated[
+        tuple[str, ...], about("The column that lists a basket's items, or several: A,B,C or FIRST..LAST.", "COLUMN")
+    ] = ()
     basket: Annotated[tuple[str, ...], about("The columns that name a basket.", "COLUMN[,COLUMN]")] = ()
     item: Annotated[str | None, about("The item column, where a row is a basket and an item.", "COLUMN")] = None
     lines: Annotated[bool, about("Each line is a basket, and there is no header.")] = False
-    one_hot: Annotated[bool, about("Each column is an item, and each cell says yes or no.")] = False
+    one_hot: Annotated[bool, about("Each column is an item, and each cell says yes, no or how many.")] = False
     categorical: Annotated[bool, about("Each cell is an item, named column=value.")] = False
     separator: Annotated[str | None, about("What stands between items in a text column or a line.", "TEXT")] = None
     where: Annotated[str | None, about("Keep the rows that meet this condition.", "SQL")] = None
@@ -28,20 +37,30 @@ class Reading(Options, frozen=True, kw_only=True):
     date_column: Annotated[str | None, about("Keep the rows of a window of days, by this column.", "COLUMN")] = None
     window_days: Annotated[int | None, about("The window's length.  [default: 1]", "N", ge=1, le=36_500)] = None
     date: Annotated[Date | None, about("The window's last day.  [default: today, UTC]", "YYYY-MM-DD")] = None
-    date_format: Annotated[str | None, about("How a text file spells its dates, such as %d/%m/%Y.", "FORMAT")] = None
+    date_format: Annotated[str | None, about("How dates in text are spelt, such as %d/%m/%Y.", "FORMAT")] = None
+    decimal: Annotated[Literal[".", ","] | None, about("The decimal mark of numbers in text.  [default: found]")] = None
     format: Annotated[Format | None, about("The files' format, if their names do not tell.")] = None
     delimiter: Annotated[str | None, about("What stands between a CSV's cells.  [default: found]", "CHAR")] = None
     encoding: Annotated[str, about("The encoding of text files.", "NAME")] = "utf-8"
     skip_rows: Annotated[int | None, about("Lines to pass over at the top of each text file.", "N", ge=0)] = None
     sheet: Annotated[str | None, about("The sheet of an Excel workbook.", "NAME")] = None
 
+    @property
+    def wide(self) -> bool:
+        """Whether any column may hold items, so that every file's columns matter."""
+        return self.one_hot or self.categorical or len(self.items) > 1 or any(map(_SEVERAL.search, self.items))
+
     def check(self) -> None:
         shapes = [flag_of(name) for name in ("items", "item", "lines", "one_hot", "categorical") if getattr(self, name)]
+        if self.items and (self.one_hot or self.categorical):  # It then chooses among the columns.
+            del shapes[0]
         if len(shapes) > 1:
             raise InputError(f"{shapes[0]} and {shapes[1]} name different shapes: give one")
-        for option, needed in (("item", "basket"), ("probability", "item"), ("date_format", "date_column")):
+        for option, needed in (("item", "basket"), ("probability", "item")):
             if getattr(self, option) and not getattr(self, needed):
                 raise InputError(f"{flag_of(option)} needs {flag_of(needed)}")
+        if self.date_format and not (self.date_column or self.where):
+            raise InputError("--date-format needs --date-column or --where")
         if self.separator == "":
             raise InputError("--separator cannot be empty")
         if self.delimiter is not None and len(unescaped(self.delimiter).encode()) != 1:

@@ -8,7 +8,7 @@ import numpy as np
 
 from basketry.core.engines import is_spark_frame
 from basketry.core.engines.local.engine import LocalEngine
-from basketry.core.io.locations import list_input
+from basketry.core.io.listing import list_input
 from basketry.core.io.options import Reading
 from basketry.core.io.source import Source
 from basketry.core.model.engine import Chunks

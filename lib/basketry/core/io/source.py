@@ -1,22 +1,27 @@
 """An input that has been found and understood, but not yet read."""
 
 import os
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import msgspec
 import pyarrow as pa
 
 from basketry.core.io.encoding import encode
-from basketry.core.io.locations import Listing, list_input
+from basketry.core.io.formats.registry import FORMATS
+from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.options import Reading
 from basketry.core.model.dictionary import Dictionary
-from basketry.core.model.engine import Engine
-from basketry.core.model.errors import InputError
+from basketry.core.model.engine import Chunks, Engine
+from basketry.core.model.errors import InputError, StoppedError
 from basketry.core.model.lake import Lake
 from basketry.core.model.options import flag_of
 from basketry.core.model.run import Run
+
+T = TypeVar("T")
 
 _NEED_COLUMNS = ("basket", "where", "weight", "by", "date_column", "date", "window_days")
 
@@ -25,7 +30,7 @@ class Source:
     """`version` changes whenever the content may have; data in memory has none."""
 
     def __init__(self, engine: Engine, source: Any, reading: Reading) -> None:
-        self.engine = engine
+        self.engine, self._reading = engine, reading
         self._lake: Lake | None = None
         self.listing: Listing | None = None
         self.group: pa.Field | None = None
@@ -33,10 +38,11 @@ class Source:
         self.date_column: str | None = None
         self.holds_counts = False
         self._labels: Any = reading.labels
-        self._check_empty: Callable[[], None] | None = None
-        self._uncertain = bool(reading.probability)
+        self._check: Callable[[Lake], None] = lambda _lake: None
         if isinstance(source, str | os.PathLike):
-            source = self.listing = list_input(os.fspath(source), reading.format)
+            source = list_input(os.fspath(source), reading.format)
+        if isinstance(source, Listing):
+            self.listing = source
             in_columns = reading.items or reading.item or reading.one_hot or reading.categorical
             kind = "csv" if source.format == "dat" and in_columns else source.format
             reading = msgspec.structs.replace(reading, format=kind)
@@ -50,63 +56,77 @@ class Source:
         return self._lake is not None
 
     def load(self, run: Run | None = None) -> Lake:
-        """The baskets, read at the first call."""
-        self._lake = self._lake or self._load()
+        """The baskets, read at the first call, within the run's time."""
+        self._lake = self._lake or self._load(run.deadline if run else None)
         return self._lake
 
     def summary(self) -> dict[str, int]:
         lake = self.load()
         dropped = {key: 0 if lake.pairs_only else lake.tally[key] for key in ("empty", "repeats", "nulls")}
-        return {"baskets": lake.total, "items": len(lake.items), **dropped}
+        rare = {"passed_over": self.listing and self.listing.passed_over, "split_baskets": lake.tally["split_baskets"]}
+        return {"baskets": lake.total, "items": len(lake.items), **dropped, **{key: n for key, n in rare.items() if n}}
 
     def names(self, items: Dictionary) -> pa.Array | None:
-        if self._labels is None:
-            return None
-        from basketry.core.io.lookup import read_lookup
-        from basketry.core.io.values import clean
+        if self._labels is None or items.names is not None:
+            return items.names
+        from basketry.core.io.lookup import read_names
 
-        table = read_lookup(self._labels, items, "--labels", first_wins=True)
-        return clean(table.column(0).combine_chunks().cast(pa.string()))
+        return read_names(self._labels, items)
 
-    def _load(self) -> Lake:
-        chunks = self._read().each(encode)
+    def _load(self, deadline: float | None) -> Lake:
+        rows = self._rows()
+        chunks = self._baskets(rows if deadline is None else rows.map(partial(_in_time, deadline))).each(encode)
         if self.holds_counts:
             from basketry.core.io.shapes.counts import with_item_counts
 
             chunks = chunks.each(with_item_counts)
         lake = Lake.load(self.engine, chunks, self.item_type, self.holds_counts)
-        if lake.tally["empty"] and self._check_empty and not self.holds_counts:
-            self._check_empty()
-        if self.holds_counts and lake.tally["rows"] and not lake.total:
-            raise InputError("the columns a, b and count are those of stored counts, but no row has their total")
-        return replace(lake, group=self.group, keys=self.keys, uncertain=self._uncertain)
+        self._check(lake)
+        items = replace(lake.items, names=self.names(lake.items))
+        return replace(lake, items=items, group=self.group, keys=self.keys, uncertain=bool(self._reading.probability))
 
     def _open_lines(self, reading: Reading) -> None:
-        from basketry.core.io.formats import lines
+        from basketry.core.io.formats.lines import Lines
 
-        listing = self.listing
-        if listing is None or reading.format not in ("csv", "dat", "excel"):
+        if self.listing is None or not FORMATS[self.listing.format].lines:
             raise InputError("--lines is for text files and workbooks")
         for option in _NEED_COLUMNS:
             if getattr(reading, option):
                 raise InputError(
                     f"{flag_of(option)} needs a table with columns, but this input has a basket on each line"
                 )
+        lines = Lines(self.engine, self.listing, reading, second_guess=not self._reading.format)
         if self._labels is None and reading.format == "dat":
-            self._labels = lines.item_names(listing.files[0], reading) or None
-        self.version: str | None = listing.fingerprint()
+            self._labels = lines.item_names() or None
+        self.version: str | None = self.listing.fingerprint()
         self.item_type = pa.string()
-        self._read = lambda: lines.read(self.engine, listing, reading)
+        self._rows: Callable[[], Chunks[Any]] = lines.read
+        self._baskets: Callable[[Chunks[Any]], Chunks[Any]] = lambda baskets: baskets
+        self._check = lambda lake: lines.warn_of_title(lake.items)
 
     def _open_table(self, source: Any, reading: Reading) -> None:
-        from basketry.core.io.formats.registry import open_table
-        from basketry.core.io.shapes.choice import shape_of
+        from basketry.core.io.formats.memory import matrix_as_lists
+        from basketry.core.io.shapes import counts
+        from basketry.core.io.shapes.choice import Shape
+        from basketry.core.io.tables import open_table
 
+        if (lists := matrix_as_lists(source, reading.one_hot)) is not None:
+            source, reading = lists, msgspec.structs.replace(reading, one_hot=False)
         table = open_table(self.engine, source, reading)
-        shape = shape_of(self.engine, table, reading)
-        self.version, self.item_type, self.group, self.keys = table.version, shape.item_type, shape.group, shape.keys
-        self._read, self.date_column, self.holds_counts = shape.read, shape.date_column, shape.counts
-        self._check_empty = shape.check_empty
+        shape = Shape(self.engine, table, reading)
+        self.version, self.item_type, self.group, self.keys = table.version, shape.items.type, shape.group, shape.keys
+        self._rows, self._baskets = shape.batches, shape.items.convert
+        self.date_column, self.holds_counts = shape.date_column, shape.counts
+        if shape.counts:
+            self._check = lambda lake: counts.check_whole(lake, shape.rows.window)
+
+
+def _in_time(deadline: float, chunks: Iterator[T]) -> Iterator[T]:
+    """A worker's first chunk always passes, so that a small input is read whatever the timeout."""
+    for number, chunk in enumerate(chunks):
+        if number and time.time() > deadline:
+            raise StoppedError("the time of --timeout ran out while the input was being read, so nothing was found")
+        yield chunk
 
 
 def version_of(path: str) -> str:

@@ -8,9 +8,16 @@ import pyarrow.compute as pc
 
 from basketry.core.model.dictionary import or_missing
 from basketry.core.model.errors import InputError, first_line
-from basketry.core.model.lake import check_total
 from basketry.core.model.rows import writable
 from basketry.core.model.schemas import numbers
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(plain_type(kind) == pa.string() and kind != pa.null())
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
 def clean(values: pa.Array) -> pa.Array:
@@ -46,7 +53,7 @@ def _plain(values: pa.Array) -> pa.Array:
 
 
 def group_type(kind: pa.DataType) -> pa.DataType:
-    """The engines guess different widths for the numbers in folder names."""
+    """Groups that are numbers have one width, wherever they come from."""
     return pa.int64() if pa.types.is_integer(plain_type(kind)) else plain_type(kind)
 
 
@@ -71,7 +78,6 @@ def whole_numbers(weights: pa.Array) -> np.ndarray:
     values = writable(numbers(weights), np.int64)
     if values.min(initial=0) < 0:
         raise InputError(f"{rule}, not {values.min()}")
-    check_total(values.sum(dtype=np.float64))
     return values
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.model.errors import InputError, suggestion
-from basketry.core.model.schemas import array, numbers
+from basketry.core.model.schemas import array, flags, numbers, texts
 
 MAX_ITEMS = 50_000_000
 _SUGGESTED_FROM = 20_000
@@ -23,6 +24,8 @@ class Dictionary:
 
     labels: pa.Array
     counts: np.ndarray
+    names: pa.Array | None = None
+    """What `--labels` calls each item."""
 
     def __post_init__(self) -> None:
         if len(self.labels) > MAX_ITEMS:
@@ -60,22 +63,51 @@ class Dictionary:
         return codes[np.argsort(found[codes])]
 
     def find(self, labels: pa.Array) -> np.ndarray:
-        """The code of each label, or -1. Labels of another type match by their text, so "7" finds 7."""
+        """The code of each label, or -1. Labels match by their text, or else as numbers: "7" and 7.0 find 7."""
         if labels.type == self.labels.type and not pa.types.is_string(labels.type):
             return positions(labels, self.labels)
-        return positions(pc.utf8_trim_whitespace(labels.cast(pa.string())), self.labels.cast(pa.string()))
+        asked, own = pc.utf8_trim_whitespace(labels.cast(pa.string())), self.labels.cast(pa.string())
+        codes = positions(asked, own)
+        lost = np.flatnonzero((codes < 0) & flags(pc.match_substring_regex(asked, r"^-?\d[\d.eE+-]*$")))
+        if len(lost):
+            typed = any(map(_is_number, (labels.type, self.labels.type)))
+            found = positions(_as_number(asked.take(array(lost)), typed), _as_number(own, typed))
+            codes[lost] = np.where(np.isin(found, codes), -1, found)
+        return codes
 
     def codes(self, items: Sequence[Any], where: str) -> np.ndarray:
-        """The codes of items that a user named in the option `where`. An unknown item is an error."""
-        if not items:
-            return np.empty(0, np.int32)
-        texts = [pa.scalar(item).cast(pa.string()).as_py() or "" for item in items]
-        codes = self.find(pa.array(texts, pa.string()))
-        for item, text, code in zip(items, texts, codes, strict=True):
-            if code < 0:
-                common = self.labels.take(array(self.frequent()[-_SUGGESTED_FROM:])).cast(pa.string()).to_pylist()
-                raise InputError(f"{where}: no basket holds the item {item!r}{suggestion(text, common)}")
-        return codes
+        """The codes of items that a user named, by label or by name, in the option `where`."""
+        spelt = [str(item).lower() if isinstance(item, bool) else str(item) for item in items]
+        codes = self.find(texts(spelt)).tolist() if spelt else []
+        return np.array(
+            [self._named(item, where) if code < 0 else code for item, code in zip(items, codes, strict=True)], np.int32
+        )
+
+    def _named(self, item: Any, where: str) -> int:
+        names = self.labels.cast(pa.string()) if self.names is None else self.names
+        found = np.flatnonzero(positions(names, texts([str(item).strip()])) >= 0)
+        if len(found) > 1:
+            some = ", ".join(repr(self.label(code)) for code in found[:5])
+            raise InputError(f"{where}: {len(found)} items are called {item!r}: name one of them, such as {some}")
+        if not len(found):
+            common = array(self.frequent()[-_SUGGESTED_FROM:])
+            known = {*self.labels.take(common).cast(pa.string()).to_pylist(), *names.take(common).to_pylist()}
+            raise InputError(f"{where}: no basket holds the item {item!r}{suggestion(str(item), filter(None, known))}")
+        return int(found[0])
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def _as_number(cells: pa.Array, typed: bool) -> pa.Array:
+    """Equal numbers in one spelling. Unless one side is `typed` as numbers, 1.10 and 1.1 may be two codes."""
+    powers = pc.match_substring_regex(cells, r"^-?\d(\.\d+)?[eE][+-]\d\d?$")
+    if powers.true_count:
+        spelt = texts([f"{Decimal(cell):f}" for cell in cells.filter(powers).to_pylist()])
+        cells = pc.replace_with_mask(cells, powers, spelt)
+    zeros = r"^(-?\d+)(?:\.0*|(\.\d*?[1-9])0+)$" if typed else r"^(-?\d+)()\.0+$"
+    return pc.replace_substring_regex(cells, zeros, r"\1\2")
 
 
 def positions(values: pa.Array, among: pa.Array) -> np.ndarray:

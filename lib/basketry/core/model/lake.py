@@ -68,7 +68,7 @@ class Lake:
         for items, own in _combine(chunks.each(_census).map(_combine).collect()):
             present = np.flatnonzero(items.counts)
             counts[self.items.places(items.labels.take(array(present)))], tally = items.counts[present], own
-        return replace(self, engine=engine, chunks=chunks, items=Dictionary(self.items.labels, counts), tally=tally)
+        return replace(self, engine=engine, chunks=chunks, items=replace(self.items, counts=counts), tally=tally)
 
     def thinned(self, stride: int) -> Lake:
         """One row in every `stride`, for a guess. The counts and the tally stay those of the whole."""

@@ -1,9 +1,11 @@
 """Result columns. Plans fill item columns with dictionary codes; labels replace them on the way out."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 _ITEM = {b"basketry.item": b"code"}
 
@@ -37,6 +39,19 @@ def array(values: np.ndarray, kind: pa.DataType | None = None) -> pa.Array:
         return array(values.astype(np.uint8)).cast(kind)
     dtype = {"double": "float64", "float": "float32"}.get(str(kind), str(kind))
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(np.ascontiguousarray(values, dtype))])
+
+
+def texts(values: Sequence[str | None]) -> pa.Array:
+    """Text as an Arrow array, without the pandas that `pa.array` would import."""
+    encoded = [(value or "").encode(errors="replace") for value in values]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    valid = np.packbits(np.array([value is not None for value in values], bool), bitorder="little")
+    return pa.Array.from_buffers(pa.string(), len(values), list(map(pa.py_buffer, (valid, offsets, b"".join(encoded)))))
+
+
+def flags(column: pa.Array) -> np.ndarray:
+    """A boolean column, with null as false."""
+    return numbers(pc.and_kleene(column, column.is_valid()).cast(pa.uint8())) > 0
 
 
 def lists(offsets: np.ndarray, codes: np.ndarray | pa.Array) -> pa.Array:

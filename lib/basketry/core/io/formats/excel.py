@@ -5,7 +5,7 @@ import io
 import pyarrow as pa
 from pyarrow import csv
 
-from basketry.core.io.locations import File
+from basketry.core.io.listing import File
 from basketry.core.model.errors import InputError, first_line, needs_extra
 
 
@@ -16,12 +16,12 @@ def as_csv(file: File, sheet: str | None) -> bytes:
     with file.location.filesystem.open_input_stream(file.location.path) as stream:
         content = stream.read()
     try:
-        book = fastexcel.read_excel(content)
-        if sheet is not None and sheet not in book.sheet_names:
-            raise InputError(f"{file.name} has no sheet {sheet!r}: its sheets are {', '.join(book.sheet_names)}")
+        workbook = fastexcel.read_excel(content)
+        if sheet is not None and sheet not in workbook.sheet_names:
+            raise InputError(f"{file.name} has no sheet {sheet!r}: its sheets are {', '.join(workbook.sheet_names)}")
         loaded = [
-            book.load_sheet(name, header_row=None, dtypes="string")
-            for name in book.sheet_names
+            workbook.load_sheet(name, header_row=None, dtypes="string")
+            for name in workbook.sheet_names
             if sheet in (None, name)
         ]
     except fastexcel.FastExcelError as error:

@@ -1,60 +1,137 @@
 """Files with a basket on each line."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
-from basketry.core.io.formats import text
+import msgspec
+import pyarrow.compute as pc
+
+from basketry.core.io.formats import foreign, headings, text
 from basketry.core.io.formats.tokenizer import parse
-from basketry.core.io.locations import File, Listing
+from basketry.core.io.listing import File, Listing
 from basketry.core.io.options import Reading, unescaped
 from basketry.core.io.shapes.raw import Raw
+from basketry.core.io.written.lists import WRITTEN, written_lists
+from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
+from basketry.core.model.schemas import texts
+from basketry.core.model.spelling import InputWarning
 
-_SPMF_HEADER = re.compile(
-    rb"\A(?:\s*@(?:CONVERTED_FROM_\w+|ITEM=|ATTRIBUTE|RELATION|DATA\b|FILETYPE|SOURCE)[^\n]*\n?)+"
-)
-_SEPARATOR_LINE = re.compile(rb"\Asep=(.)[\r\n]")
+_SAMPLE, _SAMPLED_LINES = 1 << 14, 200
+_SPMF_HEADER = rb"\A(?:\s*@(?:CONVERTED_FROM_\w+|ITEM=|ATTRIBUTE|RELATION|DATA\b|FILETYPE|SOURCE)[^\n]*\n?)+"
+_SEPARATOR_LINE = rb"\Asep=(.)[\r\n]"
 """Excel's way to name a CSV's delimiter."""
-_ENOUGH_LINES = 10
-_LETTER, _WORD = re.compile(r"[^\W\d_]"), re.compile(r"[^\W\d_]{3}")
 _SPMF_NAME = re.compile(r"^@ITEM=(\S+?)=(.*?)\r?$", re.MULTILINE)
+_SPMF_UTILITY = re.compile(r"([\d ]+):\s*-?[\d.]+\s*:([\d. -]+)")
+_PACE = re.compile(r"(?:\s*c\b.*\n)*\s*p hs \d+ \d+")
 
 
-def read(engine: Engine, listing: Listing, reading: Reading) -> Chunks[Raw]:
-    file = max(listing.files, key=lambda file: file.size)
-    sample = text.head(file, reading, 1 << 14)
-    separator = _separator(file, sample, reading)
-    if reading.skip_rows is None and (heading := _heading(sample.splitlines()[:200], separator)):
-        raise InputError(
-            f"{file.name} begins with {sample.strip().splitlines()[0][:50]!r}, which looks like a title or header: "
-            f"add --skip-rows {heading}, or --skip-rows 0 if it is a basket"
-        )
-    spans = text.spans(listing.files, reading, engine.workers)
-    return engine.spread(spans).map(partial(_parse_spans, reading, separator))
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str | None
+    """None if each line is a written list."""
+    unread: bytes
+    """A pattern for the text that holds no items."""
 
 
-def item_names(file: File, reading: Reading) -> dict[str, str]:
-    """The names that an SPMF file's `@ITEM` lines give its items."""
-    with text.reading_errors(file), text.open_text(file, reading) as stream:
-        header = []
-        while (line := stream.readline(text.MAX_LINE)).startswith(b"@"):
-            header.append(line)
-        return dict(_SPMF_NAME.findall(b"".join(header).decode()))
+class Lines:
+    """The largest file shows how all are written. Another is looked at only if it seems to differ."""
+
+    def __init__(self, engine: Engine, listing: Listing, reading: Reading, second_guess: bool) -> None:
+        self._engine, self._files, self._reading, self._second_guess = engine, listing.files, reading, second_guess
+        self._largest = max(listing.files, key=lambda file: file.size)
+        self._first: list[str] = []
+
+    def read(self) -> Chunks[Raw]:
+        file, reading = self._largest, self._reading
+        sample = text.head(file, reading, _SAMPLE)
+        dialect = _dialect(file, sample, reading, self._second_guess)
+        if reading.skip_rows is None and dialect.separator:
+            lines = re.sub(dialect.unread, b"", sample.encode()).decode().strip().splitlines()
+            self._first = headings.cells_of(lines[:1], dialect.separator) if len(lines) > 1 else []
+        spans = text.spans(self._files, reading, self._engine.workers)
+        cut = {span.file for span in spans if span.start}.difference([file])
+        known = {own: _own_dialect(own, text.head(own, reading, _SAMPLE).encode(), dialect, reading) for own in cut}
+        return self._engine.spread(spans).map(partial(_parse_spans, reading, dialect, known | {file: dialect}))
+
+    def warn_of_title(self, items: Dictionary) -> None:
+        """A title can be told from a basket of rare items only by its reader."""
+        words = [cell for cell in self._first if re.match(r"[^\W\d_]{3}", cell)]
+        if not words:
+            return
+        rare = items.counts <= len(self._files)
+        own = rare[items.find(texts(words))].sum()
+        if 2 * own > len(words) and 2 * (items.counts[rare].sum() - own) <= items.counts.sum() - own:
+            warnings.warn(
+                f"{self._largest.name} begins with {' '.join(self._first)[:50]!r}, which was read as a basket of rare "
+                "items: add --skip-rows 1 if it is a title, or --skip-rows 0 if it is not",
+                InputWarning,
+                stacklevel=2,
+            )
+
+    def item_names(self) -> dict[str, str]:
+        """The names that an SPMF file's `@ITEM` lines give its items."""
+        with text.reading_errors(self._files[0]), text.open_text(self._files[0], self._reading) as stream:
+            header = []
+            while (line := stream.readline(text.MAX_LINE)).startswith(b"@"):
+                header.append(line)
+            return dict(_SPMF_NAME.findall(b"".join(header).decode()))
 
 
-def _separator(file: File, sample: str, reading: Reading) -> str:
+def _dialect(file: File, sample: str, reading: Reading, second_guess: bool) -> _Dialect:
+    foreign.refuse_marked(file, sample)
+    if _PACE.match(sample):
+        return _Dialect(" ", rb"(?m)^[ \t]*[cp]\b.*")
+    if second_guess and ".hgr" in file.name.lower() and not reading.skip_rows:
+        raise InputError(f"{file.name} lacks PACE's line `p hs`: if it is hMETIS's, without weights, add --skip-rows 1")
+    unread = _SPMF_HEADER if reading.format == "dat" else _SEPARATOR_LINE
+    lines = re.sub(unread, b"", sample.encode()).decode().splitlines()[:_SAMPLED_LINES]
+    filled = [line for line in lines if line.strip()]
+    if filled and all(re.match(WRITTEN, line.strip()) for line in filled) and re.search("[,'\"]", sample):
+        return _Dialect(None, unread)
+    if reading.format == "dat" and second_guess:
+        rows = [_SPMF_UTILITY.fullmatch(line) for line in filled if line[0] not in "#%"]
+        if rows and all(row and len(row[1].split()) == len(row[2].split()) for row in rows):
+            return _Dialect(" ", rb"(?m)^[@#%].*|:.*")
+        foreign.refuse_by_lines(file, filled)
+    separator = _separator(file, sample, filled, reading)
+    if reading.skip_rows is None:
+        headings.refuse_heading(file, lines, separator)
+    elif reading.skip_rows:
+        top = text.head(file, msgspec.structs.replace(reading, skip_rows=0), _SAMPLE).splitlines()
+        for header in top[: reading.skip_rows]:
+            headings.refuse_table(file, header, separator)
+    return _Dialect(separator, unread)
+
+
+def _own_dialect(file: File, chunk: bytes, usual: _Dialect, reading: Reading) -> _Dialect:
+    """For a file beside the largest, given its first lines."""
+    opening, mark = chunk[:512].decode(errors="replace"), usual.separator
+    if mark is None:
+        return usual
+    first = opening.partition("\n")[0]
+    other_mark = mark not in opening and re.search("[,;\t|]", opening)
+    above_numbers = first[:3].isalpha() and opening[len(first) :].replace(mark, "").replace("\n", "").isdigit()
+    if other_mark or above_numbers or headings.may_be_heading(first, mark):
+        own = _dialect(file, text.head(file, reading, _SAMPLE), reading, second_guess=False)
+        return own if other_mark else usual
+    return usual
+
+
+def _separator(file: File, sample: str, lines: list[str], reading: Reading) -> str:
     """What stands between items: what was given, or in a CSV the mark that the most lines have."""
     given = reading.separator or reading.delimiter or ("," if reading.format == "excel" else None)
     if given:
         if len(unescaped(given).encode()) != 1:
             raise InputError(f"--separator must be one ASCII character for a file of lines, not {given!r}")
         return unescaped(given)
-    if named := _SEPARATOR_LINE.match(sample.encode()):
+    if named := re.match(_SEPARATOR_LINE, sample.encode()):
         return named[1].decode()
-    lines = [line for line in sample.splitlines() if line.strip() and line[0] != "@"]
     unquoted = re.sub(r'"[^"\n]*"', "", "\n".join(lines)).split("\n")
     marks = Counter(mark for mark in ",;\t|" if mark in sample for line in unquoted if mark in line)
     if reading.format == "csv":
@@ -71,38 +148,21 @@ def _separator(file: File, sample: str, reading: Reading) -> str:
     return " "
 
 
-def _heading(lines: list[str], separator: str) -> int:
-    """How many lines at the top look like comments, words above numbers, or a heading whose cells never recur."""
-    comments = next((place for place, line in enumerate(lines) if not line.startswith("# ")), 0)
-    if comments or len(lines) < _ENOUGH_LINES:
-        return comments
-    if _WORD.match(lines[0]) and not _LETTER.search("".join(lines[1:])):
-        return 1
-
-    def cells(some: list[str]) -> list[str]:
-        return [cell for text in separator.join(some).split(separator) if (cell := text.strip(' \t"'))]
-
-    blank = [place for place, line in enumerate(lines[:-2]) if not line.strip(separator + ' \t"')]
-    if len(blank) == 1 and 0 < blank[0] <= 3 and all(_is_phrase(cells([line])) for line in lines[: blank[0]]):
-        size = blank[0]
-    else:
-        size = int(_are_numbered_columns(cells(lines[:1])))
-    return size if size and set(cells(lines[:size])).isdisjoint(cells(lines[size:])) else 0
-
-
-def _is_phrase(cells: list[str]) -> bool:
-    return len(cells) == 1 and " " in cells[0]
-
-
-def _are_numbered_columns(cells: list[str]) -> bool:
-    stems = {re.sub(rf"[ _]?({place}|{place + 1})$", "#", cell.lower()) for place, cell in enumerate(cells[1:], 1)}
-    return len(cells) > 2 and len(stems) == 1 and stems <= {"item#", "product#", "column#", "v#", "x#"}
-
-
-def _parse_spans(reading: Reading, separator: str, spans: Iterator[text.Span]) -> Iterator[Raw]:
+def _parse_spans(
+    reading: Reading, usual: _Dialect, known: dict[File, _Dialect], spans: Iterator[text.Span]
+) -> Iterator[Raw]:
     for span in spans:
+        dialect = known.get(span.file)
         with text.reading_errors(span.file):
             for chunk in text.chunks(span, reading):
-                yield parse(
-                    (_SPMF_HEADER if reading.format == "dat" else _SEPARATOR_LINE).sub(b"", chunk, 1), separator
-                )
+                dialect = dialect or _own_dialect(span.file, chunk, usual, reading)
+                chunk = re.sub(dialect.unread, b"", chunk, count=int(dialect.unread.startswith(rb"\A")))
+                yield parse(chunk, dialect.separator) if dialect.separator else _of_lists(span.file, chunk)
+
+
+def _of_lists(file: File, chunk: bytes) -> Raw:
+    lines = pc.split_pattern_regex(texts([chunk.decode().strip()]), r"\s*[\r\n]\s*").flatten()
+    lists = written_lists(lines[: len(lines) * bool(chunk.strip())], None, file.name)
+    if lists is None:
+        raise InputError(f"{file.name} begins with written lists, but goes on with {lines[0].as_py()[:50]!r}")
+    return Raw.of_lists(lists)

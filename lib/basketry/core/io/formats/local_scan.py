@@ -1,90 +1,87 @@
-"""Parquet and Delta tables for the local engine."""
+"""Parquet and Delta tables for the local engine, read by DuckDB."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from glob import escape
-from typing import TYPE_CHECKING
+from posixpath import commonpath
 
+import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from basketry.core.io import sql
-from basketry.core.io.locations import Listing
-from basketry.core.io.scan import Scan
+from basketry.core.io.formats import partitions
+from basketry.core.io.formats.scan import Alike, DeltaVersion, Scan
+from basketry.core.io.values import is_text
 from basketry.core.model.engine import Chunks, Engine
 
-if TYPE_CHECKING:
-    import duckdb
-
-
 _LIST_ROWS, _FLAT_ROWS = 1 << 18, 1 << 20
-
-
-def columns(scan: Scan, _engine: Engine) -> pa.Schema:
-    with sql.input_errors(_context(scan)):
-        return _relation(sql.cursor(), scan).limit(0).to_arrow_table().schema
-
-
-def count_rows(scan: Scan, _engine: Engine) -> int:
-    assert scan.listing
-    if scan.listing.format == "delta":
-        from basketry.core.io import delta
-
-        return delta.open_table(scan.listing.root, scan.version).count()
-    with sql.input_errors(_context(scan)):
-        return len(sql.filtered(_relation(sql.cursor(), scan), scan.filter))
+_SQL_TYPES = {pa.date32(): "DATE", pa.timestamp("us"): "TIMESTAMP"}
 
 
 def batches(scan: Scan, engine: Engine) -> Chunks[pa.RecordBatch]:
     return engine.stream(lambda: _batches(scan, engine), in_order=False)
 
 
-def _batches(scan: Scan, engine: Engine) -> Iterator[pa.RecordBatch]:
-    with sql.cursor(engine.workers) as connection, sql.input_errors(_context(scan)):
-        relation = sql.filtered(_relation(connection, scan), scan.filter).select(
-            ", ".join(map(sql.quote, scan.columns))
-        )
-        listed = any(kind.id in ("list", "array") for kind in relation.types)
-        rows = _LIST_ROWS if listed else _FLAT_ROWS // max(1, len(scan.columns) // 4)
-        yield from relation.to_arrow_reader(min(rows, max(2048, engine.memory >> 11)))
-
-
-def _context(scan: Scan) -> str:
-    assert scan.listing
-    return f"cannot read {scan.listing.root.uri}"
-
-
-def _relation(connection: duckdb.DuckDBPyConnection, scan: Scan) -> duckdb.DuckDBPyRelation:
-    assert scan.listing
-    if scan.listing.format == "delta":
-        return connection.from_arrow(_delta_rows(scan.listing, scan))
-    paths = [file.location.path for file in scan.listing.files]
-    hive = bool(scan.listing.files[0].partition)
-    if not scan.listing.root.scheme:
-        files = ", ".join(sql.literal(escape(path)) for path in paths)
-        return connection.sql(f"FROM read_parquet([{files}], hive_partitioning = {hive}, union_by_name = true)")
-    from pyarrow import dataset
-
-    root = scan.listing.root
-    options = {"filesystem": root.filesystem, "partition_base_dir": root.path, "partitioning": "hive" if hive else None}
-    return connection.from_arrow(dataset.dataset(paths, format="parquet", **options))
-
-
-def _delta_rows(listing: Listing, scan: Scan) -> pa.RecordBatchReader:
-    """The needed columns of the partitions that may pass. deltalake's own SQL differs, so it gets only their values."""
+def count_rows(scan: Scan, _engine: Engine) -> int:
+    """All those of a Delta table."""
     from basketry.core.io import delta
 
-    table = delta.open_table(listing.root, scan.version)
-    schema, keys = pa.schema(table.schema().to_arrow()), table.metadata().partition_columns
-    needed = list(dict.fromkeys([*scan.columns, *sql.mentioned(scan.filter, schema.names)])) if scan.columns else None
-    tests = []
-    if keys and scan.filter:
-        keys = [key for key in keys if str(schema.field(key).type).startswith(("int", "string", "date"))]
-        text = pa.Table.from_pylist(table.partitions(), pa.schema([(key, pa.string()) for key in keys]))
-        passing = sql.passing_partitions(text.cast(pa.schema(map(schema.field, keys))), scan.filter) if keys else []
-        for key in keys:
-            spell = str if pa.types.is_integer(schema.field(key).type) else sql.literal
-            values = sorted({spell(value) for index in passing if (value := text[key][index].as_py())})
-            listed = f"{sql.quote(key)} IN ({', '.join(values)}) OR " if values else ""
-            tests.append(f"({listed}{sql.quote(key)} IS NULL)")
-    return pa.RecordBatchReader.from_stream(table.scan(needed, " AND ".join(tests) or None))
+    assert isinstance(scan.source, DeltaVersion)
+    return delta.open_table(scan.source.location, scan.source.version).count()
+
+
+def _batches(scan: Scan, engine: Engine) -> Iterator[pa.RecordBatch]:
+    places = {name: place for place, name in enumerate(scan.schema.names, 1)}
+    for source in [scan.source] if isinstance(scan.source, DeltaVersion) else scan.source:
+        with sql.cursor(engine.workers) as connection, sql.input_errors(f"cannot read {_name(source)}"):
+            relation = (_delta if isinstance(source, DeltaVersion) else _parquet)(connection, source, scan.schema)
+            for condition in scan.conditions:
+                relation = relation.filter(duckdb.SQLExpression(condition))
+            relation = relation.select(", ".join(f"#{places[name]}" for name in scan.columns))
+            listed = any(kind.id in ("list", "array") for kind in relation.types)
+            rows = _LIST_ROWS if listed else _FLAT_ROWS // max(1, len(scan.columns) // 4)
+            yield from relation.to_arrow_reader(min(rows, max(2048, engine.memory >> 11)))
+
+
+def _name(source: Alike | DeltaVersion) -> str:
+    if isinstance(source, DeltaVersion):
+        return source.location.uri
+    return source.files[0].location.scheme + commonpath([file.location.path for file in source.files])
+
+
+def _delta(connection: duckdb.DuckDBPyConnection, source: DeltaVersion, schema: pa.Schema) -> duckdb.DuckDBPyRelation:
+    from basketry.core.io import delta
+
+    rows = delta.open_table(source.location, source.version).scan(schema.names, source.partitions)
+    return connection.from_arrow(pa.RecordBatchReader.from_stream(rows)).select(", ".join(map(sql.quote, schema.names)))
+
+
+def _parquet(connection: duckdb.DuckDBPyConnection, source: Alike, schema: pa.Schema) -> duckdb.DuckDBPyRelation:
+    cells = [_cell(source, place, field) for place, field in zip(source.places, schema, strict=True)]
+    select = ", ".join(f"{cell} AS {sql.quote(name)}" for cell, name in zip(cells, schema.names, strict=True))
+    paths, location = [file.location.path for file in source.files], source.files[0].location
+    if not location.scheme:
+        files = ", ".join(sql.literal(escape(path)) for path in paths)
+        return connection.sql(f"SELECT {select} FROM read_parquet([{files}], hive_partitioning = false)")
+    from pyarrow import dataset
+
+    numbered = [pc.field("file_index") == number for number in range(len(paths))]
+    columns = source.schema.append(pa.field("file_index", pa.int64()))
+    rows = dataset.FileSystemDataset.from_paths(
+        paths, columns, dataset.ParquetFileFormat(), location.filesystem, numbered
+    )
+    return connection.from_arrow(rows).select(select)
+
+
+def _cell(source: Alike, place: int | None, field: pa.Field) -> str:
+    if place is not None:
+        stored = source.schema.field(place).type
+        return f"#{place + 1}::VARCHAR" if is_text(field.type) and stored != field.type else f"#{place + 1}"
+    if field.name.casefold() not in partitions.of_file(source.files[0]):
+        return "NULL::VARCHAR"
+    values = (partitions.of_file(file)[field.name.casefold()] for file in source.files)
+    listed = ", ".join("NULL" if value is None else sql.literal(value) for value in values)
+    kind = "BIGINT" if pa.types.is_integer(field.type) else _SQL_TYPES.get(field.type, "VARCHAR")
+    return f"([{listed}]::{kind}[])[file_index::BIGINT + 1]"

@@ -1,30 +1,30 @@
-"""Tables of every kind, behind the interface in `base`."""
+"""Every input format. Nothing here may import a heavy library: `--help` lists the formats."""
 
-from typing import Any
+from posixpath import splitext
+from typing import NamedTuple
 
-from basketry.core.engines import is_spark_frame
-from basketry.core.io.formats.memory import MemoryTable
-from basketry.core.io.formats.table import Table
-from basketry.core.io.formats.text_table import TextTable
-from basketry.core.io.formats.typed import EngineTable
-from basketry.core.io.locations import Listing
-from basketry.core.io.options import Reading
-from basketry.core.io.scan import Scan
-from basketry.core.model.engine import Engine
-
-__all__ = ["Table", "open_table"]
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 
 
-def open_table(engine: Engine, source: Any, reading: Reading) -> Table:
+class Format(NamedTuple):
+    endings: tuple[str, ...]
+    table: str
+    """The module of this folder, and the class in it, that reads the files as a table."""
+    lines: bool = False
+    """Whether a file can be read with a basket on each line."""
 
-    if not isinstance(source, Listing):
-        return EngineTable(engine, Scan(frame=source)) if is_spark_frame(source) else MemoryTable(engine, source)
-    if source.format == "delta":
-        from basketry.core.io import delta
 
-        table = delta.open_table(source.root, source.version)
-        version = delta.version_name(table)
-        return EngineTable(engine, Scan(source, table.version()), version, table.metadata().partition_columns)
-    if source.format == "parquet":
-        return EngineTable(engine, Scan(source), source.fingerprint(), source.files[0].partition)
-    return TextTable(engine, source, reading)
+FORMATS = {
+    "parquet": Format((".parquet", ".pq"), "parquet.ParquetTable"),
+    "delta": Format((), "typed.DeltaInput"),
+    "csv": Format((".csv", ".tsv"), "delimited.DelimitedTable", lines=True),
+    "jsonl": Format((".jsonl", ".ndjson", ".json"), "jsonl.JsonTable"),
+    "dat": Format((".dat", ".txt", ".hgr", ".arff"), "delimited.DelimitedTable", lines=True),
+    "excel": Format((".xlsx", ".xlsm", ".xls", ".ods"), "delimited.DelimitedTable", lines=True),
+}
+_BY_ENDING = {ending: name for name, entry in FORMATS.items() for ending in entry.endings}
+
+
+def format_of(name: str) -> str | None:
+    stem, ending = splitext(name.lower())
+    return _BY_ENDING.get(splitext(stem)[1] if ending in COMPRESSIONS else ending)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from basketry.core.io.locations import File
+from basketry.core.io.listing import File
 from basketry.core.io.options import Reading
 from basketry.core.model.errors import InputError, first_line
 

@@ -1,80 +1,97 @@
-"""Tables in text files and workbooks."""
+"""Tables in text files and workbooks. Both engines run the same reader, so they read a file alike."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 import pyarrow as pa
 
-from basketry.core.io.formats import delimited, jsonl, text
-from basketry.core.io.formats.table import Table, passing_files
-from basketry.core.io.locations import Listing
+from basketry.core.io.filters.filter import Filter
+from basketry.core.io.formats import partitions, text
+from basketry.core.io.formats.columns import unify
+from basketry.core.io.formats.table import Request, Table, check_folders
+from basketry.core.io.listing import File, Listing
 from basketry.core.io.options import Reading
-from basketry.core.io.scan import Filter
+from basketry.core.io.values import is_text
+from basketry.core.io.written import numbers
+from basketry.core.io.written.cells import Spelling
 from basketry.core.model.batches import coalesce
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
+from basketry.core.model.schemas import texts
+
+Reader = Callable[[text.Span], Iterable[tuple[Spelling, pa.RecordBatch]]]
 
 
 class TextTable(Table):
-    """CSV, JSON Lines or Excel files. Both engines run this one reader, so they read a file alike."""
+    """The first file gives the columns. Where any column may be an item, all files do."""
 
     def __init__(self, engine: Engine, listing: Listing, reading: Reading) -> None:
-        self._engine, self._files, self._reading = engine, listing.files, reading
-        self.version, self.is_text = listing.fingerprint(), reading.format != "jsonl"
-        first = next((file for file in listing.files if file.size > 4), listing.files[0])
-        if self.is_text:
-            layout = delimited.layout(first, reading, _named(reading, first.partition))
-            own, self.ragged = pa.schema([(name, pa.string()) for name in layout.names]), layout.ragged
-        else:
-            own = jsonl.schema(first, reading)
+        super().__init__(engine, reading)
+        self._files, self.version = listing.files, listing.fingerprint()
+        files: Sequence[File] = listing.files
+        self.schema = partitions.schema(files, (), typed=False)
+        if self.schema:
+            with suppress(InputError):  # The filter is checked in full when the rows are asked for.
+                files = self._pruned(files, self.schema, Filter.of(reading, reading.date_column))[0] or files
+        own = self._columns([file for file in files if file.size > 4] or files)
         if not own.names:
-            raise InputError(f"{first.name} is empty")
-        self.partitions = tuple(name for name in first.partition if name not in own.names)
-        self.schema = pa.schema([*own, *((name, pa.string()) for name in self.partitions)])
+            raise InputError(f"{files[0].name} is empty")
+        self._keys = partitions.schema(self._files, own.names, typed=False)
+        self.schema, self.partitions = pa.schema([*own, *self._keys]), self._keys.names
 
-    def batches(self, columns: Sequence[str], rows: Filter) -> Chunks[pa.RecordBatch]:
-        needed, casts = list(columns), None
-        if rows:
-            from basketry.core.io import sql
+    def _columns(self, files: Sequence[File]) -> pa.Schema:
+        schemas = self._schemas(files)
+        if self._reading.wide:
+            schemas = (schema for schema, _ in groupby(schemas))
+            return unify(schemas)
+        return unify([next(filter(None, schemas), pa.schema([]))])
 
-            needed += [name for name in sql.mentioned(rows, self.schema.names) if name not in needed]
-            casts = sql.casts_for(rows.where, [field.name for field in self.schema if pa.types.is_string(field.type)])
-        files = passing_files(self._files, rows, casts) if self.partitions else self._files
-        own = pa.schema([self.schema.field(name) for name in needed if name not in self.partitions])
-        spans = list(map(text.Span, files)) if self.is_text else text.spans(files, self._reading, self._engine.workers)
-        read = partial(_read_text, self._reading, own, self.partitions)
-        select = partial(_select, list(columns), rows, casts)
-        return self._engine.spread(spans).map(read).map(coalesce).each(select)
+    @abstractmethod
+    def _schemas(self, files: Sequence[File]) -> Iterator[pa.Schema]:
+        """The files' own columns, as they are needed."""
+
+    @abstractmethod
+    def _spans(self, files: Sequence[File]) -> list[text.Span]: ...
+
+    @abstractmethod
+    def _reader(self, schema: pa.Schema, optional: Collection[str]) -> Callable[[], Reader]:
+        """Makes a reader for one worker."""
+
+    def batches(self, columns: Sequence[str], rows: Filter, optional: Collection[str] = ()) -> Chunks[pa.RecordBatch]:
+        files, conditions = self._pruned(self._files, self._keys, rows)
+        request = self._request(columns, conditions, optional)
+        keys = [name for name in request.schema.names if name in self.partitions]
+        check_folders(files, keys)
+        own = pa.schema([field for field in request.schema if field.name not in keys] or [self.schema.field(0)])
+        numeric = [self.column(name, "") for name in (self._reading.weight, self._reading.probability) if name]
+        read = partial(_read, self._reader(own, request.optional), request, keys, numeric)
+        return self.engine.spread(self._spans(files)).map(read)
 
     def estimate_rows(self, rows: Filter) -> int:
         return sum(file.size * (5 if file.compression else 1) for file in self._files) // 16
 
 
-def _named(reading: Reading, partitions: Container[str]) -> list[str]:
-    """The columns that the header must have."""
-    names = [reading.items, reading.item, reading.weight, reading.by, *",".join(reading.basket).split(",")]
-    return [name.strip() for name in names if name and name not in partitions]
-
-
-def _read_text(
-    reading: Reading, own: pa.Schema, partitions: Sequence[str], spans: Iterator[text.Span]
+def _read(
+    reader: Callable[[], Reader], request: Request, keys: list[str], numeric: list[str], spans: Iterator[text.Span]
 ) -> Iterator[pa.RecordBatch]:
-    reader = delimited.Reader(reading, own.names, _named(reading, partitions))
-    for span in spans:
-        batches = jsonl.batches(span, reading, own) if reading.format == "jsonl" else reader.batches(span.file)
-        for batch in batches:
-            for name in partitions:
-                batch = batch.append_column(
-                    name, pa.repeat(pa.scalar(span.file.partition.get(name), pa.string()), len(batch))
-                )
+    read = reader()
+    found = ((own, _with_keys(batch, span.file, keys)) for span in spans for own, batch in read(span))
+    for spelling, alike in groupby(found, itemgetter(0)):
+        for batch in coalesce(map(itemgetter(1), alike)):
+            batch = request.select(spelling, True, batch.select(request.schema.names))
+            for place, name in enumerate(request.wanted):
+                if name in numeric and is_text(batch[place].type):
+                    batch = batch.set_column(place, name, numbers.respelt(batch[place], spelling, name))
             yield batch
 
 
-def _select(columns: list[str], rows: Filter, casts: dict[str, str] | None, batch: pa.RecordBatch) -> pa.RecordBatch:
-    if not rows:
-        return batch.select(columns)
-    from basketry.core.io.sql import matching
-
-    return batch.select(columns).filter(matching(batch, rows, casts))
+def _with_keys(batch: pa.RecordBatch, file: File, keys: list[str]) -> pa.RecordBatch:
+    for key in keys:
+        batch = batch.append_column(key, pa.repeat(texts([partitions.of_file(file)[key.casefold()]])[0], len(batch)))
+    return batch

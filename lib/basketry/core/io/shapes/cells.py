@@ -1,6 +1,5 @@
 """Baskets from tables that have one in each row."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.io.shapes.raw import Raw
-from basketry.core.io.values import clean, codes_of
+from basketry.core.io.values import clean, codes_of, is_list
+from basketry.core.io.written.lists import written_lists
 from basketry.core.model.errors import InputError
-from basketry.core.model.rows import offsets_of
-from basketry.core.model.schemas import array, numbers
-
-_YES = re.compile(r"1([.,]0*)?(e\+?0+)?|true|t|yes|y|x", re.IGNORECASE)
-_NO = re.compile(r"0([.,]0*)?(e\+?0+)?|false|f|no|n|\?|nan|n/?a|null|none", re.IGNORECASE)
+from basketry.core.model.schemas import array, flags, texts
 
 
 @dataclass(frozen=True)
@@ -45,67 +41,63 @@ class Roles:
             "keys": keys,
         }
 
+    def baskets(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        """The rows that are no blank lines."""
+        if not self.skip_blank_rows:
+            return batch
+        filled = np.zeros(len(batch), bool)
+        for column in batch.columns:
+            filled |= flags(clean(column).is_valid())
+            if filled.all():
+                return batch
+        return batch.take(array(np.flatnonzero(filled)))
 
-def listed(column: str, roles: Roles, batch: pa.RecordBatch) -> Raw:
-    return Raw.of_lists(batch[column], **roles.of(batch))
+
+def listed(column: str, path: list[str], roles: Roles, batch: pa.RecordBatch) -> Raw:
+    """A column of lists. `path` leads through records, outside the lists or within them, to the items."""
+    cells = batch[column]
+    while not is_list(cells.type):
+        cells, path = pc.struct_field(cells, path[0]), path[1:]
+    raw = Raw.of_lists(cells)
+    return Raw(raw.offsets, pc.struct_field(raw.items, path) if path else raw.items, **roles.of(batch))
 
 
 def separated(column: str, separator: str | None, roles: Roles, batch: pa.RecordBatch) -> Raw:
     """Text such as `milk,egg`, or a list written out as `['milk', 'egg']`."""
-    batch = _without_blank_rows(batch, roles)
+    batch = roles.baskets(batch)
     cells = clean(batch[column])
-    if pc.match_substring_regex(cells, r"(?s)^\[.*\]$").false_count == 0:
-        from basketry.core.io import sql
-
-        with sql.input_errors(f"the lists in {column!r}"):
-            lists = sql.relation_of(pa.table({"cell": cells})).select("cell::VARCHAR[]").to_arrow_table()
-        return Raw.of_lists(lists.column(0).combine_chunks(), **roles.of(batch))
-    if separator is None:
+    lists = written_lists(cells, separator, column)
+    if lists is None and separator is None:
         sample = max(cells.drop_null()[:100].to_pylist(), key=len)
-        likely = max(",;|", key=sample.count) if set(",;|") & set(sample) else " "
-        raise InputError(f"the column {column!r} holds text such as {sample[:60]!r}: add --separator '{likely}'")
-    return Raw.of_lists(pc.split_pattern(cells, separator), **roles.of(batch))
+        marks = [max(",;|", key=sample.count)] if set(",;|") & set(sample) else []
+        cure = "".join(f"add --separator '{mark}'" for mark in marks) or (
+            "add --separator ' ' if spaces part its items; if a row has one item, give --basket and --item instead"
+        )
+        raise InputError(f"the column {column!r} holds text such as {sample[:60]!r}: {cure}")
+    return Raw.of_lists(pc.split_pattern(cells, separator) if lists is None else lists, **roles.of(batch))
 
 
-def one_hot(columns: list[str], roles: Roles, batch: pa.RecordBatch) -> Raw:
-    batch = _without_blank_rows(batch, roles)
-    holders = [np.flatnonzero(_flags(name, batch[name])) for name in columns]
-    rows = np.concatenate(holders)
-    items = np.repeat(np.arange(len(columns), dtype=np.int32), [len(held) for held in holders])
-    cells = pa.DictionaryArray.from_arrays(array(items[np.argsort(rows, kind="stable")]), pa.array(columns))
-    return Raw(offsets_of(np.bincount(rows, minlength=len(batch))), cells, **roles.of(batch))
+def side_by_side(columns: list[str], kind: pa.DataType, roles: Roles, batch: pa.RecordBatch) -> Raw:
+    """Several columns, with an item in each cell."""
+    batch = roles.baskets(batch)
+    return _of_columns([codes_of(clean(batch[name]).cast(kind)) for name in columns], roles, batch)
 
 
 def categorical(columns: list[str], roles: Roles, batch: pa.RecordBatch) -> Raw:
-    batch = _without_blank_rows(batch, roles)
-    codes, labels, known = np.empty((len(batch), len(columns)), np.int32), [], 0
-    for place, name in enumerate(columns):
-        own, values = codes_of(batch[name])
+    batch = roles.baskets(batch)
+    coded = []
+    for name in columns:
+        codes, values = codes_of(batch[name])
+        coded.append((codes, pc.binary_join_element_wise(texts([name])[0], values.cast(pa.string()), texts(["="])[0])))
+    return _of_columns(coded, roles, batch)
+
+
+def _of_columns(coded: list[tuple[np.ndarray, pa.Array]], roles: Roles, batch: pa.RecordBatch) -> Raw:
+    """Baskets from each column's codes and labels."""
+    codes, known = np.empty((len(batch), len(coded)), np.int32), 0
+    for place, (own, labels) in enumerate(coded):
         codes[:, place] = np.where(own < 0, -1, own + known)
-        labels.append(pc.binary_join_element_wise(name, values.cast(pa.string()), "="))
-        known += len(values)
-    cells = pa.DictionaryArray.from_arrays(codes.ravel(), pa.concat_arrays(labels), mask=codes.ravel() < 0)
-    return Raw(np.arange(len(batch) + 1) * len(columns), cells, **roles.of(batch))
-
-
-def _flags(name: str, cells: pa.Array) -> np.ndarray:
-    codes, values = codes_of(cells)
-    words = values.cast(pa.string()).to_pylist()
-    for word in words:
-        if not (_YES.fullmatch(word) or _NO.fullmatch(word)):
-            raise InputError(
-                f"--one-hot: the column {name!r} holds {word!r}, not 0/1 or true/false; "
-                f"if it names the baskets, add --basket {name!r}"
-            )
-    return np.array([bool(_YES.fullmatch(word)) for word in words] + [False])[codes]
-
-
-def _without_blank_rows(batch: pa.RecordBatch, roles: Roles) -> pa.RecordBatch:
-    if not roles.skip_blank_rows:
-        return batch
-    filled = np.zeros(len(batch), bool)
-    for column in batch.columns:
-        filled |= numbers(pc.is_valid(clean(column)).cast(pa.uint8())) > 0
-        if filled.all():
-            return batch
-    return batch.take(array(np.flatnonzero(filled)))
+        known += len(labels)
+    labels = pa.concat_arrays([labels for _, labels in coded])
+    cells = pa.DictionaryArray.from_arrays(codes.ravel(), labels, mask=codes.ravel() < 0)
+    return Raw(np.arange(len(batch) + 1) * len(coded), cells, **roles.of(batch))

@@ -1,131 +1,148 @@
 """Which columns of a table are the baskets, and in what shape."""
 
 import re
-import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
 import pyarrow as pa
 
-from basketry.core.io.formats.registry import Table
+from basketry.core.io.filters.filter import Filter
+from basketry.core.io.formats.columns import Names
+from basketry.core.io.formats.table import Table
 from basketry.core.io.options import Reading, unescaped
-from basketry.core.io.scan import Filter, Window
 from basketry.core.io.shapes import cells, long
 from basketry.core.io.shapes import counts as stored
+from basketry.core.io.shapes.advice import likely_options, list_paths
+from basketry.core.io.shapes.one_hot import one_hot
 from basketry.core.io.shapes.raw import Raw
-from basketry.core.io.values import group_type, plain_type
+from basketry.core.io.values import group_type, is_list, is_text, plain_type
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
+from basketry.core.model.options import flag_of
 
 _SHAPES = ("items", "item", "one_hot", "categorical", "weight")
 _BASKET_WORDS = "basket|transaction|trans|txn|invoice|order|receipt|cart|bill|ticket"
 _INDEX = re.compile(rf"|unnamed: ?0|__index_level_\d+__|index|t?id|row|({_BASKET_WORDS})[ _]?(id|no|num|number)?")
-_LIKELY_BASKET = re.compile(rf"{_BASKET_WORDS}|member|customer|user|session|^t?id$")
-_LIKELY_ITEM = re.compile("item|product|sku|stock|article")
 
 
 @dataclass(frozen=True)
+class Items:
+    """The columns that hold the items, and the way from their rows to baskets."""
+
+    columns: list[str]
+    type: pa.DataType
+    convert: Callable[[Chunks[pa.RecordBatch]], Chunks[Raw]]
+    optional: Collection[str] = ()
+    """Those that a file may lack."""
+
+
 class Shape:
-    read: Callable[[], Chunks[Raw]]
-    item_type: pa.DataType
-    group: pa.Field | None = None
-    keys: pa.Schema | None = None
-    date_column: str | None = None
-    counts: bool = False
-    """Whether the table holds stored counts in place of baskets."""
-    check_empty: Callable[[], None] | None = None
-    """Makes sure that empty baskets are not the rows of a file without the item column."""
+    """A table and the options, checked against each other."""
 
+    def __init__(self, engine: Engine, table: Table, reading: Reading) -> None:
+        self._engine, self._table, self._reading = engine, table, reading
+        keys = tuple(self._several("basket"))
+        self._roles = roles = cells.Roles(keys, *map(self._named, ("weight", "by", "probability")), table.is_text)
+        self.counts = stored.is_counts(table.schema) and not any(getattr(reading, option) for option in _SHAPES)
+        """Whether the table holds stored counts in place of baskets."""
+        self.date_column = self._named("date_column")
+        if (reading.date or reading.window_days) and not self.date_column:
+            if not self.counts:
+                raise InputError("a window of days needs --date-column")
+            self.date_column = table.column("run_date", "a window of days")
+        self.rows = Filter.of(reading, self.date_column)
+        self.group = pa.field(roles.by, group_type(self._plain(roles.by))) if roles.by else None
+        self.keys = pa.schema([(name, self._plain(name)) for name in roles.names]) or None
+        self.items = self._items()
 
-def shape_of(engine: Engine, table: Table, reading: Reading) -> Shape:
-    def named(option: str) -> str | None:
-        name = getattr(reading, option)
-        return table.column(name, "--" + option.replace("_", "-")) if name else None
+    def batches(self) -> Chunks[pa.RecordBatch]:
+        wanted = list(dict.fromkeys([*self.items.columns, *self._roles.columns]))
+        return self._table.batches(wanted, self.rows, self.items.optional)
 
-    names = [name for text in reading.basket for name in ([text] if text in table.schema.names else text.split(","))]
-    keys = tuple(dict.fromkeys(table.column(name, "--basket") for name in names))
-    roles = cells.Roles(keys, named("weight"), named("by"), named("probability"), table.is_text)
-    counts = stored.is_counts(table.schema) and not any(getattr(reading, option) for option in _SHAPES)
-    date_column = named("date_column")
-    if (reading.date or reading.window_days) and not date_column:
-        if not counts:
-            raise InputError("a window of days needs --date-column")
-        date_column = table.column("run_date", "a window of days")
-    rows = Filter(reading.where, Window.of(reading, date_column) if date_column else None)
+    def _items(self) -> Items:
+        reading, roles, table = self._reading, self._roles, self._table
+        if self.counts:
+            day = [self.date_column] if self.date_column else []
+            convert = _each(stored.as_baskets, roles, self.date_column, table.spelling)
+            return Items([*stored.COLUMNS, *day], self._plain("a"), convert)
+        if item := self._named("item"):
+            return Items(
+                [item],
+                self._plain(item),
+                lambda batches: long.assemble(self._engine, item, roles, table.estimate_rows(self.rows), batches),
+            )
+        if reading.one_hot or reading.categorical:
+            return self._by_column()
+        paths = [path for field in table.schema for path in list_paths(field.name, field.type)]
+        nested = [paths[at] for name in reading.items for at in Names(paths).places(name)]
+        if len(reading.items) == len(nested) == 1 or (not reading.items and len(paths) == 1):
+            return self._listed((nested or paths)[0])
+        names = self._several("items") or (table.schema.names if reading.separator and len(table.schema) == 1 else [])
+        if not names or any(pa.types.is_nested(table.schema.field(name).type) for name in names):
+            raise InputError(f"the input's shape is unclear: {table.names.listed()}. Try {likely_options(table)}")
+        if len(names) > 1:
+            kinds = {self._plain(name) for name in names if table.schema.field(name).type != pa.null()}
+            kind = min(kinds, key=str) if len(kinds) == 1 else pa.string()
+            return Items(names, kind, _each(cells.side_by_side, names, kind, roles), names[1:])
+        if not is_text(kind := self._plain(names[0])):
+            raise InputError(
+                f"--items: {names[0]!r} holds {kind}, not lists; for a row per item use --basket and --item"
+            )
+        separator = reading.separator and unescaped(reading.separator)
+        return Items(names, pa.string(), _each(cells.separated, names[0], separator, roles))
 
-    def plain(name: str) -> pa.Field:
-        kind = table.schema.field(name).type
+    def _listed(self, path: str) -> Items:
+        column = max((name for name in self._table.schema.names if f"{path}.".startswith(f"{name}.")), key=len)
+        steps, kind = (
+            path[len(column) :].split(".")[1:],
+            self._table.schema.field(self._table.column(column, "--items")).type,
+        )
+        for step in steps:
+            kind = (kind.value_type if is_list(kind) else kind).field(step).type
+        kind = kind.value_type if is_list(kind) else kind
+        return Items([column], plain_type(kind), _each(cells.listed, column, steps, self._roles))
+
+    def _by_column(self) -> Items:
+        table, chosen = self._table, self._several("items")
+        taken = {*self._roles.columns, self.date_column, *table.partitions}
+        others = [name for name in table.schema.names if name not in taken]
+        index = [name for name in others if _is_index(name, name == table.names.names[0])] if not chosen else []
+        columns = [table.column(name, "--items") for name in chosen or others if name not in index]
+        if not columns:
+            raise InputError(f"no column is left to hold items; {table.names.listed()}")
+        for name in columns:
+            self._plain(name)
+        if self._reading.categorical:
+            return Items(columns, pa.string(), _each(cells.categorical, columns, self._roles), columns)
+        named = [name for name in index[:1] if name.isalpha()]
+        convert = _each(one_hot, columns, next(iter(named), "" if index else None), not chosen, self._roles)
+        return Items([*columns, *named], pa.string(), convert, [*columns, *named])
+
+    def _named(self, option: str) -> str | None:
+        name = getattr(self._reading, option)
+        return self._table.column(name, flag_of(option)) if name else None
+
+    def _several(self, option: str) -> list[str]:
+        """Columns given one by one, with commas between them, or as a range."""
+        names, found = self._table.names, []
+        for text in getattr(self._reading, option):
+            for part in [text] if names.places(text) else text.split(","):
+                ends = [part] if names.places(part) else part.split("..", 1)
+                places = [names.places(self._table.column(end, flag_of(option)))[0] for end in ends]
+                found += names.names[min(places) : max(places) + 1]
+        return list(dict.fromkeys(found))
+
+    def _plain(self, name: str) -> pa.DataType:
+        kind = self._table.schema.field(name).type
         if pa.types.is_nested(kind):
             raise InputError(f"the column {name!r} must hold text, numbers or dates, not {kind}")
-        return pa.field(name, plain_type(kind))
-
-    def shape(columns: list[str], convert: Callable[[Chunks[pa.RecordBatch]], Chunks[Raw]], kind: pa.DataType) -> Shape:
-        wanted = list(dict.fromkeys([*columns, *roles.columns]))
-        group = pa.field(roles.by, group_type(plain(roles.by).type)) if roles.by else None
-        return Shape(
-            lambda: convert(table.batches(wanted, rows)),
-            kind,
-            group,
-            pa.schema(map(plain, roles.names)) or None,
-            date_column,
-            counts,
-            None if reading.one_hot or reading.categorical else partial(table.check_files, columns[0], rows),
-        )
-
-    if counts:
-        return shape(stored.COLUMNS, lambda batches: batches.each(partial(stored.as_baskets, roles)), plain("a").type)
-    if item := named("item"):
-        assemble = lambda batches: long.assemble(engine, item, roles, table.estimate_rows(rows), batches)  # noqa: E731
-        return shape([item], assemble, plain(item).type)
-    if reading.one_hot or reading.categorical:
-        taken = {*roles.columns, date_column, *table.partitions}
-        columns = [
-            name for place, name in enumerate(table.schema.names) if name not in taken and not _index(place, name)
-        ]
-        if not columns:
-            raise InputError(f"no column is left to hold items; {table.listed()}")
-        wide = partial(cells.one_hot if reading.one_hot else cells.categorical, columns, roles)
-        return shape([plain(table.column(name, "items")).name for name in columns], lambda b: b.each(wide), pa.string())
-    items = named("items") or _only_list(table, reading)
-    kind = table.schema.field(items).type
-    if _is_list(kind):
-        return shape(
-            [items], lambda batches: batches.each(partial(cells.listed, items, roles)), plain_type(kind.value_type)
-        )
-    if not pa.types.is_string(plain(items).type):
-        raise InputError(f"--items: {items!r} holds {kind}, not lists; for a row per item use --basket and --item")
-    split = partial(cells.separated, items, reading.separator and unescaped(reading.separator), roles)
-    return shape([items], lambda batches: batches.each(split), pa.string())
+        return plain_type(kind)
 
 
-def _is_list(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+def _each(convert: Callable[..., Raw], *arguments: object) -> Callable[[Chunks[pa.RecordBatch]], Chunks[Raw]]:
+    return lambda batches: batches.each(partial(convert, *arguments))
 
 
-def _index(place: int, name: str) -> bool:
-    return bool(_INDEX.fullmatch(name.lower())) and (place == 0 or not name or name.startswith("__"))
-
-
-def _only_list(table: Table, reading: Reading) -> str:
-    lists = [field.name for field in table.schema if _is_list(field.type)]
-    if len(lists) == 1:
-        return str(lists[0])
-    if reading.separator and len(table.schema) == 1:
-        return str(table.schema.names[0])
-    raise InputError(f"the input's shape is unclear: {table.listed()}. Try {_likely(table, lists)}")
-
-
-def _likely(table: Table, lists: list[str]) -> str:
-    names = table.schema.names
-    if lists:
-        return f"--items {shlex.quote(lists[0])}"
-    if table.ragged:
-        return "--lines"
-    basket = next((name for name in names if _LIKELY_BASKET.search(name.lower())), None)
-    item = next((name for name in names if _LIKELY_ITEM.search(name.lower()) and name != basket), None)
-    if item and item.lower().endswith("s"):
-        return f"--items {shlex.quote(item)} --separator ,"
-    if basket and item:
-        return f"--basket {shlex.quote(basket)} --item {shlex.quote(item)}"
-    return "--one-hot, --lines, --categorical, or --basket COLUMN --item COLUMN"
+def _is_index(name: str, first: bool) -> bool:
+    return bool(_INDEX.fullmatch(name.lower())) and (first or not name or name.startswith("__"))

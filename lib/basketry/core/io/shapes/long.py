@@ -1,6 +1,8 @@
 """Baskets from a row for each basket and item, wherever in the input a basket's rows stand."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -73,7 +75,13 @@ def _baskets(item: str, roles: Roles, _bucket: int, chunks: Iterable[pa.RecordBa
             raise InputError(f"--weight differs within the basket {basket_name(batch.select(roles.keys), row)}")
     probabilities = batch[roles.probability].take(order) if roles.probability else None
     described = roles.of(batch.select(list(dict.fromkeys(roles.columns))).take(array(firsts)))
-    yield Raw(members.offsets, batch[item].take(order), probabilities=probabilities, **described)
+    noted = Counter(split_baskets=_in_several_groups(item, roles, batch.take(array(firsts))) if roles.by else 0)
+    yield Raw(members.offsets, batch[item].take(order), probabilities=probabilities, noted=noted, **described)
+
+
+def _in_several_groups(item: str, roles: Roles, baskets: pa.RecordBatch) -> int:
+    """How many basket numbers have a basket in more than one group."""
+    return int((np.bincount(_owners(item, replace(roles, by=None), baskets)[1]) > 1).sum())
 
 
 def _owners(item: str, roles: Roles, batch: pa.RecordBatch) -> tuple[pa.RecordBatch, np.ndarray]:

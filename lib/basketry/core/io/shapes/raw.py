@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,9 +26,11 @@ class Raw:
     """The columns that name each basket."""
     probabilities: pa.Array | None = None
     """One for each of `items`."""
+    noted: Counter[str] = field(default_factory=Counter)
+    """What the reader counted on its way, for the lake's tally."""
 
     @staticmethod
-    def of_lists(lists: pa.Array, **columns: pa.Array | None) -> Raw:
+    def of_lists(lists: pa.Array, **columns: Any) -> Raw:
         lengths = np.maximum(or_missing(pc.list_value_length(lists)), 0)
         return Raw(offsets_of(lengths), lists.flatten(), **columns)
 

@@ -13,7 +13,8 @@ from typing import IO
 import pyarrow as pa
 from pyarrow import fs
 
-from basketry.core.io.locations import Listing, Location
+from basketry.core.io.listing import Listing
+from basketry.core.io.locations import Location
 from basketry.core.io.sinks import earlier, files
 from basketry.core.io.sinks.endings import FileFormat, file_format
 from basketry.core.model.engine import Chunks

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from basketry.core.mining.constraints.syntax import Source, quoted
 from basketry.core.model.dictionary import Dictionary, or_missing
 from basketry.core.model.errors import InputError, suggestion
+from basketry.core.model.schemas import texts
 
 ITEM = "item"
 
@@ -43,10 +44,7 @@ class Attributes:
         """Find at once everything that might name an item, since each search passes over all the labels."""
         nodes = (node for source in sources for node in ast.walk(source.tree))
         names = list({name for node in nodes if (name := _item_name(node)) is not None})
-        texts = [name.encode(errors="replace") for name in names]
-        offsets = np.cumsum([0, *map(len, texts)], dtype=np.int32)
-        labels = pa.Array.from_buffers(pa.string(), len(names), [None, *map(pa.py_buffer, (offsets, b"".join(texts)))])
-        self._codes = dict(zip(names, self.items.find(labels).tolist(), strict=True))
+        self._codes = dict(zip(names, self.items.find(texts(names)).tolist(), strict=True))
 
     def code(self, source: Source, node: ast.expr) -> int:
         """The item that a constant names."""
@@ -80,7 +78,9 @@ class Attributes:
     def _load(self, key: str | None) -> Column:
         if key is None or self._table is None:
             return Column(np.arange(len(self.items)), [*self.items.labels.cast(pa.string()).to_pylist(), None])
-        cells = self._table[key].combine_chunks()
+        from basketry.core.io.lookup import column_of
+
+        cells = column_of(self._table, key, "--attributes")
         # Arrow spells a float in the fewest digits that identify it, which is the decimal that was meant.
         encoded = pc.utf8_trim_whitespace(cells.cast(pa.string())).dictionary_encode()
         absent = ("", "nan") if pa.types.is_floating(cells.type) else ("",)

@@ -1,0 +1,167 @@
+"""From a path, glob or URI to the files behind it."""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from posixpath import basename, splitext
+
+from pyarrow import fs
+
+from basketry.core.io.formats.registry import COMPRESSIONS, FORMATS, format_of
+from basketry.core.io.locations import Location
+from basketry.core.model.errors import InputError
+
+_WILDCARD = re.compile(r"[*?\[]")
+_NOTES = re.compile(r"(readme|licen[cs]e)([._-].*)?|.*\.(md|crc)", re.IGNORECASE)
+_TASK_OUTPUT = re.compile(r"(part-[\w-]*\d|\d+_\d+(_copy_\d+)?)(\.(?!crc$)\w+)*")
+"""How Hadoop, Hive and Spark name the files of a table."""
+_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi", "_spark_metadata": "Spark streaming", "metadata": "Iceberg"}
+_LOG = re.compile(r"(.*?)/(_delta_log|\.hoodie|_spark_metadata|metadata(?=/[^/]*\.metadata\.json))(/|$)")
+
+
+@dataclass(frozen=True)
+class File:
+    location: Location
+    size: int
+    modified: int
+    folders: tuple[str, ...] = ()
+    """Those between the input's path and the file."""
+
+    @property
+    def name(self) -> str:
+        return self.location.uri
+
+    @property
+    def compression(self) -> str | None:
+        return COMPRESSIONS.get(splitext(self.location.path)[1].lower())
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The input: `files` of one format under `root`, or the Delta table at `root`."""
+
+    root: Location
+    format: str
+    files: tuple[File, ...] = ()
+    pattern: str | None = None
+    version: int | None = None
+    """Of a Delta table, if not the newest."""
+    passed_over: int = 0
+    """How many other files lie there, not counting writers' markers."""
+
+    def fingerprint(self) -> str:
+        listed = repr([(file.name, file.size, file.modified) for file in self.files])
+        return hashlib.sha256(listed.encode()).hexdigest()[:16]
+
+    def overlaps(self, target: Location) -> bool:
+        """Whether writing there would replace the input, or add to it."""
+        if target.holds(self.root) or any(target.holds(file.location) for file in self.files):
+            return True
+        return self.root.holds(target) and (self.pattern is None or _matches(target.path, self.pattern))
+
+
+def list_input(text: str, given: str | None = None) -> Listing:
+    if not text:
+        raise InputError("the input path is empty")
+    root = Location.of(text)
+    pattern = root.path if _WILDCARD.search(root.path) and not root.exists() else None
+    if pattern:
+        root = Location(root.scheme, _WILDCARD.split(pattern)[0].rpartition("/")[0] or "/")
+    if not root.exists():
+        raise InputError(f"{text} does not exist")
+    if root.is_delta():
+        if pattern:
+            raise InputError(f"{text} picks files from a Delta table, where old ones linger: give {root.uri}")
+        return Listing(root, "delta")
+    if given == "delta":
+        raise InputError(f"{text} is not a Delta table")
+    found = [root.info()] if root.info().is_file else _walk(root, pattern)
+    chosen: dict[str, list[File]] = {}
+    passed_over = 0
+    for info in found:
+        *folders, name = info.path[len(root.path) :].removeprefix("/").split("/")
+        file = File(Location(root.scheme, info.path), info.size, info.mtime_ns or 0, tuple(folders))
+        if any(map(_hidden, (*folders, name))):
+            passed_over += bool(format_of(name))
+        elif not _NOTES.fullmatch(name) and (kind := given or format_of(name or text) or _format_within(file)):
+            chosen.setdefault(kind, []).append(file)
+        else:
+            passed_over += 1
+    if len(chosen) > 1:
+        raise InputError(f"{text} mixes {' and '.join(sorted(chosen))} files: choose with a glob")
+    if not chosen:
+        raise InputError(f"{text} has no file of a known format: name it with --format ({', '.join(FORMATS)})")
+    ((kind, files),) = chosen.items()
+    if kind == "parquet" and files[0].location != root:
+        _refuse_part_of_table(root, files)
+    return Listing(root, kind, tuple(files), pattern, passed_over=passed_over)
+
+
+def _format_within(file: File) -> str | None:
+    """For a file whose name does not tell. One that is named like a table's part must not be passed over."""
+    if not file.size or format_of(file.name):
+        return format_of(file.name)
+    with suppress(OSError), file.location.filesystem.open_input_file(file.location.path) as stream:
+        if stream.read(4) == b"PAR1":
+            return "parquet"
+    if _TASK_OUTPUT.fullmatch(file.location.path.rpartition("/")[2]):
+        raise InputError(f"{file.name} is of no known format: name it with --format, or leave it out with a glob")
+    return None
+
+
+def _walk(root: Location, pattern: str | None) -> list[fs.FileInfo]:
+    filesystem = root.filesystem
+    if pattern and not root.scheme:
+        found = filesystem.get_file_info(glob.glob(pattern, recursive=True))  # noqa: PTH207
+        folders = [info.path for info in found if not info.is_file]
+    else:
+        found, folders = [], [root.path]
+    for folder in folders:
+        found += filesystem.get_file_info(fs.FileSelector(folder, recursive=True))
+    wanted = {info.path: info for info in found if not pattern or _matches(info.path, pattern)}
+    for path in wanted:
+        if log := _LOG.match(path, len(root.path)):
+            raise _logged(Location(root.scheme, root.path + log[1]), log[2])
+    return [info for _, info in sorted(wanted.items()) if info.is_file]
+
+
+def _refuse_part_of_table(root: Location, files: list[File]) -> None:
+    """A glob, or the path of one partition, would hide the log that says which files count."""
+    one_each = {file.folders[:3]: file.location.path for file in files}.values()
+    above = {str(folder) for path in one_each for folder in PurePosixPath(path).parents}
+    filesystem = root.filesystem
+    for table in sorted((folder for folder in above - {".", "/"} if "=" not in basename(folder)), key=len)[:100]:
+        with suppress(OSError):  # Credentials may reach no further than the input.
+            logs = [f"{table}/{log}" for log in _LOGS if log != "metadata"]
+            if f"{table}/data" in above:
+                logs += [info.path for info in filesystem.get_file_info(fs.FileSelector(f"{table}/metadata", True))]
+            for info in filesystem.get_file_info(logs):
+                if info.type != fs.FileType.NotFound and (log := _LOG.match(info.path)):
+                    raise _logged(Location(root.scheme, log[1]), log[2])
+
+
+def _logged(table: Location, log: str) -> InputError:
+    cure = "give that path" if log == "_delta_log" else "load it in Spark, and pass the DataFrame to basketry.read"
+    return InputError(f"the files are those of the {_LOGS[log]} table {table.uri}, where old ones linger: {cure}")
+
+
+def _hidden(name: str) -> bool:
+    """Writers keep markers, checksums, locks and unfinished files under such names."""
+    return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
+
+
+def _matches(path: str, pattern: str) -> bool:
+    """Whether the glob names this path, or a folder above it."""
+    parts = ("(?:[^/]+/)*" if part == "**" else _glob_part(part) + "/" for part in pattern.split("/"))
+    return re.match("".join(parts), path + "/") is not None
+
+
+def _glob_part(part: str) -> str:
+    chunks = re.split(r"(\*+|\?|\[[^]]+\])", part)
+    wildcards = [{"*": "[^/]*", "?": "[^/]"}.get(p[0], p.replace("[!", "[^")) for p in chunks[1::2]]
+    return "".join(re.escape(text) + wildcard for text, wildcard in zip(chunks[::2], [*wildcards, ""], strict=True))
