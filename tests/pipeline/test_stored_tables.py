@@ -138,7 +138,7 @@ def test_a_bad_section_is_named_and_nothing_is_written(cli, sections, cause):
 def test_part_of_a_sections_table_is_not_read_behind_its_back(cli):
     run(cli, {"rules": RULES}, *FIRST)
     sections = {"rules": RULES, "recommend": {"rules": "gold/rules/run_date=2026-01-01"}}
-    assert "the run reads" in run(cli, sections, *FIRST, code=2)
+    assert "gold/rules, where old ones linger" in run(cli, sections, *FIRST, code=2)
 
 
 def test_too_few_baskets_write_nothing(cli):

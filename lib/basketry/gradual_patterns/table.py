@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.io.lookup import column_of
 from basketry.core.model.errors import InputError, first_line, suggestion
 from basketry.core.model.schemas import numbers
 
@@ -34,7 +35,7 @@ def ranked(table: pa.Table, wanted: Sequence[str]) -> Ranked:
     columns, skipped = {}, []
     for name in sorted(named or known):
         try:
-            columns[name] = _values(table[name].combine_chunks(), bool(named))
+            columns[name] = _values(column_of(table, name, "--columns"), bool(named))
         except (pa.ArrowInvalid, TypeError) as error:
             if named:
                 raise InputError(f"--columns: {name!r} is not numeric: {first_line(error)[:200]}") from error

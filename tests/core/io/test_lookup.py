@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 import basketry
-from tests.support.inputs import refusal, saved
+from tests.support.inputs import saved
 
 
 def names(baskets, labels):
@@ -39,7 +39,8 @@ def test_codes_that_only_look_alike_do_not_match():
 
 def test_a_table_that_matches_no_item_is_refused():
     table = {"name": ["Fig"], "item": ["a"]}
-    assert "--labels matches no item: its first column, 'name'" in refusal([["a"]], labels=table)
+    with pytest.raises(basketry.InputError, match="labels matches no item: its first column, 'name'"):
+        names([["a"]], table)
     with pytest.raises(basketry.InputError, match="attributes matches no item"):
         basketry.read([["a"]]).itemsets(min_count=1, attributes=table, constraint="size >= 1 and all(item != 'b')")
 

@@ -42,10 +42,10 @@ def read_lookup(source: Any, items: Dictionary, option: str) -> pa.Table:
     return values.take(pa.array(first, mask=first == len(codes)))
 
 
-def read_names(source: Any, items: Dictionary) -> pa.Array:
+def read_names(source: Any, items: Dictionary, must_match: bool) -> pa.Array:
     """Each item's name: the second cell of its first row."""
     _, rows = _about_items(source, items, "--labels")
-    first = _first_rows(_codes(rows, items, "--labels"), len(items))
+    first = _first_rows(_codes(rows, items, "--labels", must_match), len(items))
     return clean(rows.column(1).combine_chunks().cast(pa.string())).take(pa.array(first, mask=first == len(rows)))
 
 
@@ -82,9 +82,9 @@ def _about_items(source: Any, items: Dictionary, option: str) -> tuple[Table, pa
     return table, rows
 
 
-def _codes(rows: pa.Table, items: Dictionary, option: str) -> np.ndarray:
+def _codes(rows: pa.Table, items: Dictionary, option: str, must_match: bool = True) -> np.ndarray:
     codes = items.find(rows.column(0).combine_chunks())
-    if len(items) and not (codes >= 0).any():
+    if must_match and len(items) and not (codes >= 0).any():
         own = f"begins with {rows.column(0)[0].as_py()!r}" if len(rows) else "is empty"
         raise InputError(
             f"{option} matches no item: its first column, {rows.column_names[0]!r}, {own}, "

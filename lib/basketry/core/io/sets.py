@@ -36,7 +36,7 @@ def _open(source: Any, by: str | None) -> Source:
         from basketry.core.io.finished import at_last_date
 
         source = at_last_date(source)
-    shapes: list[dict[str, Any]] = [{}] if kind == "dat" else [{"items": "items"}, {"lines": kind == "csv"}]
+    shapes: list[dict[str, Any]] = [{}] if kind == "dat" else [{"items": ("items",)}, {"lines": kind == "csv"}]
     *likelier, last = (Reading(**shape, by=column) for column in dict.fromkeys([by, None]) for shape in shapes)
     engine = LocalEngine(threads=1)
     for reading in likelier:

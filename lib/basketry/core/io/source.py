@@ -67,11 +67,17 @@ class Source:
         return {"baskets": lake.total, "items": len(lake.items), **dropped, **{key: n for key, n in rare.items() if n}}
 
     def names(self, items: Dictionary) -> pa.Array | None:
-        if self._labels is None or items.names is not None:
-            return items.names
+        """The names of a result's items. These, or else the baskets' items, must have some."""
+        known = self.load().items.names
+        matched = known is None or known.null_count < len(known)
+        return items.names if matched and items.names is not None else self._read_names(items, not matched)
+
+    def _read_names(self, items: Dictionary, must_match: bool) -> pa.Array | None:
+        if self._labels is None:
+            return None
         from basketry.core.io.lookup import read_names
 
-        return read_names(self._labels, items)
+        return read_names(self._labels, items, must_match)
 
     def _load(self, deadline: float | None) -> Lake:
         rows = self._rows()
@@ -82,7 +88,7 @@ class Source:
             chunks = chunks.each(with_item_counts)
         lake = Lake.load(self.engine, chunks, self.item_type, self.holds_counts)
         self._check(lake)
-        items = replace(lake.items, names=self.names(lake.items))
+        items = replace(lake.items, names=self._read_names(lake.items, False))
         return replace(lake, items=items, group=self.group, keys=self.keys, uncertain=bool(self._reading.probability))
 
     def _open_lines(self, reading: Reading) -> None:
