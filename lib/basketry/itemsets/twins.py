@@ -40,12 +40,13 @@ def row_kinds(rows: Rows) -> np.ndarray:
 
 
 def twin_classes(rows: Rows, constraints: Constraints) -> Rows:
-    """The ranks of each class of twins that the constraints do not tell apart."""
+    """The ranks of each class of twins that the constraints do not tell apart, in the order of their first ranks."""
     width = len(constraints.profiles)
     alone = np.zeros(width, np.int64)
     alone[constraints.required] = 1 + constraints.required
     classes = numbered(row_kinds(rows.transpose(width)), constraints.profiles, constraints.banned, alone)
-    return Rows.grouping(classes, int(classes.max(initial=-1)) + 1)
+    members = Rows.grouping(classes, int(classes.max(initial=-1)) + 1)
+    return members.take(np.argsort(members.items[members.offsets[:-1]]))
 
 
 def without_late_twins(rows: Rows, codes: np.ndarray, constraints: Constraints, most: int) -> Rows:

@@ -1,10 +1,14 @@
 """Compiled kernels are reused, but never after an upgrade has changed their source."""
 
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import basketry
 
 pytestmark = pytest.mark.slow
 
@@ -58,3 +62,9 @@ def test_a_change_to_what_is_inlined_compiles_afresh_and_removes_the_older_kerne
         "caller.nbi",
     ]
     assert not index.exists()
+
+
+def test_one_module_holds_all_that_is_private_to_numba():
+    private = re.compile(r"\bnumba\.(?!extending\b)\w|\.make_array\(|\.call_conv\b|\.codegen\(")
+    sources = Path(basketry.__file__).parent.rglob("*.py")
+    assert [path.name for path in sources if private.search(path.read_text())] == ["numba_internals.py"]
