@@ -473,8 +473,9 @@ def gradual(
     table: Any, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
     columns: str | Iterable[str] = (), min_size: int = 2, max_size: int | None = None,
     solver: Literal['search', 'cdcl'] = 'search', seed: int = 0, limit: int | None = None, timeout: float | None = None,
-    where: str | None = None, format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
-    delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+    where: str | None = None, date_format: str | None = None, decimal: Literal['.', ','] | None = None,
+    format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
+    encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
     engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
     memory: str | None = None,
 ) -> Result:
@@ -495,6 +496,8 @@ def gradual(
         limit: Stop after this many rows.
         timeout: Stop after this long, keeping what was found.
         where: Keep the rows that meet this condition.
+        date_format: How dates in text are spelt, such as %d/%m/%Y.
+        decimal: The decimal mark of numbers in text.  [default: found]
         format: The files' format, if their names do not tell.
         delimiter: What stands between a CSV's cells.  [default: found]
         encoding: The encoding of text files.

@@ -121,3 +121,13 @@ def test_a_program_ends_with_a_stream_unfinished():
         "from basketry import read; next(s := read([range(25)], threads=2).itemsets(kind='all', min_count=1).batches())"
     )
     assert subprocess.run([sys.executable, "-c", script], timeout=120, check=False).returncode == 0
+
+
+def test_the_summary_remarks_on_files_passed_over_and_baskets_in_several_groups(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("r,p,aisle\n1,tea,x\n1,jam,y\n2,tea,x\n")
+    ask = "pairs", tmp_path, "--basket", "r", "--item", "p", "--min-count", 1
+    plain = cli(*ask).err
+    assert "2 baskets" in plain and "passed_over" not in plain and "split_baskets" not in plain
+    (tmp_path / "README.md").write_text("Sales")
+    remarked = cli(*ask, "--by", "aisle").err
+    assert "passed_over: 1 (" in remarked and "split_baskets: 1 (" in remarked

@@ -99,3 +99,11 @@ def test_tables_with_nothing_to_find():
 def test_a_formula_that_is_too_large_is_refused():
     with pytest.raises(basketry.InputError, match="use solver='search'"):
         basketry.gradual(pa.table({"a": np.arange(5000), "b": np.arange(5000)}), min_support=0.1, solver="cdcl")
+
+
+def test_a_number_with_two_readings_waits_for_its_decimal_mark(tmp_path):
+    (tmp_path / "a.csv").write_text("age;pay\n20;950\n25;NA\n27;\n30;1.200\n")
+    with pytest.raises(basketry.InputError, match=r"1\.2 or 1200.* decimal$"):
+        basketry.gradual(tmp_path / "a.csv", min_count=2)
+    for mark, rising in ((",", ["age", "pay"]), (".", ["age"])):
+        assert basketry.gradual(tmp_path / "a.csv", min_count=2, decimal=mark).to_arrow()["up"].to_pylist() == [rising]

@@ -8,7 +8,7 @@ from basketry.core.model.errors import InputError
 from basketry.core.model.options import Options, Share, about
 from basketry.core.model.thresholds import Threshold
 
-READING = "where", "format", "delimiter", "encoding", "skip_rows", "sheet"
+READING = "where", "date_format", "decimal", "format", "delimiter", "encoding", "skip_rows", "sheet"
 
 
 class Gradual(Threshold, frozen=True, kw_only=True):

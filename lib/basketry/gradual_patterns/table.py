@@ -10,13 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.io.lookup import column_of
+from basketry.core.io.written.cells import filled
 from basketry.core.model.errors import InputError, first_line, suggestion
 from basketry.core.model.schemas import numbers
 
 MAX_COLUMNS = 1_000
 MISSING = 0
-
-_NO_VALUE = r"^(|na|n/a|nan|null|none|\?)$"
 
 
 class Ranked(NamedTuple):
@@ -57,9 +56,7 @@ def _values(column: pa.Array, named: bool) -> pa.Array:
     if pa.types.is_dictionary(kind):
         return _values(column.dictionary_decode(), named)
     if kind in (pa.string(), pa.large_string(), pa.string_view()):
-        text = pc.utf8_trim_whitespace(column.cast(pa.string()))
-        absent = pc.match_substring_regex(text, _NO_VALUE, ignore_case=True)
-        text = pc.if_else(absent, pa.nulls(len(text), pa.string()), text)
+        text = filled(column)
         try:
             return text.cast(pa.int64())
         except pa.ArrowInvalid:
