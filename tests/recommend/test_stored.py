@@ -37,9 +37,9 @@ def test_each_basket_gets_its_groups_rules(read, tmp_path):
     assert offered(result, "country", "item") == [("f", "c"), ("u", "b")]
 
 
-@pytest.mark.parametrize("name", ["r.csv", "r.jsonl", "r.tsv.gz", "r.parquet", "table"])
+@pytest.mark.parametrize("name", ["r.csv", "r.jsonl", "r.json", "r.tsv.gz", "r.parquet", "table"])
 @pytest.mark.parametrize(
-    "groups", [["x", "y", "007", None], [-1, 0, 7, None], [date(2026, 1, 1), date(2026, 1, 2)], [True, False]]
+    "groups", [["-x", "'=y", "007", None], [-1, 0, 7, None], [date(2026, 1, 1), date(2026, 1, 2)], [True, False]]
 )
 def test_stored_groups_give_what_mining_them_does(tmp_path, name, groups):
     rows = [(group, basket) for seed, group in enumerate(groups) for basket in random_baskets(seed, most_items=5)]
@@ -66,3 +66,9 @@ def test_rules_without_groups_serve_every_group():
     )
     result = basketry.read(CARTS, by="country").recommend(rules=stored)
     assert offered(result, "country", "item") == [("f", "z"), ("u", "z"), ("x", "z")]
+
+
+@pytest.mark.parametrize("name", ["r.csv", "r.parquet", "table"])
+def test_a_result_without_rules_recommends_nothing(tmp_path, name):
+    basketry.read(SALES).rules(min_count=99, min_confidence=1).write(tmp_path / name)
+    assert basketry.read(CARTS).recommend(rules=tmp_path / name).count() == 0

@@ -47,7 +47,7 @@ class Commit:
 
     @property
     def predicate(self) -> str | None:
-        return self.run_date and on(self.run_date) + (f" AND {self.among}" if self.among else "")
+        return " AND ".join(filter(None, [on(self.run_date), self.among])) if self.run_date else None
 
 
 @dataclass(frozen=True)

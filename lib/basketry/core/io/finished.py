@@ -118,7 +118,7 @@ def scan(table: DeltaTable, columns: Sequence[str], day: date | None) -> Iterato
     """One date's rows, or all, in the table's declared types: deltalake's view types suit few Arrow functions."""
     schema = pa.schema(map(delta.schema_of(table).field, columns))
     try:
-        stream = table.scan(list(columns), day and delta.on(day))
+        stream = table.scan(list(columns), delta.on(day) if day else None)
         yield from coalesce(batch.cast(schema) for batch in pa.RecordBatchReader.from_stream(stream))
     except (DeltaError, OSError, pa.ArrowException) as error:
         raise InputError(f"cannot read the Delta table {table.table_uri}: {first_line(error)}") from error

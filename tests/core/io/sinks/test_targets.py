@@ -82,6 +82,17 @@ def test_a_name_that_cannot_be_kept_to_is_refused(cli, tmp_path, monkeypatch, na
     assert [entry.name for entry in tmp_path.iterdir()] == ["in.dat"]
 
 
+@pytest.mark.parametrize("scheme", ["dbfs", "hdfs", "file"])
+def test_a_scheme_with_one_slash_is_no_local_folder(cli, tmp_path, monkeypatch, scheme):
+    monkeypatch.chdir(tmp_path)
+    for name in ("ARROW_LIBHDFS_DIR", "HADOOP_HOME", "JAVA_HOME"):  # So that no HDFS client is found.
+        monkeypatch.setenv(name, str(tmp_path))
+    Path("in.dat").write_text("a b\n")
+    done = cli("pairs", "in.dat", "--min-count", 1, "--out", f"{scheme}:{tmp_path}/gold")
+    made = [entry.name for entry in tmp_path.iterdir() if entry.is_dir()]
+    assert (done.code, made) == ((0, ["gold"]) if scheme == "file" else (2, []))
+
+
 def test_a_last_slash_asks_for_a_table(tmp_path):
     pairs().write(f"{tmp_path}/x.xlsx/")
     assert len(rows_of(tmp_path / "x.xlsx")) == 2
