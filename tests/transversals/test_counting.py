@@ -15,10 +15,10 @@ def count(baskets, **options):
     return baskets.transversals(count=True, **options).count()
 
 
-@pytest.mark.parametrize("work", [diagrams.ENDLESS, 0], ids=["diagram", "search"])
+@pytest.mark.parametrize("work", [[diagrams.ENDLESS], []], ids=["diagram", "search"])
 def test_both_methods_equal_brute_force(work, monkeypatch):
     monkeypatch.setattr(counting, "_GLANCE", 0)
-    monkeypatch.setattr(counting, "_by_diagram", lambda factor, _, *limits: diagrams.count(factor, work, *limits))
+    monkeypatch.setattr(counting, "_expected_work", lambda tree, run: work)
     for edges, options, answers in map(problem, range(40)):
         assert count(basketry.read(edges), **options) == len(answers), edges
 

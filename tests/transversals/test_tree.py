@@ -22,9 +22,9 @@ def test_a_search_with_a_small_pool_finds_the_same_answers():
 
 
 def test_searches_that_would_pass_the_memory_are_refused_with_enough():
-    edges = Rows.of(np.arange(0, 400_001, 2), np.arange(400_000))
-    tree = Tree.of(Hypergraph(edges, np.arange(400_000)))
-    with pytest.raises(InputError, match="200,000 baskets would not fit") as refusal:
+    edges = Rows.of(np.arange(0, 1_200_001, 2), np.arange(1_200_000))
+    tree = Tree.of(Hypergraph(edges, np.arange(1_200_000)))
+    with pytest.raises(InputError, match="600,000 baskets would not fit") as refusal:
         tree.within(LocalEngine(threads=8, memory=100 << 20))
-    enough = int(re.search(r"--memory (\d+)MB", str(refusal.value))[1]) << 20
+    enough = int(re.search(r"--memory (\d+)GB", str(refusal.value))[1]) << 30
     assert 8 * tree.within(LocalEngine(threads=8, memory=enough)).pool <= enough // 8

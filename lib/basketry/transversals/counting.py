@@ -13,7 +13,8 @@ from functools import partial
 
 import numpy as np
 
-from basketry.core.model.engine import Engine, Split, never
+from basketry.core.mining.memory import Room
+from basketry.core.model.engine import Engine, Split
 from basketry.core.model.errors import InputError
 from basketry.core.model.run import Run
 from basketry.core.native.jit import bare, u
@@ -30,7 +31,8 @@ Sizes = Counter[int]
 MAX_NODES = 10**13
 """A search that must visit more would take a core over a week."""
 
-_GLANCE = PAUSE // 16
+_GLANCE, _BRIEF = PAUSE // 16, PAUSE // 3
+"""Every search is tried for a glance. One that looks brief is then finished, which is quicker than starting tasks."""
 _WIDTHS = 4, 32, 128
 _FEW_NODES = 10**6
 _SMALL = 2**62
@@ -54,46 +56,50 @@ def product(engine: Engine, factors: list[Factor], run: Run) -> int:
 
 def _sizes(engine: Engine, factors: list[Factor], run: Run) -> list[Sizes]:
     sizes, hard = [Sizes() for _ in factors], {}
+    # Diagrams give no lower bound on the way, so they leave the search a quarter of the time.
+    trial = replace(run, deadline=run.deadline and (time.time() + 3 * run.deadline) / 4)
     for number, factor in enumerate(factors):
         if run.out_of_time():
             break
         tree, twins = Tree.of(factor.graph).within(engine), factor.twins if factor.has_twins else None
-        search = Mmcs(tree, collects=factor.has_twins)
-        sizes[number] = sum((_found(search, twins) for _ in search.pauses(never, _GLANCE)), Sizes())
-        if not search.done:
+        sizes[number], whole = _on_driver(factor, tree, twins, Room.of(engine).size // 2, trial)
+        if not whole:
             hard[number] = tree, twins
-    # Diagrams give no lower bound on the way, so they leave the search a quarter of the time.
-    trial = replace(run, deadline=run.deadline and (time.time() + 3 * run.deadline) / 4)
-    for number, (tree, _) in list(hard.items()):
-        if (exact := _by_diagram(factors[number], tree, engine.memory, trial)) is not None:
-            sizes[number] = exact
-            del hard[number]
     for number, found in by_search(engine, hard, run).items():
         sizes[number] = max(found, sizes[number], key=Sizes.total)
     return sizes
 
 
-def _by_diagram(factor: Factor, tree: Tree, memory: int, run: Run) -> Sizes | None:
-    """None leaves the factor to the search. If that would never end, the count is refused.
+def _on_driver(factor: Factor, tree: Tree, twins: np.ndarray | None, memory: int, run: Run) -> tuple[Sizes, bool]:
+    """What a brief search or a diagram finds, and whether that is all."""
+    search, sizes, tried = Mmcs(tree, collects=twins is not None), Sizes(), 0.0
+    sizes = sum((_found(search, twins) for _ in search.pauses(work=_GLANCE)), sizes)
+    for expected in () if search.done else _expected_work(tree, run):
+        if expected < _BRIEF:
+            sizes = sum((_found(search, twins) for _ in search.pauses(work=2 * _BRIEF)), sizes)
+        elif expected > 4 * tried:
+            if (exact := diagrams.count(factor, expected, memory, run)) is not None:
+                return exact, True
+            tried = expected
+    return sizes, search.done
+
+
+def _expected_work(tree: Tree, run: Run) -> Iterator[float]:
+    """Better and better estimates of the search's work. If the last says that it would never end, it is refused.
 
     Narrow walks tend to underrate a tree, so while they cost little beside what they foresee, wider ones follow.
     """
-    tried = 0.0
     for width in _WIDTHS:
         search = forecast(tree, width, lambda walk: walk.nodes.sum(), _FEW_NODES, 1000 * MAX_NODES, run)
-        expected = min(diagrams.ENDLESS, search.walk.work.sum() if search.work < LONGEST_WALK else math.inf)
-        if expected > 4 * tried:
-            if (sizes := diagrams.count(factor, expected, memory, run)) is not None:
-                return sizes
-            tried = expected
-        if (search.work > expected / 1000 and search.walk.nodes.sum() < MAX_NODES) or search.work >= LONGEST_WALK:
+        hopeless, unfinished = search.walk.nodes.sum() > MAX_NODES, search.work >= LONGEST_WALK
+        yield (expected := min(diagrams.ENDLESS, math.inf if unfinished or hopeless else search.walk.work.sum()))
+        if unfinished or (1000 * search.work > expected and not hopeless):
             break
-    if search.walk.nodes.sum() > MAX_NODES and run.deadline is None:
+    if hopeless and run.deadline is None:
         raise InputError(
             f"an exact count is estimated to need more than {MAX_NODES:.0e} steps: "
             "add --estimate, or --timeout for a lower bound"
         )
-    return None
 
 
 def by_search(engine: Engine, trees: dict[int, tuple[Tree, np.ndarray | None]], run: Run) -> dict[int, Sizes]:

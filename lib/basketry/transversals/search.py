@@ -141,9 +141,11 @@ def _walk(tree: Tree, node: Node, buffer: int) -> Walk:
 def _leaves(tree: Tree, size: int) -> Leaves:
     """Room for `size` items, and for the records that may come before the search can pause."""
     spare = 66 * (tree.height + 64) + tree.width
-    offsets, items = np.empty((2, size + 68), np.int64), np.empty((2, size + spare), np.int32)
-    offsets[:, 0] = 0
-    return Leaves(offsets[0], items[0], offsets[1], items[1], np.empty(size + 68))
+    # Apart, each array is too small for huge pages, whose clearing would take longer than most searches.
+    stem_offsets, tip_offsets = np.empty(size + 68, np.int64), np.empty(size + 68, np.int64)
+    stem_offsets[0] = tip_offsets[0] = 0
+    stems, tips = np.empty(size + spare, np.int32), np.empty(size + spare, np.int32)
+    return Leaves(stem_offsets, stems, tip_offsets, tips, np.empty(size + 68))
 
 
 def _wide(tree: Tree, node: Node) -> cover.Wide:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.mining import memory
+from basketry.core.mining.memory import Room
 from basketry.core.model.engine import Engine
 from basketry.core.native.bits import ALL, pack, words_for
 from basketry.transversals.bitsets import Bitsets, by_column, by_row
@@ -83,6 +83,5 @@ class Tree(NamedTuple):
         """
         pool = 4 * self.edges
         needed = 8 * pool + 12 * self.longest_trail + 4 * (self.most_branches + self.edges) + 128 * self.height
-        together = needed * 3 * engine.shared_memory / max(engine.memory, 1)
-        memory.require(engine, together, f"the search of {self.edges:,} baskets", "read fewer baskets")
+        Room.of_task(engine).require(needed, f"the search of {self.edges:,} baskets", "read fewer baskets")
         return self._replace(pool=max(pool + (0 if in_order else (engine.memory - needed) // 8), _LEAST_POOL))

@@ -14,14 +14,14 @@ from basketry.transversals.diagrams.table import NO, YES
 from basketry.transversals.factors import Factor
 from basketry.transversals.hypergraph import Hypergraph
 
-ENDLESS = 3e12
+ENDLESS = 6e12
 """A search that takes still longer earns the diagrams no more work, so that a hopeless count is refused in time."""
 
 _STEP_WORK, _ENTRY_WORK, _START_WORK = 150, 45, 1_000_000
 """What a step takes, and sorting the edges, in the search's units of work."""
-_SHARE = 32
+_SHARE = 64
 """Diagrams may take the search's expected work over this, which is all that is lost if they fail."""
-_STRUCTURED, _FAVOUR = 24, 16
+_STRUCTURED, _FAVOUR = 24, 32
 """Edges with so many entries for each node of their diagram promise a small answer, and get so many times the work."""
 _INTEGER_BYTES = 48
 _CHUNK_BYTES = 1 << 22
@@ -69,21 +69,23 @@ def _race(graph: Hypergraph, search_work: float, memory: int, run: Run) -> tuple
 def _attempt(
     graph: Hypergraph, order_of: Callable[[Hypergraph], np.ndarray], start: int, memory: int
 ) -> Generator[float, None, tuple[Diagram, np.ndarray]]:
-    """Yields the work that it is to be charged."""
-    order = order_of(graph)
-    edges = yield from _priced(dual.of_edges(graph.edges, order, memory), 0)
-    favour = _FAVOUR if _STRUCTURED * len(edges.nodes) < len(graph.edges.items) else 1
-    yield start / favour
-    return (yield from _priced(dual.minimal_transversals(edges, memory), _STEP_WORK / favour)), order
+    """Yields the work that it is to be charged. Its start is free unless the edges turn out to have no structure."""
+    order, few, nodes = order_of(graph), len(graph.edges.items) // _STRUCTURED, 0
+
+    def for_edges(added: int) -> float:
+        nonlocal nodes
+        nodes += added
+        return 0 if nodes <= few else _STEP_WORK * added + start * (nodes - added <= few)
+
+    edges = yield from _charged(dual.of_edges(graph.edges, order, memory), for_edges)
+    price = _STEP_WORK / (_FAVOUR if len(edges.nodes) <= few else 1)
+    return (yield from _charged(dual.minimal_transversals(edges, memory), lambda steps: price * steps)), order
 
 
-def _priced(steps: Building, price: float) -> Generator[float, None, Diagram]:
-    """The last steps are free, so that a finished diagram is never dropped."""
+def _charged(building: Building, work_of: Callable[[int], float]) -> Generator[float, None, Diagram]:
     try:
-        owed = next(steps)
         while True:
-            owed, due = next(steps), owed
-            yield price * due
+            yield work_of(next(building))
     except StopIteration as finished:
         return finished.value
 

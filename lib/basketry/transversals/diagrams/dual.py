@@ -47,7 +47,7 @@ class Diagram(NamedTuple):
 
 
 Building = Generator[int, None, Diagram]
-"""Yields the steps that it has taken since its last pause."""
+"""At each pause it yields the steps since the last: the nodes added for edges, and later the calls of `apply`."""
 
 
 def of_edges(edges: Rows, order: np.ndarray, memory: int) -> Building:
@@ -89,7 +89,8 @@ def _filled(add: Callable[[Table], None], inputs: int, levels: int, memory: int)
         progress.steps = pause
         add(table)
         taken = int(pause - progress.steps)
-        yield taken
+        if progress.done < inputs:
+            yield taken
         steps, pause = steps + taken, min(pause + taken // 4, _PAUSE)
     return table.nodes[: progress.used].copy()
 
@@ -101,13 +102,13 @@ def _add_edges(edges: Rows, siblings: np.ndarray, table: Table) -> None:
     while progress.done < len(edges.weights) and not must_pause(table):
         edge = len(edges.weights) - 1 - progress.done
         start, length = edges.offsets[edge], edges.offsets[edge + 1] - edges.offsets[edge]
-        shared, node = _shared_with_previous(edges, edge), YES
+        shared, node, used = _shared_with_previous(edges, edge), YES, progress.used
         siblings[length] = NO  # Edges that go on from here hold this one, and change no answer.
         for k in range(length - 1, shared - 1, -1):
             node, siblings[u(k)] = make(table, edges.items[u(start + k)], siblings[u(k)], node, True), NO
         siblings[shared] = node
         progress.done += 1
-        progress.steps -= length - shared
+        progress.steps -= progress.used - used
 
 
 @step
