@@ -198,3 +198,11 @@ def test_an_odd_output_path_takes_dates_reruns_and_a_report(cli, output):
     assert said.count("kept from an earlier run") == 3
     assert len(rows_of(f"{output}/runs")) == 6
     assert "Rules" in text_of(draw(cli, Path(output).absolute()))
+
+
+def test_a_table_of_results_as_an_input_is_its_last_finished_date(cli):
+    for day in (FIRST, SECOND):
+        run(cli, {"itemsets": {"min_count": 1}}, *day)
+    days = [row["run_date"].day for row in rows_of("gold/itemsets")]
+    assert basketry.read("gold/itemsets").summary["baskets"] == days.count(2) < len(days)
+    assert basketry.read("gold/itemsets", where="run_date < '2026-01-02'").summary["baskets"] == days.count(1)

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import takewhile
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 
 from basketry.core.io import delta
+from basketry.core.io.listing import Listing
 from basketry.core.io.locations import Location
+from basketry.core.io.options import Reading
 from basketry.core.model.batches import coalesce
 from basketry.core.model.errors import InputError, first_line
 
@@ -68,6 +71,16 @@ def at_last_date(source: Any, until: date | None = None) -> Any:
     if run and run["rows"] and day not in days_of(table):
         raise no_longer(location, day)
     return Snapshot(location, table.version(), day)
+
+
+def one_date(listing: Listing, reading: Reading) -> tuple[Listing, Reading]:
+    """A pipeline's table as an input is its last finished date, unless the options name `run_date` themselves."""
+    named = delta.RUN_DATE in f"{reading.where} {reading.by} {reading.date_column} {reading.basket}".lower()
+    last = None if named else at_last_date(listing.root.uri)
+    if not isinstance(last, Snapshot):
+        return listing, reading
+    where = f"{delta.RUN_DATE} = '{last.day}'" + (f" AND ({reading.where})" if reading.where else "")
+    return replace(listing, version=last.version), msgspec.structs.replace(reading, where=where)
 
 
 def _written_days(location: Location, table: DeltaTable) -> set[date]:

@@ -119,6 +119,11 @@ class Source:
         if (lists := matrix_as_lists(source, reading.one_hot)) is not None:
             source, reading = lists, msgspec.structs.replace(reading, one_hot=False)
         table = open_table(self.engine, source, reading)
+        if reading.format == "delta" and not counts.is_counts(table.schema):
+            from basketry.core.io.finished import one_date
+
+            dated, reading = one_date(source, reading)
+            table = table if dated == source else open_table(self.engine, dated, reading)
         shape = Shape(self.engine, table, reading)
         self.version, self.item_type, self.group, self.keys = table.version, shape.items.type, shape.group, shape.keys
         self._rows, self._baskets = shape.batches, shape.items.convert

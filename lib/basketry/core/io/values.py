@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.model.dictionary import or_missing
+from basketry.core.model.dictionary import as_text, or_missing
 from basketry.core.model.errors import InputError, first_line
 from basketry.core.model.rows import writable
 from basketry.core.model.schemas import numbers
@@ -21,11 +21,11 @@ def is_list(kind: pa.DataType) -> bool:
 
 
 def clean(values: pa.Array) -> pa.Array:
-    """Cells as they count: text loses the spaces around it, and empty text and NaN are null."""
+    """Cells as they count: text loses the spaces around it, é has one encoding, and empty text and NaN are null."""
     if pa.types.is_dictionary(values.type):
         return clean(values.dictionary).take(values.indices)
     if values.type in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
-        values = pc.utf8_trim_whitespace(values.cast(pa.string()))
+        values = as_text(values)
         present = pc.binary_length(values).cast(pa.bool_())
     elif pa.types.is_floating(values.type):
         present = pc.invert(pc.is_nan(values))

@@ -66,7 +66,7 @@ class Dictionary:
         """The code of each label, or -1. Labels match by their text, or else as numbers: "7" and 7.0 find 7."""
         if labels.type == self.labels.type and not pa.types.is_string(labels.type):
             return positions(labels, self.labels)
-        asked, own = pc.utf8_trim_whitespace(labels.cast(pa.string())), self.labels.cast(pa.string())
+        asked, own = as_text(labels), self.labels.cast(pa.string())
         codes = positions(asked, own)
         lost = np.flatnonzero((codes < 0) & flags(pc.match_substring_regex(asked, r"^-?\d[\d.eE+-]*$")))
         if len(lost):
@@ -85,7 +85,7 @@ class Dictionary:
 
     def _named(self, item: Any, where: str) -> int:
         names = self.labels.cast(pa.string()) if self.names is None else self.names
-        found = np.flatnonzero(positions(names, texts([str(item).strip()])) >= 0)
+        found = np.flatnonzero(positions(names, as_text(texts([str(item)]))) >= 0)
         if len(found) > 1:
             some = ", ".join(repr(self.label(code)) for code in found[:5])
             raise InputError(f"{where}: {len(found)} items are called {item!r}: name one of them, such as {some}")
@@ -94,6 +94,12 @@ class Dictionary:
             known = {*self.labels.take(common).cast(pa.string()).to_pylist(), *names.take(common).to_pylist()}
             raise InputError(f"{where}: no basket holds the item {item!r}{suggestion(str(item), filter(None, known))}")
         return int(found[0])
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Without the spaces around it, and with accents composed."""
+    cells = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+    return pc.utf8_normalize(cells, "NFC") if pc.string_is_ascii(cells).false_count else cells
 
 
 def _is_number(kind: pa.DataType) -> bool:

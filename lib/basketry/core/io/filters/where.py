@@ -1,7 +1,7 @@
 """`--where`, taken apart into conditions, with each use of a text column understood."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import duckdb
@@ -90,13 +90,13 @@ class _Part:
             self._recast("equality", columns, constants)
         return True
 
-    def _recast(self, use: Use, columns: list[exp.Expr], constants: list[exp.Expr]) -> None:
+    def _recast(self, use: Use, columns: Sequence[exp.Expr], constants: Sequence[exp.Expr]) -> None:
         name = f"{columns[0].name}#{len(self._recasts)}."
         self._recasts.append(Recast(name, use, *(tuple(node.name for node in nodes) for nodes in (columns, constants))))
         for place, node in enumerate([*columns, *constants]):
             node.replace(exp.column(f"{name}{place}", quoted=True))
 
-    def _uses(self, comparison: exp.Expr, own: list[exp.Expr]) -> tuple[str, ...]:
+    def _uses(self, comparison: exp.Expr, own: list[exp.Column]) -> tuple[str, ...]:
         """The types, with as much text as can be, under which DuckDB runs the comparison on a made-up row."""
         if all(isinstance(column.parent, _LOGIC) for column in own) and comparison is self._tree:
             return ("flag",) * len(own)
@@ -121,7 +121,7 @@ class _Part:
         return ("text",) * len(own)
 
 
-def _columns(tree: exp.Expr) -> list[exp.Expr]:
+def _columns(tree: exp.Expr) -> list[exp.Column]:
     return [column for column in tree.find_all(exp.Column) if not column.find_ancestor(exp.Select)]
 
 

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial, reduce
 
@@ -23,6 +24,7 @@ from basketry.core.model.schemas import texts
 
 _RESULTS = ({"a", "b", "count"}, {"items", "size"}, {"antecedent", "consequent"})
 """Columns that mark a CSV of ours, where an apostrophe keeps a spreadsheet from running text as a formula."""
+_TOTAL = re.compile(rb'(?i)\n"?(grand )?totals?:?"?[,;\t|][\d \t,;|."+-]*[\s,;|]*\Z')
 
 
 class DelimitedTable(TextTable):
@@ -65,7 +67,7 @@ class _Reader:
                 self._adopt(file)
             stream.read(len(self._layout.heading))
             for chunk in whole_rows(stream, self._layout.delimiter, file.size) if self._layout.names else ():
-                for batch in self._parse(file, chunk):
+                for batch in self._parse(file, chunk if stream.peek(1) else self._without_total(chunk)):
                     cells = [batch[name] if name else pa.nulls(len(batch), pa.string()) for name in self._places]
                     if self._ours:
                         cells = [pc.replace_substring_regex(own, r"^'('*[=+\-@\t\r])", r"\1") for own in cells]
@@ -79,6 +81,14 @@ class _Reader:
         self._ours = any(marks <= set(layout.names) for marks in _RESULTS)
         longest = max(layout.names, key=len, default="")
         self._header_marks = {own.encode() for own in (longest, longest.lower(), longest.upper(), longest.title())}
+
+    def _without_total(self, chunk: bytes) -> bytes:
+        """A spreadsheet's last row may be `Total` and some sums. Where the first column has items, it could be one."""
+        reading, first = self._reading, Names(self._layout.names[:1])
+        has_items = any(map(first.places, [reading.item or "", *reading.items])) or reading.categorical
+        total = _TOTAL.search(chunk, max(0, len(chunk) - (1 << 16)))
+        shaped = reading.item or reading.items or reading.one_hot
+        return chunk[: total.start()] if total and shaped and not has_items else chunk
 
     def _parse(self, file: File, chunk: bytes) -> Iterator[pa.RecordBatch]:
         layout, odd = self._layout, list[str]()

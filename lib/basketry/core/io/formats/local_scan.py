@@ -36,7 +36,10 @@ def _batches(scan: Scan, engine: Engine) -> Iterator[pa.RecordBatch]:
     places = {name: place for place, name in enumerate(scan.schema.names, 1)}
     for source in [scan.source] if isinstance(scan.source, DeltaVersion) else scan.source:
         with sql.cursor(engine.workers) as connection, sql.input_errors(f"cannot read {_name(source)}"):
-            relation = (_delta if isinstance(source, DeltaVersion) else _parquet)(connection, source, scan.schema)
+            if isinstance(source, DeltaVersion):
+                relation = _delta(connection, source, scan.schema)
+            else:
+                relation = _parquet(connection, source, scan.schema)
             for condition in scan.conditions:
                 relation = relation.filter(duckdb.SQLExpression(condition))
             relation = relation.select(", ".join(f"#{places[name]}" for name in scan.columns))

@@ -1,6 +1,7 @@
 """Baskets from tables that have one in each row."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +33,7 @@ class Roles:
         """The columns that name a basket within its group."""
         return [key for key in self.keys if key != self.by]
 
-    def of(self, batch: pa.RecordBatch) -> dict[str, pa.Array | None]:
+    def of(self, batch: pa.RecordBatch) -> dict[str, Any]:
         """The fields of `Raw` that come from these columns, given a row for each basket."""
         keys = pa.record_batch([clean(batch[name]) for name in self.names], self.names) if self.names else None
         return {

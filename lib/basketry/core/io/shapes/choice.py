@@ -23,7 +23,8 @@ from basketry.core.model.options import flag_of
 
 _SHAPES = ("items", "item", "one_hot", "categorical", "weight")
 _BASKET_WORDS = "basket|transaction|trans|txn|invoice|order|receipt|cart|bill|ticket"
-_INDEX = re.compile(rf"|unnamed: ?0|__index_level_\d+__|index|t?id|row|({_BASKET_WORDS})[ _]?(id|no|num|number)?")
+_INDEX = re.compile(rf"|unnamed: ?0|__index_level_\d+__|t?id|({_BASKET_WORDS})[ _]?(id|no|num|number)")
+_INDEX_IF_FIRST = re.compile(f"index|row|{_BASKET_WORDS}")
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Shape:
     def __init__(self, engine: Engine, table: Table, reading: Reading) -> None:
         self._engine, self._table, self._reading = engine, table, reading
         keys = tuple(self._several("basket"))
-        self._roles = roles = cells.Roles(keys, *map(self._named, ("weight", "by", "probability")), table.is_text)
+        weight, by, probability = map(self._named, ("weight", "by", "probability"))
+        self._roles = roles = cells.Roles(keys, weight, by, probability, table.is_text)
         self.counts = stored.is_counts(table.schema) and not any(getattr(reading, option) for option in _SHAPES)
         """Whether the table holds stored counts in place of baskets."""
         self.date_column = self._named("date_column")
@@ -125,7 +127,7 @@ class Shape:
 
     def _several(self, option: str) -> list[str]:
         """Columns given one by one, with commas between them, or as a range."""
-        names, found = self._table.names, []
+        names, found = self._table.names, list[str]()
         for text in getattr(self._reading, option):
             for part in [text] if names.places(text) else text.split(","):
                 ends = [part] if names.places(part) else part.split("..", 1)
@@ -145,4 +147,4 @@ def _each(convert: Callable[..., Raw], *arguments: object) -> Callable[[Chunks[p
 
 
 def _is_index(name: str, first: bool) -> bool:
-    return bool(_INDEX.fullmatch(name.lower())) and (first or not name or name.startswith("__"))
+    return bool(_INDEX.fullmatch(name.lower()) or (first and _INDEX_IF_FIRST.fullmatch(name.lower())))

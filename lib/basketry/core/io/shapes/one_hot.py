@@ -26,14 +26,17 @@ _NO_ITEM = re.compile(r"(.*[ _.-])?(id|no|nr|num|number|total|year|date)|custome
 def one_hot(columns: list[str], index: str | None, guess: bool, roles: Roles, batch: pa.RecordBatch) -> Raw:
     """With `guess`, the user has not named the columns, and `index` is one that was left out for its name."""
     batch = roles.baskets(batch)
-    holders, counted = [], {}
+    holders, counted, totals = [], {}, len(batch) > 2
     for name in columns:
         codes, words, meanings = _read(batch[name])
         if _OTHER in meanings:
             raise _unclear(name, f"holds {words[meanings.index(_OTHER)]!r}, not 0/1, true/false or a quantity", columns)
         holders.append(np.flatnonzero(np.array([*meanings, _NO])[codes]))
+        totals = totals and (words[codes[-1]] if codes[-1] >= 0 else "0") == str((holders[-1] < len(batch) - 1).sum())
         if _SOME in meanings:
             counted[name] = len(holders[-1]) == len(batch) > 1, len(words) == len(batch) > 2
+    if totals and counted:
+        raise InputError("--one-hot: the last row holds the totals of those above it: remove it")
     for name, (always, distinct) in counted.items() if guess and len(columns) > 1 else ():
         first = name == columns[0] and index is None and not roles.keys
         if _NO_ITEM.fullmatch(name.replace("ID", " id")) or (always and len(counted) == 1) or (first and distinct):
