@@ -25,10 +25,10 @@ from basketry.core.model.rows import Rows
 from basketry.itemsets.walker import Branch, Root, Walker
 
 EFFORT = 64
-_EFFORTS = ((6, 32), (32, 3), (192, 2))
+_EFFORTS = ((6, 16), (32, 3), (192, 2))
 """Each effort, and by what factor its estimate must be off a limit to settle the question."""
 _MOMENT, _PAUSE = 60_000, 30_000_000
-_PREFIXES_PER_EFFORT = 8
+_PREFIXES_PER_EFFORT, _FEW_PREFIXES = 8, 256
 _MOST_ROUNDS, _MOST_SIBLINGS = 100, 256
 _LEAST_SAMPLE_BYTES = 1 << 25
 
@@ -102,7 +102,7 @@ def of_root(root: Root, request: Request, prefixes: range, effort: int) -> Estim
         number = _count(walker, Branch((), prefixes), budget)
         if not walker.pending():
             return Estimate(number, True)
-    sample = _spaced(prefixes, _PREFIXES_PER_EFFORT * effort)
+    sample = prefixes if len(prefixes) <= _FEW_PREFIXES else _spaced(prefixes, _PREFIXES_PER_EFFORT * effort)
     pool = [(Branch((), range(prefix, prefix + 1)), len(prefixes) / len(sample)) for prefix in sample]
     size = _in_rounds(Walker(root, counting, sample), pool, effort)
     return size._replace(thorough=size.thorough and len(sample) == len(prefixes))

@@ -23,7 +23,7 @@ from basketry.rules.index import Index
 _QUICK_EFFORT = 6
 _SET_BYTES, _ITEM_BYTES = 96, 8
 """With a copy, a place in the index, and what the tasks are planned by."""
-_WHAT, _CURE = "the itemsets behind these rules", "raise the threshold, or give --max-size"
+_WHAT, _CURE = "the itemsets behind these rules", "raise the threshold or give --max-size"
 
 
 class Collector:

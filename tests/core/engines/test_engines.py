@@ -55,9 +55,9 @@ def test_a_deadline_keeps_what_was_found(workers):
     assert (workers.run(endless, [0], run).collect(), run.outcome, run.stopped_by) == (["found"], "stopped", "timeout")
 
 
-def test_pieces_meet_by_key(workers):
+def test_chunks_meet_by_key(workers):
     pairs = workers.spread([(n % 3, n) for n in range(12)])
-    assert sorted(pairs.group(lambda key, pieces: [(key, sum(pieces))])) == [(0, 18), (1, 22), (2, 26)]
+    assert sorted(pairs.group(lambda key, chunks: [(key, sum(chunks))])) == [(0, 18), (1, 22), (2, 26)]
 
 
 def test_a_failing_task_ends_the_run(workers):
@@ -74,11 +74,11 @@ def test_a_failing_task_ends_the_run(workers):
         ).collect()
 
 
-def test_kept_pieces_spill_and_give_their_memory_back():
+def test_kept_chunks_spill_and_give_their_memory_back():
     engine = LocalEngine(threads=2, memory=40_000)
     kept = engine.spread(range(20)).each(lambda n: np.full(500, n)).keep()
     for _ in range(2):
-        assert sorted(int(piece.sum()) for piece in kept) == [500 * n for n in range(20)]
+        assert sorted(int(chunk.sum()) for chunk in kept) == [500 * n for n in range(20)]
     assert not engine.budget.take(5_000)
     del kept
     gc.collect()
@@ -86,10 +86,10 @@ def test_kept_pieces_spill_and_give_their_memory_back():
 
 
 def test_a_failure_after_a_task_frees_the_idle_threads():
-    def refuse(pieces):
-        for piece in pieces:
+    def refuse(chunks):
+        for chunk in chunks:
             time.sleep(0.05)
-            raise InputError(piece)
+            raise InputError(chunk)
 
     with pytest.raises(InputError, match="bad row"):
         LocalEngine(threads=3).run(lambda task, _split: iter([task, task]), ["bad row"], Run()).map(refuse).collect()

@@ -1,4 +1,4 @@
-"""Ocean's own composites on mock chips. The mock enforces no limits, so `Chip` does."""
+"""Ocean's own composites on mock QPUs. The mock enforces no limits, so `Qpu` does."""
 
 import logging
 import random
@@ -25,7 +25,7 @@ TOKEN = "DEV-not-a-real-token"
 SHAPES = {"pegasus": [3], "zephyr": [2, 4]}
 
 
-class Chip(MockDWaveSampler):
+class Qpu(MockDWaveSampler):
     def __init__(self, topology="pegasus", faults=(), **limits):
         layout = {"topology_type": topology, "topology_shape": SHAPES[topology]}
         whole, rng = MockDWaveSampler(**layout), random.Random(0)
@@ -87,14 +87,14 @@ def leap(monkeypatch):
 
 
 def crowd():
-    """Every pair ties, so the graph of 45 vertices cannot be reduced, and is larger than the chips."""
+    """Every pair ties, so the graph of 45 vertices cannot be reduced, and is larger than the QPUs."""
     rng = random.Random(1)
     return [[a, b] for a in range(45) for b in range(a) if rng.random() < 0.6] + [[50, 51, 52, 53]]
 
 
 @pytest.mark.parametrize("topology", SHAPES)
-def test_a_graph_larger_than_the_chip_is_split(leap, topology):
-    qpu = leap(Chip(topology))
+def test_a_graph_larger_than_the_qpu_is_split(leap, topology):
+    qpu = leap(Qpu(topology))
     result = basketry.read(crowd()).top(size=4, sampler="qpu")
     assert (found(result), qpu.closed) == (top(crowd(), 4, 1), True)
     (step,) = result.details["trace"]
@@ -105,7 +105,7 @@ def test_a_graph_larger_than_the_chip_is_split(leap, topology):
 
 
 def test_the_embedding_is_found_once(leap, monkeypatch):
-    qpu = leap(Chip())
+    qpu = leap(Qpu())
     baskets = basketry.read(crowd())
     baskets.top(size=3, sampler="qpu").count()
     monkeypatch.setattr(annealer, "find_clique_embedding", lambda *_, **__: pytest.fail("embedded again"))
@@ -116,14 +116,14 @@ def test_the_embedding_is_found_once(leap, monkeypatch):
     ("limits", "reads"), [({"num_reads_range": [1, 7]}, 7), ({"problem_run_duration_range": [0, 2700]}, 4)]
 )
 def test_reads_keep_to_the_solvers_limits(leap, limits, reads):
-    qpu = leap(Chip(**limits))
+    qpu = leap(Qpu(**limits))
     basketry.read(baskets_of("abc")).top(size=2, sampler="qpu", reads=5000).count()
     assert [call["num_reads"] for call in qpu.calls] == [reads]
 
 
 @pytest.mark.parametrize("wrap", [lambda qpu: qpu, system.EmbeddingComposite], ids=["bare", "composite"])
-def test_a_callers_own_chip(wrap):
-    qpu = Chip("zephyr")
+def test_a_callers_own_qpu(wrap):
+    qpu = Qpu("zephyr")
     assert found(basketry.read(crowd()).top(size=4, sampler=wrap(qpu))) == top(crowd(), 4, 1)
     assert qpu.calls
     assert not qpu.closed
@@ -159,21 +159,21 @@ def test_the_hybrid_solver(monkeypatch):
     ids=["passing", "dead", "refused"],
 )
 def test_faults_get_bounded_retries(leap, faults, calls, outcome):
-    qpu = leap(Chip(faults=faults))
+    qpu = leap(Qpu(faults=faults))
     with outcome:
         assert basketry.read(baskets_of("abc")).top(size=3, sampler="qpu").details["submissions"] == calls
     assert (len(qpu.calls), qpu.closed) == (calls, True)
 
 
 def test_retries_count_against_the_cap(leap):
-    qpu = leap(Chip(faults=[exceptions.SolverOfflineError()] * 9))
+    qpu = leap(Qpu(faults=[exceptions.SolverOfflineError()] * 9))
     with pytest.raises(BasketryError, match="failed"):
         basketry.read(baskets_of("abc")).top(size=3, sampler="qpu", max_submissions=2).count()
     assert len(qpu.calls) == 2
 
 
 def test_nothing_is_submitted_unasked_or_twice(leap):
-    qpu, baskets = leap(Chip()), basketry.read(baskets_of("abc"))
+    qpu, baskets = leap(Qpu()), basketry.read(baskets_of("abc"))
     assert "submissions" not in baskets.top(size=3).details
     assert not qpu.calls
     result = baskets.top(size=3, sampler="qpu")

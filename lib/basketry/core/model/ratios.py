@@ -34,7 +34,7 @@ def meets(above: Factors, below: Factors, share: Share) -> np.ndarray:
 
 
 def _product(factors: Factors, kind: type) -> np.ndarray:
-    first, *others = (np.asarray(factor).astype(kind) for factor in factors)
+    first, *others = (np.asarray(factor).astype(kind, copy=False) for factor in factors)
     return np.asarray(math.prod(others, start=first), kind)
 
 

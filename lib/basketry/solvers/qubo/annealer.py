@@ -23,14 +23,14 @@ Chains = dict[int, tuple[int, ...]]
 """The qubits that stand for each variable."""
 
 _SMALL_CLIQUE = 8
-"""Asked for a clique this small on a Zephyr chip, `find_clique_embedding` may allocate until memory runs out."""
+"""Asked for a clique this small on a Zephyr QPU, `find_clique_embedding` may allocate until memory runs out."""
 _READS = 200
 _READOUT_MICROSECONDS = 400
 """Allowed for each read where the solver offers no estimate of its own."""
 
 
 class Embeddings:
-    """Cliques in a chip's working graph, each found once. Small ones have short chains, which break less often."""
+    """Cliques in a QPU's working graph, each found once. Small ones have short chains, which break less often."""
 
     def __init__(self, *layout: Any) -> None:
         self._graph = qpu_graph(*layout)
@@ -71,7 +71,7 @@ _known = lru_cache(maxsize=4)(Embeddings)
 
 
 def embedded(qpu: Any, embeddings: Embeddings) -> Callable[..., dimod.SampleSet]:
-    """The chip's `sample` for models over 0, 1, ... A broken chain takes the value of most of its qubits."""
+    """The QPU's `sample` for models over 0, 1, ... A broken chain takes the value of most of its qubits."""
 
     @lru_cache
     def composite(size: int) -> Any:
@@ -94,7 +94,7 @@ def reads(qpu: Any, wanted: int | None) -> int:
 
 
 def _microseconds(qpu: Any) -> tuple[float, float]:
-    """The time to program the whole chip, and the time of each read."""
+    """The time to program the whole QPU, and the time of each read."""
     properties = qpu.properties
     if properties.get("problem_timing_data") and hasattr(qpu, "solver"):
         one, two = (qpu.solver.estimate_qpu_access_time(len(qpu.nodelist), num_reads=count) for count in (1, 2))

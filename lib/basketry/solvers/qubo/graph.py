@@ -39,7 +39,7 @@ class Graph(NamedTuple):
         return Graph(self.vertices[kept], place[self.a[inside]], place[self.b[inside]])
 
 
-class Piece(NamedTuple):
+class Subgraph(NamedTuple):
     """A graph, and vertices outside it that are joined to each other and to all of it."""
 
     fixed: tuple[int, ...]
@@ -61,21 +61,21 @@ def reduced(graph: Graph, size: int) -> Graph:
     return graph
 
 
-def subgraphs(graph: Graph, size: int, capacity: int) -> Iterator[Piece | None]:
+def subgraphs(graph: Graph, size: int, capacity: int) -> Iterator[Subgraph | None]:
     """Chunks of at most `capacity` vertices. If the graph has a clique of `size`, one of them has.
 
     The busiest vertices come first, as the likeliest place. None stands for a step that gave no subgraph.
     """
-    stack = [Piece((), graph)]
+    stack = [Subgraph((), graph)]
     if graph.order > capacity:
-        stack.append(Piece((), _busiest(graph, capacity)))
+        stack.append(Subgraph((), _busiest(graph, capacity)))
     while stack:
         fixed, graph = stack.pop()
         needed = size - len(fixed)
         graph = reduced(graph if needed > 1 else _busiest(graph, capacity), needed)
         if graph.order > capacity:
-            stack.extend(_split(Piece(fixed, graph), capacity))
-        yield Piece(fixed, graph) if needed <= graph.order <= capacity else None
+            stack.extend(_split(Subgraph(fixed, graph), capacity))
+        yield Subgraph(fixed, graph) if needed <= graph.order <= capacity else None
 
 
 def _busiest(graph: Graph, count: int) -> Graph:
@@ -84,7 +84,7 @@ def _busiest(graph: Graph, count: int) -> Graph:
     return graph.induced(kept)
 
 
-def _split(subgraph: Piece, capacity: int) -> tuple[Piece, Piece]:
+def _split(subgraph: Subgraph, capacity: int) -> tuple[Subgraph, Subgraph]:
     """A clique either avoids the quietest vertices or lies in their neighbourhood, which is kept to half the graph."""
     fixed, graph = subgraph
     turn = np.argsort(np.argsort(graph.degrees(), kind="stable"))
@@ -93,6 +93,6 @@ def _split(subgraph: Piece, capacity: int) -> tuple[Piece, Piece]:
     np.minimum.at(reached, graph.b, turn[graph.a])
     quiet = np.sort(reached)[max(capacity, graph.order // 2)]
     if quiet:
-        return Piece(fixed, graph.induced(turn >= quiet)), Piece(fixed, graph.induced(reached < quiet))
-    around = Piece((*fixed, int(graph.vertices[turn.argmin()])), graph.induced((reached == 0) & (turn > 0)))
-    return Piece(fixed, graph.induced(turn > 0)), around
+        return Subgraph(fixed, graph.induced(turn >= quiet)), Subgraph(fixed, graph.induced(reached < quiet))
+    around = Subgraph((*fixed, int(graph.vertices[turn.argmin()])), graph.induced((reached == 0) & (turn > 0)))
+    return Subgraph(fixed, graph.induced(turn > 0)), around

@@ -123,10 +123,10 @@ def spread(session: Any, chunks: Sequence[T], workers: int) -> SparkChunks[T]:
 def union(session: Any, sources: Sequence[Callable[[], Chunks[T]]], workers: int) -> SparkChunks[T]:
     kept: list[Any] = []
     for source in sources:
-        parts = source()
-        kept.append((parts if isinstance(parts, SparkChunks) else spread(session, list(parts), workers)).keep())
-    frame = reduce(lambda a, b: a.union(b), (parts._frame for parts in kept))
-    return SparkChunks(frame, _unpack, workers, tuple(cached for parts in kept for cached in parts._held))
+        chunks = source()
+        kept.append((chunks if isinstance(chunks, SparkChunks) else spread(session, list(chunks), workers)).keep())
+    frame = reduce(lambda a, b: a.union(b), (chunks._frame for chunks in kept))
+    return SparkChunks(frame, _unpack, workers, tuple(cached for chunks in kept for cached in chunks._held))
 
 
 def run_in_rounds(session: Any, work: Work, tasks: Sequence[Any], workers: int, run: Run) -> Chunks[Any]:

@@ -59,7 +59,7 @@ class Summation(NamedTuple):
         else:
             block_bytes, sizes = memory // 6 + 1, costs
             unweighted = pairs * min(1, lake.tally["rows"] / max(lake.total, 1))
-            needed = max(32 * nbytes, int(32 * min(unweighted, cells * (nbytes // block_bytes + engine.workers))))
+            needed = max(32 * nbytes, int(16 * min(unweighted, cells * (nbytes // block_bytes + engine.workers))))
         large = lake.pairs_only or nbytes > min(_LARGE_BYTES, _BLOCK_BYTES + 16 * cells * engine.workers)
         labels, bands = lake.items.labels.take(array(codes)), cut(sizes, max(2 * engine.workers, needed // memory))
         return Summation(labels, costs, bands, block_bytes, dense, lake.pairs_only, dense and large)
