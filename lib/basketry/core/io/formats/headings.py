@@ -49,7 +49,8 @@ def refuse_table(file: File, header: str, separator: str) -> None:
     """Refuse a header with other columns beside those of the items, since their cells would become items."""
     names = cells_of([header], separator)
     columns = numbered_columns(names)
-    others = [name for name in names if name not in columns]
+    taken = set(columns)
+    others = [name for name in names if name not in taken]
     if columns and others and not columns[0].isdigit() and any(map(_COLUMN_NAME.fullmatch, others)):
         raise InputError(
             f"{file.name} has a header, and its column {others[0]!r} holds no items: "
@@ -59,6 +60,8 @@ def refuse_table(file: File, header: str, separator: str) -> None:
 
 def refuse_heading(file: File, lines: list[str], separator: str) -> None:
     """Refuse lines at the top that look like comments, a title or a header, and whose cells never recur."""
+    if len(lines) > 1 and lines[0][:1].isdigit() and not _LETTER.search(lines[0]) and cells_of(lines[1:2], separator):
+        return  # Numbers with no gap below them are a basket, and splitting long lines would outlast reading them.
     blank = [place for place, line in enumerate(lines) if not cells_of([line], separator)]
     start = next((place for place in range(len(lines)) if place not in blank), None)
     if start is None or start + 1 == len(lines):
