@@ -3,9 +3,10 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 AIRFLOW := .venv-airflow/installed
 SHOP := build/demo/sales.csv
+KERNEL_TESTS := -m "not spark" -k "brute_force or test_vectors or sparse_baskets or dense_baskets or the_definition or each_orbit or equals_filtering or in_any_dialect"
 SUBMIT := PATH="$(CURDIR)/$(BIN):$$PATH" SPARK_LOCAL_IP=127.0.0.1 spark-submit --properties-file conf/spark/local.properties
 
-.PHONY: install demo demo-spark test test-quick lint bench archive lock clean
+.PHONY: install demo demo-spark test test-quick test-kernels test-checked test-generic lint bench archive lock clean
 
 install: $(INSTALLED)
 
@@ -37,10 +38,19 @@ test: $(INSTALLED) $(AIRFLOW)
 test-quick: $(INSTALLED)
 	$(BIN)/pytest -m "not spark and not slow" $(ARGS)
 
+test-kernels: test-checked test-generic
+
+test-checked: $(INSTALLED)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -p no:cacheprovider $(KERNEL_TESTS)
+
+test-generic: $(INSTALLED)
+	NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=build/generic $(BIN)/pytest -q -p no:cacheprovider $(KERNEL_TESTS)
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: $(INSTALLED)
 	$(BIN)/pip install --quiet -c requirements.lock -r tests/bench/requirements.txt

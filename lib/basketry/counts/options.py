@@ -1,12 +1,9 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from basketry.core.model.errors import InputError
 from basketry.core.model.options import Question
-
-if TYPE_CHECKING:
-    pass
 
 
 class Counts(Question, frozen=True, kw_only=True):

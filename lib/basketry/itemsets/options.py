@@ -2,10 +2,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from basketry.core.model.errors import InputError
+from basketry.core.model.errors import InputError, needs_extra
 from basketry.core.model.options import MAX_ROWS, about
 from basketry.core.model.thresholds import Threshold
-from basketry.itemsets.symmetry.options import need_igraph
 
 if TYPE_CHECKING:
     from basketry.core.model.run import Run
@@ -85,3 +84,8 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
             parse_all(self.constraint)
         if self.uses_symmetry:
             need_igraph()
+
+
+def need_igraph() -> None:
+    with needs_extra("symmetry", "finding symmetries"):
+        import igraph  # noqa: F401

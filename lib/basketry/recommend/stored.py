@@ -20,7 +20,7 @@ from basketry.core.io.finished import Snapshot, at_last_date
 from basketry.core.io.formats.table import Table
 from basketry.core.io.listing import list_input
 from basketry.core.io.options import Reading
-from basketry.core.io.shapes.raw import Raw
+from basketry.core.io.raw import Raw
 from basketry.core.io.tables import open_table
 from basketry.core.io.values import clean, plain_type
 from basketry.core.model import schemas

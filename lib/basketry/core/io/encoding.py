@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.io.shapes.raw import Raw
+from basketry.core.io.raw import Raw
 from basketry.core.io.values import clean, coded, group_type, whole_numbers
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.encoded import Encoded

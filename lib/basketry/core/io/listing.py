@@ -12,8 +12,8 @@ from posixpath import basename, splitext
 
 from pyarrow import fs
 
-from basketry.core.io.formats.registry import COMPRESSIONS, FORMATS, format_of
 from basketry.core.io.locations import Location
+from basketry.core.io.registry import COMPRESSIONS, FORMATS, format_of
 from basketry.core.model.errors import InputError
 
 _WILDCARD = re.compile(r"[*?\[]")

@@ -5,7 +5,7 @@ import re
 from datetime import date as Date
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from basketry.core.io.formats.registry import FORMATS
+from basketry.core.io.registry import FORMATS
 from basketry.core.model.errors import InputError
 from basketry.core.model.options import Options, about, flag_of
 

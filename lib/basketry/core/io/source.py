@@ -11,9 +11,9 @@ import msgspec
 import pyarrow as pa
 
 from basketry.core.io.encoding import encode
-from basketry.core.io.formats.registry import FORMATS
 from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.options import Reading
+from basketry.core.io.registry import FORMATS
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError, StoppedError

@@ -8,10 +8,10 @@ import msgspec
 
 from basketry.core.engines import is_spark_frame
 from basketry.core.io.formats.memory import MemoryTable
-from basketry.core.io.formats.registry import FORMATS
 from basketry.core.io.formats.table import Table
 from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.options import Reading
+from basketry.core.io.registry import FORMATS
 from basketry.core.model.engine import Engine
 
 

@@ -1,12 +1,9 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from basketry.core.model.errors import needs_extra
 from basketry.core.model.options import Question
-
-if TYPE_CHECKING:
-    pass
+from basketry.itemsets.options import need_igraph
 
 
 class Symmetries(Question, frozen=True, kw_only=True):
@@ -21,8 +18,3 @@ class Symmetries(Question, frozen=True, kw_only=True):
 
     def prepare(self) -> None:
         need_igraph()
-
-
-def need_igraph() -> None:
-    with needs_extra("symmetry", "finding symmetries"):
-        import igraph  # noqa: F401

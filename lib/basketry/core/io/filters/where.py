@@ -11,8 +11,8 @@ import sqlglot
 from sqlglot import exp
 
 from basketry.core.io import sql
+from basketry.core.io.columns import Names
 from basketry.core.io.filters.condition import Condition, Recast, Use, unless_other_date
-from basketry.core.io.formats.columns import Names
 from basketry.core.io.values import is_text
 from basketry.core.io.written.dates import LIKE_A_DATE
 from basketry.core.model.errors import InputError, first_line

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from basketry.core.io.columns import Names
 from basketry.core.io.formats import text
-from basketry.core.io.formats.columns import Names
 from basketry.core.io.formats.csv_layout import Layout, layout_of
 from basketry.core.io.formats.csv_quotes import whole_rows
 from basketry.core.io.formats.text_table import Reader, TextTable

@@ -13,8 +13,8 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
+from basketry.core.io.columns import Names, unify
 from basketry.core.io.formats import text
-from basketry.core.io.formats.columns import Names, unify
 from basketry.core.io.formats.objects import as_text, table_of
 from basketry.core.io.formats.text_table import Reader, TextTable
 from basketry.core.io.listing import File

@@ -14,7 +14,7 @@ from basketry.core.io.formats import foreign, headings, text
 from basketry.core.io.formats.tokenizer import parse
 from basketry.core.io.listing import File, Listing
 from basketry.core.io.options import Reading, unescaped
-from basketry.core.io.shapes.raw import Raw
+from basketry.core.io.raw import Raw
 from basketry.core.io.written.lists import WRITTEN, written_lists
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.engine import Chunks, Engine

@@ -10,9 +10,9 @@ from contextlib import suppress
 import pyarrow as pa
 from pyarrow import parquet
 
+from basketry.core.io.columns import Names, unify
 from basketry.core.io.filters.filter import Filter
 from basketry.core.io.formats import partitions
-from basketry.core.io.formats.columns import Names, unify
 from basketry.core.io.formats.scan import Alike
 from basketry.core.io.formats.table import check_folders
 from basketry.core.io.formats.typed import EngineTable

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from basketry.core.io.formats.columns import Names
+from basketry.core.io.columns import Names
 from basketry.core.io.listing import File
 from basketry.core.model.schemas import texts
 

@@ -11,9 +11,9 @@ from pyspark.sql.pandas.types import from_arrow_type
 
 from basketry.core.engines.spark.engine import SparkEngine
 from basketry.core.engines.spark.errors import translated
+from basketry.core.io.columns import Names, settled_type
 from basketry.core.io.filters.where import for_spark
 from basketry.core.io.formats import partitions
-from basketry.core.io.formats.columns import Names, settled_type
 from basketry.core.io.formats.scan import Alike, DeltaVersion, Scan
 from basketry.core.io.listing import File
 from basketry.core.io.locations import Location

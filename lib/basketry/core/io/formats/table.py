@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.io.columns import Names, check_type
 from basketry.core.io.filters.filter import Filter
 from basketry.core.io.formats import partitions
-from basketry.core.io.formats.columns import Names, check_type
 from basketry.core.io.listing import File
 from basketry.core.io.options import Reading
 from basketry.core.io.written.cells import Spelling

@@ -11,9 +11,9 @@ from operator import itemgetter
 
 import pyarrow as pa
 
+from basketry.core.io.columns import unify
 from basketry.core.io.filters.filter import Filter
 from basketry.core.io.formats import partitions, text
-from basketry.core.io.formats.columns import unify
 from basketry.core.io.formats.table import Request, Table, check_folders
 from basketry.core.io.listing import File, Listing
 from basketry.core.io.options import Reading

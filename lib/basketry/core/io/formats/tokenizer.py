@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.io.shapes.raw import Raw
+from basketry.core.io.raw import Raw
 from basketry.core.model.schemas import array
 from basketry.core.native.jit import bare, mix, step, u
 

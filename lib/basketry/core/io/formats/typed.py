@@ -9,8 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from basketry.core.io.columns import conform, settled_type
 from basketry.core.io.filters.filter import Filter
-from basketry.core.io.formats.columns import conform, settled_type
 from basketry.core.io.formats.scan import DeltaVersion, Scan
 from basketry.core.io.formats.table import Request, Table
 from basketry.core.io.listing import Listing

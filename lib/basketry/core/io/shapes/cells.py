@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.io.shapes.raw import Raw
+from basketry.core.io.raw import Raw
 from basketry.core.io.values import clean, codes_of, is_list
 from basketry.core.io.written.lists import written_lists
 from basketry.core.model.errors import InputError

@@ -7,15 +7,15 @@ from functools import partial
 
 import pyarrow as pa
 
+from basketry.core.io.columns import Names
 from basketry.core.io.filters.filter import Filter
-from basketry.core.io.formats.columns import Names
 from basketry.core.io.formats.table import Table
 from basketry.core.io.options import Reading, unescaped
+from basketry.core.io.raw import Raw
 from basketry.core.io.shapes import cells, long
 from basketry.core.io.shapes import counts as stored
 from basketry.core.io.shapes.advice import likely_options, list_paths
 from basketry.core.io.shapes.one_hot import one_hot
-from basketry.core.io.shapes.raw import Raw
 from basketry.core.io.values import group_type, is_list, is_text, plain_type
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError

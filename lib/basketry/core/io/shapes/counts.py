@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.io.filters.filter import Window
+from basketry.core.io.raw import Raw
 from basketry.core.io.shapes.cells import Roles
-from basketry.core.io.shapes.raw import Raw
 from basketry.core.io.values import clean
 from basketry.core.io.written.cells import Spelling
 from basketry.core.model.dictionary import Dictionary

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.io.raw import Raw, basket_name
 from basketry.core.io.shapes.cells import Roles
-from basketry.core.io.shapes.raw import Raw, basket_name
 from basketry.core.io.values import clean, codes_of, whole_numbers
 from basketry.core.model.dictionary import or_missing
 from basketry.core.model.engine import Chunks, Engine

@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.io.raw import Raw
 from basketry.core.io.shapes.cells import Roles
-from basketry.core.io.shapes.raw import Raw
 from basketry.core.io.values import codes_of
 from basketry.core.model.errors import InputError
 from basketry.core.model.rows import offsets_of

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.io.shapes.raw import Raw, basket_name
+from basketry.core.io.raw import Raw, basket_name
 from basketry.core.io.values import clean
 from basketry.core.model.errors import InputError
 from basketry.core.model.rows import writable

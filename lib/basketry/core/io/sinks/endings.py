@@ -3,7 +3,7 @@
 from posixpath import splitext
 from typing import Literal, NamedTuple
 
-from basketry.core.io.formats.registry import COMPRESSIONS
+from basketry.core.io.registry import COMPRESSIONS
 from basketry.core.model.errors import InputError
 
 Kind = Literal["parquet", "csv", "tsv", "jsonl", "json"]

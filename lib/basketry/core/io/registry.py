@@ -9,7 +9,7 @@ COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 class Format(NamedTuple):
     endings: tuple[str, ...]
     table: str
-    """The module of this folder, and the class in it, that reads the files as a table."""
+    """The module of `formats`, and the class in it, that reads the files as a table."""
     lines: bool = False
     """Whether a file can be read with a basket on each line."""
 
