@@ -98,6 +98,19 @@ def test_sets_are_those_of_one_date(cli):
     assert sets(basketry.read([["a"]]).verify(sets="gold/transversals").to_arrow().to_pylist()) == sets(last)
 
 
+def test_a_table_that_is_the_input_gives_one_date_unless_told(cli):
+    for day in (FIRST, SECOND):
+        run(cli, {"itemsets": {"min_count": 2}}, *day)
+    days = [row["run_date"].day for row in rows_of("gold/itemsets")]
+    for reading, baskets in (
+        ({}, days.count(2)),
+        ({"where": "size > 0"}, days.count(2)),
+        ({"where": "run_date = '2026-01-01'"}, days.count(1)),
+        ({"by": "run_date"}, len(days)),
+    ):
+        assert basketry.read("gold/itemsets", **reading).summary["baskets"] == baskets
+
+
 def test_groups_get_their_own_rules_within_a_run(cli):
     run(cli, {"rules": RULES}, *FIRST)
     write_day(Path("lake"), 1, "ab*2 a")
@@ -124,7 +137,10 @@ def test_a_backfill_reads_another_pipelines_rules_as_of_its_date(cli):
     ("sections", "cause"),
     [
         ({"verify": {"sets": "gold/verify"}}, "[verify] reads [verify]"),
-        ({"rules": RULES, "recommend": {"rules": "gold/rules", "rules_where": "lfit > 1"}}, "[recommend]: "),
+        (
+            {"rules": RULES, "recommend": {"rules": "gold/rules", "rules_where": "lfit > 1"}},
+            "[recommend]: rules_where: no column",
+        ),
         ({"rules": RULES, "recommend": {"rules": "gold/rule"}}, "[recommend]: gold/rule does not exist"),
         ({"rules": {"min_count": 2}}, "[rules]: min_confidence is required"),
         ({"pairs": {"min_count": 2, "min_baskets": 2}}, "belongs under [input]"),
@@ -198,11 +214,3 @@ def test_an_odd_output_path_takes_dates_reruns_and_a_report(cli, output):
     assert said.count("kept from an earlier run") == 3
     assert len(rows_of(f"{output}/runs")) == 6
     assert "Rules" in text_of(draw(cli, Path(output).absolute()))
-
-
-def test_a_table_of_results_as_an_input_is_its_last_finished_date(cli):
-    for day in (FIRST, SECOND):
-        run(cli, {"itemsets": {"min_count": 1}}, *day)
-    days = [row["run_date"].day for row in rows_of("gold/itemsets")]
-    assert basketry.read("gold/itemsets").summary["baskets"] == days.count(2) < len(days)
-    assert basketry.read("gold/itemsets", where="run_date < '2026-01-02'").summary["baskets"] == days.count(1)

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from basketry.core.io import delta
-from basketry.core.io.finished import Snapshot
+from basketry.core.io.finished import Snapshot, mentions
 from basketry.core.io.locations import Location
 from basketry.core.io.source import Source, version_of
 from basketry.core.model.options import Options, Question
@@ -23,7 +23,7 @@ def key_of(question: Question, reading: Options, source: Source) -> str | None:
         return None
     versions = [version_of(path) for options in (question, reading) for path in options.tables().values()]
     given = question.given()
-    if delta.RUN_DATE in str([value for value in given.values() if isinstance(value, str)]).lower():
+    if any(mentions(value, delta.RUN_DATE) for value in given.values() if isinstance(value, str)):
         # A condition may reach past the one date that the section was given.
         versions += [version_of(table.location.uri) for table in given.values() if isinstance(table, Snapshot)]
     facts = [version("basketry"), source.engine.name, source.version, versions, given, reading.given()]

@@ -1,11 +1,9 @@
 """A table of rules from an earlier run, or from another tool. The workers read it."""
 
 import json
-import os
 import re
 import shlex
 from collections import defaultdict
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,9 +14,8 @@ from basketry.core.engines import is_spark_frame
 from basketry.core.io.delta import RUN_DATE
 from basketry.core.io.encoding import encode
 from basketry.core.io.filters.filter import Filter
-from basketry.core.io.finished import Snapshot, at_last_date
+from basketry.core.io.finished import dated, mentions, one_date
 from basketry.core.io.formats.table import Table
-from basketry.core.io.listing import list_input
 from basketry.core.io.options import Reading
 from basketry.core.io.raw import Raw
 from basketry.core.io.tables import open_table
@@ -55,10 +52,13 @@ class _Grouped(NamedTuple):
 
 def read_rules(source: Any, where: str | None, schema: pa.Schema, measure: str, lake: Lake) -> Stored:
     """The rules in the columns of `schema`. A measure that the table lacks is null, unless it is the score."""
-    if lake.within is None:
-        batches, items, _ = _read(source, where, schema, measure, lake)
-        return Stored(batches, items)
-    grouped = lake.once("rules", lambda: _by_group(*_read(source, where, schema, measure, lake)))
+    read = partial(_read, source, where, schema, measure, lake)
+    try:
+        if lake.within is None:
+            return Stored(*read()[:2])
+        grouped = lake.once("rules", lambda: _by_group(*read()))
+    except InputError as error:  # Tables call any condition --where.
+        raise InputError(re.sub(r"^--where\b", "--rules-where", error.flagged)) from error
     group = pa.scalar(lake.within[1]).cast(pa.string()).as_py()
     return Stored(lake.engine.of(grouped.shared or grouped.own.get(group, [])), grouped.items)
 
@@ -81,21 +81,13 @@ def _read(
 
 def _one_date(source: Any, where: str | None, lake: Lake) -> tuple[Table, Filter]:
     """The table, and which of its rows to use. The rules of several dates are mixed only if the condition says so."""
-    chosen, version, day = _names(where, RUN_DATE), None, None
-    source = source if chosen else at_last_date(source)
-    if isinstance(source, Snapshot):
-        source, version, day = source.location.uri, None if chosen else source.version, source.day
-    if isinstance(source, str | os.PathLike):
-        listing = replace(list_input(os.fspath(source), None), version=version)
-        table = open_table(lake.engine, listing, Reading(format=listing.format))
-    else:
-        on_driver = is_spark_frame(source) and lake.engine.name != "spark"
-        table = open_table(lake.engine, source.toArrow() if on_driver else source, Reading())
-    if chosen or RUN_DATE not in table.schema.names:
-        return table, Filter(where)
-    last = str(day or max(filter(None, _distinct(table, RUN_DATE, Filter())), default="")).replace("'", "''")
-    conditions = [last and f"{RUN_DATE} = '{last}'", where and f"({where}\n)"]  # The condition may end in a comment.
-    return table, Filter(" AND ".join(filter(None, conditions)) or None)
+    source, where = one_date(source, where)
+    on_driver = is_spark_frame(source) and lake.engine.name != "spark"
+    table = open_table(lake.engine, source.toArrow() if on_driver else source, Reading())
+    if RUN_DATE in table.schema.names and not mentions(where, RUN_DATE):
+        last = max(filter(None, _distinct(table, RUN_DATE, Filter())), default=None)
+        where = dated(last, where) if last else where
+    return table, Filter(where)
 
 
 def _group_column(table: Table, rows: Filter, where: str | None, by: str | None) -> str | None:
@@ -112,17 +104,12 @@ def _group_column(table: Table, rows: Filter, where: str | None, by: str | None)
             continue
         if asked:
             found = name
-        elif len(groups) > 1 or not _names(where, name):
+        elif len(groups) > 1 or not mentions(where, name):
             raise InputError(
                 f"--rules holds the rules of each {name!r}: give --by {shlex.quote(name)}, "
                 "or choose one group with --rules-where"
             )
     return found
-
-
-def _names(condition: str | None, column: str) -> bool:
-    without_text = re.sub(r"'[^']*'", "", condition or "")
-    return re.search(rf"(?<!\w){re.escape(column)}(?!\w)", without_text, re.IGNORECASE) is not None
 
 
 def _distinct(table: Table, column: str, rows: Filter) -> set[Any]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from itertools import takewhile
 from typing import Any
 
-import msgspec
 import pyarrow as pa
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
@@ -17,7 +17,6 @@ from deltalake.exceptions import DeltaError
 from basketry.core.io import delta
 from basketry.core.io.listing import Listing
 from basketry.core.io.locations import Location
-from basketry.core.io.options import Reading
 from basketry.core.model.batches import coalesce
 from basketry.core.model.errors import InputError, first_line
 
@@ -73,14 +72,24 @@ def at_last_date(source: Any, until: date | None = None) -> Any:
     return Snapshot(location, table.version(), day)
 
 
-def one_date(listing: Listing, reading: Reading) -> tuple[Listing, Reading]:
-    """A pipeline's table as an input is its last finished date, unless the options name `run_date` themselves."""
-    named = delta.RUN_DATE in f"{reading.where} {reading.by} {reading.date_column} {reading.basket}".lower()
-    last = None if named else at_last_date(listing.root.uri)
-    if not isinstance(last, Snapshot):
-        return listing, reading
-    where = f"{delta.RUN_DATE} = '{last.day}'" + (f" AND ({reading.where})" if reading.where else "")
-    return replace(listing, version=last.version), msgspec.structs.replace(reading, where=where)
+def one_date(source: Any, where: str | None) -> tuple[Any, str | None]:
+    """What to scan, and under which condition, for the last finished date, unless `where` chooses among the dates."""
+    chosen = mentions(where, delta.RUN_DATE)
+    found = source if chosen else at_last_date(source)
+    if not isinstance(found, Snapshot):
+        return source, where
+    listing = Listing(found.location, "delta", version=None if chosen else found.version)
+    return listing, where if chosen else dated(found.day, where)
+
+
+def dated(day: Any, where: str | None) -> str:
+    on_day = f"{delta.RUN_DATE} = '" + str(day).replace("'", "''") + "'"
+    return f"{on_day} AND ({where}\n)" if where else on_day  # The condition may end in a comment.
+
+
+def mentions(condition: str | None, column: str) -> bool:
+    without_text = re.sub(r"'[^']*'", "", condition or "")
+    return re.search(rf"(?<!\w){re.escape(column)}(?!\w)", without_text, re.IGNORECASE) is not None
 
 
 def _written_days(location: Location, table: DeltaTable) -> set[date]:

@@ -119,17 +119,26 @@ class Source:
         if (lists := matrix_as_lists(source, reading.one_hot)) is not None:
             source, reading = lists, msgspec.structs.replace(reading, one_hot=False)
         table = open_table(self.engine, source, reading)
-        if reading.format == "delta" and not counts.is_counts(table.schema):
+        if _pools_dates(source, table, reading) and not counts.is_counts(table.schema):
             from basketry.core.io.finished import one_date
 
-            dated, reading = one_date(source, reading)
-            table = table if dated == source else open_table(self.engine, dated, reading)
+            source, where = one_date(source.root.uri, reading.where)
+            reading = msgspec.structs.replace(reading, where=where)
+            table = open_table(self.engine, source, reading)
+            table.version = f"{table.version}, {where}" if where else table.version  # A later date may finish.
         shape = Shape(self.engine, table, reading)
         self.version, self.item_type, self.group, self.keys = table.version, shape.items.type, shape.group, shape.keys
         self._rows, self._baskets = shape.batches, shape.items.convert
         self.date_column, self.holds_counts = shape.date_column, shape.counts
         if shape.counts:
             self._check = lambda lake: counts.check_whole(lake, shape.rows.window)
+
+
+def _pools_dates(source: Any, table: Any, reading: Reading) -> bool:
+    """Whether this may be a pipeline's table, of which the options choose no dates and keep none apart."""
+    is_delta = isinstance(source, Listing) and source.format == "delta"
+    named = ",".join([*reading.basket, reading.by or "", reading.date_column or ""]).lower().split(",")
+    return is_delta and list(table.partitions) == ["run_date"] and "run_date" not in named
 
 
 def _in_time(deadline: float, chunks: Iterator[T]) -> Iterator[T]:
