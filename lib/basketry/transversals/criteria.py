@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -19,15 +19,19 @@ from basketry.transversals.options import Transversals
 from basketry.transversals.sampling import uniform
 from basketry.transversals.simplify import hypergraphs
 
-if TYPE_CHECKING:
-    from basketry.baskets import Baskets
-
 _WHOLE = 100_000
 _WHOLE_CELLS = 20_000_000
 
 
+class _Baskets(Protocol):
+    """What `basketry.read` returns."""
+
+    @property
+    def lake(self) -> Lake: ...
+
+
 @public
-def representativeness(baskets: Baskets, sample: Any, **options: Any) -> dict[str, Any]:
+def representativeness(baskets: _Baskets, sample: Any, **options: Any) -> dict[str, Any]:
     """Compare a sample, in any form that `verify` reads, with the whole. Options are those of `transversals`.
 
     `size`, `item` and `rank` each hold the lists `values`, `sample` and `whole` (the share of sets with each value)
@@ -50,7 +54,7 @@ def compared(lake: Lake, graph: Hypergraph, sets: Rows, caller: Run, most_items:
     run = Run(caller.seed + 1, deadline=caller.deadline)  # Another seed, so that a sample is not compared with itself.
     wanted = max(min(_WHOLE, _WHOLE_CELLS // (int(sets.lengths().max(initial=0)) + 1)), 1)
     try:
-        whole = graph.coded(uniform.sample(lake.engine, graph, wanted, run, uniform.QUICK))
+        whole = graph.coded(uniform.sample(lake, graph, wanted, run, uniform.QUICK, reference=True))
         reference = {"complete": "exact", "sampled": "estimated"}.get(run.outcome)
     except uniform.NotUniformError:
         whole, reference = sets, None

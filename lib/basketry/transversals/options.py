@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 from basketry.core.model.options import Share
 
 PAPER_NEIGHBOURS = 3
+MOST_DIVERSE = 500
 
 SkipEmpty = Annotated[bool, about("Leave out empty baskets, which no set can hit.")]
 
@@ -37,7 +38,10 @@ class Transversals(Question, frozen=True, kw_only=True):
     ] = None
     curve: Annotated[bool, about("With --cheapest: give the cheapest set for each step of coverage.")] = False
     sample: Annotated[int | None, about("K distinct sets, drawn at random.", "K", ge=1)] = None
-    method: Annotated[Literal["auto", "uniform", "local-search"], about("How to sample.")] = "auto"
+    method: Annotated[
+        Literal["auto", "uniform", "diverse", "local-search"],
+        about("How to sample: uniformly (auto gives up sooner), as far apart as possible, or fast but biased."),
+    ] = "auto"
     neighbours: Annotated[
         int | None, about(f"Local search steps from each seed.  [default: {PAPER_NEIGHBOURS}]", "N", ge=0, le=10_000)
     ] = None
@@ -54,8 +58,10 @@ class Transversals(Question, frozen=True, kw_only=True):
         for option, needed in _NEEDS.items():
             if option in given and needed not in given:
                 raise InputError(f"{flag_of(option)} needs {flag_of(needed)}")
-        if self.method == "uniform" and self.neighbours is not None:
+        if self.method in ("uniform", "diverse") and self.neighbours is not None:
             raise InputError("--neighbours is for --method local-search")
+        if self.method == "diverse" and (self.sample or 0) > MOST_DIVERSE:
+            raise InputError(f"--method diverse compares every two sets, so --sample can be at most {MOST_DIVERSE:,}")
         if self.count and self.explain:
             raise InputError("--count prints a number, so it takes no --explain")
         if self.estimate and self.limit:

@@ -132,17 +132,6 @@ def test_components_are_drawn_independently():
     assert abs(sum({0, 2} <= items for items in found) / 4000 - 0.25) < 0.03
 
 
-def test_where_the_checks_fail_uniform_stops_and_auto_says_so(monkeypatch):
-    for name in ("QUICK", "PATIENT"):
-        monkeypatch.setattr(uniform, name, uniform.QUICK._replace(work=1e8, whole_tree_work=0))
-    baskets = basketry.read(random_edges(0, 200, 300, 3))
-    with pytest.raises(StoppedError, match=r"no uniform sample: .*local-search"):
-        baskets.transversals(sample=10, method="uniform")
-    result = baskets.transversals(sample=10)
-    assert (result.status, result.to_arrow()["method"].to_pylist()) == ("sampled", ["local-search"] * 10)
-    assert result.details["not_uniform"]
-
-
 def test_an_estimate_of_what_cannot_be_enumerated(read):
     result = read([*path(100), [200, 201]]).transversals(count=True, estimate=True)
     truth, (low, high) = 2 * path_answers(100), result.details["interval"]

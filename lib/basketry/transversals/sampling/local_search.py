@@ -9,7 +9,9 @@ from basketry.core.model.engine import Engine
 from basketry.core.model.rows import Rows, offsets_of
 from basketry.core.model.run import Run
 from basketry.transversals.hypergraph import Hypergraph, empty_sets
-from basketry.transversals.sampling.neighbours import Cover, explore
+from basketry.transversals.sampling.dice import seeded
+from basketry.transversals.sampling.hits import Cover
+from basketry.transversals.sampling.neighbours import Orders, explore
 from basketry.transversals.tasks import results
 
 _LEAST_SEEDS = 16
@@ -76,9 +78,9 @@ def _explore_seeds(
     cover, kept = Cover.of(graph.edges, stars), np.zeros(graph.width, bool)
     kept[graph.required] = True
     found = np.empty((len(seeds), neighbours + 1, graph.width), bool)
-    spare = np.zeros(4 * graph.width + neighbours + 2, np.int32)
+    orders = Orders.of(graph.width, neighbours)
     for (edge, vertex, key), out in zip(seeds.tolist(), found, strict=True):
-        explore(cover, edge, vertex, key, kept, out, spare)
+        explore(cover, edge, vertex, seeded(key), kept, orders, out)
     sets = found.reshape(-1, graph.width)
     sizes = np.count_nonzero(sets, axis=1)
     allowed = sets[:, graph.required].all(axis=1) & (sizes <= (graph.width if graph.room is None else graph.room))

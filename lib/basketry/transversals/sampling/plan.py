@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.model.engine import Engine
 from basketry.core.model.errors import StoppedError
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
@@ -14,7 +13,7 @@ from basketry.transversals import listing
 from basketry.transversals.hypergraph import Hypergraph
 from basketry.transversals.options import PAPER_NEIGHBOURS, Transversals
 from basketry.transversals.rows import Sets
-from basketry.transversals.sampling import local_search, uniform
+from basketry.transversals.sampling import diverse, local_search, uniform
 
 METHOD = pa.field("method", pa.string())
 
@@ -22,7 +21,8 @@ _COMPARED_ITEMS = 200
 
 
 def sampled(options: Transversals, wanted: int, lake: Lake, graph: Hypergraph, run: Run) -> Sets:
-    drawn, method = _sample(options, wanted, lake.engine, graph, run)
+    method = run.details["method"] = "uniform" if options.method == "auto" else options.method
+    drawn = _sample(options, wanted, lake, graph, run)
     if options.compare:
         from basketry.transversals.criteria import compared
 
@@ -30,19 +30,25 @@ def sampled(options: Transversals, wanted: int, lake: Lake, graph: Hypergraph, r
     return Sets(partial(listing.stream, lake.engine, graph, drawn), {METHOD: partial(_repeated, method)})
 
 
-def _sample(options: Transversals, wanted: int, engine: Engine, graph: Hypergraph, run: Run) -> tuple[Rows, str]:
-    if options.method != "local-search":
-        try:
-            goal = uniform.PATIENT if options.method == "uniform" else uniform.QUICK
-            run.details["method"] = "uniform"
-            return uniform.sample(engine, graph, wanted, run, goal), "uniform"
-        except uniform.NotUniformError as error:
-            if options.method == "uniform":
-                raise StoppedError(f"no uniform sample: {error}. --method local-search gives a biased one") from error
-            run.details["not_uniform"] = str(error)
-    run.status, run.details["method"] = "sampled", "local-search"
-    neighbours = PAPER_NEIGHBOURS if options.neighbours is None else options.neighbours
-    return local_search.sample(engine, graph, wanted, neighbours, run), "local-search"
+def _sample(options: Transversals, wanted: int, lake: Lake, graph: Hypergraph, run: Run) -> Rows:
+    if options.method == "local-search":
+        run.status = "sampled"
+        neighbours = PAPER_NEIGHBOURS if options.neighbours is None else options.neighbours
+        return local_search.sample(lake.engine, graph, wanted, neighbours, run)
+    try:
+        if options.method == "diverse":
+            return diverse.sample(lake, graph, wanted, run)
+        return uniform.sample(
+            lake, graph, wanted, run, uniform.PATIENT if options.method == "uniform" else uniform.QUICK
+        )
+    except uniform.NotUniformError as error:
+        cures = [
+            *(["--method uniform to work ten times as long"] if options.method == "auto" else []),
+            *(["a larger --max-size"] if graph.room is not None else []),
+            "fewer items in --require" if len(graph.required) else "--require or --exclude for a slow item",
+            "or --method local-search for sets that are not uniform",
+        ]
+        raise StoppedError(f"no uniform sample: {error}. Try {', '.join(cures)}") from error
 
 
 def _repeated(text: str, sets: Rows) -> pa.Array:

@@ -14,6 +14,8 @@ from basketry.core.model.rows import Rows
 from basketry.core.native.jit import bare, mix, u
 from basketry.transversals.hypergraph import empty_sets
 from basketry.transversals.listing import joined
+from basketry.transversals.sampling.dice import fraction_of
+from basketry.transversals.sampling.hits import members
 from basketry.transversals.search import Found
 
 
@@ -49,6 +51,11 @@ class Pool(NamedTuple):
         weights = self.weights() / self.weights().max(initial=1)
         return weights / (weights.sum() or 1)
 
+    def draw(self, count: int, rng: np.random.Generator) -> Rows:
+        """Independent draws. Each is sorted, since the search's own order depends on how it was split."""
+        ascending = self.sets.recode(np.arange(self.sets.items.max() + 1))
+        return ascending.take(rng.choice(self.sets.size, count, p=self.chances()))
+
     def shares(self, width: int, height: int) -> np.ndarray:
         """The share of answers that hold each vertex, and then of those of each size."""
         chances, sizes = self.chances(), self.sets.lengths()
@@ -62,7 +69,18 @@ class Pool(NamedTuple):
         return 1 / max(variance, 1e-18)
 
 
+class _Above(NamedTuple):
+    """Answers of a `Found` that may enter the pool."""
+
+    records: np.ndarray
+    tips: np.ndarray
+    twins: np.ndarray
+    priorities: np.ndarray
+
+
 class Reservoir:
+    """The pool of a stream so far. A vertex has a random key, and an answer's number is hashed from their sum."""
+
     def __init__(self, size: int, twins: np.ndarray, seed: int) -> None:
         self._size, self._twins = size, twins
         self._keys = np.random.default_rng(seed).integers(0, 2**64, len(twins), np.uint64)
@@ -70,13 +88,11 @@ class Reservoir:
         self._count = 0
 
     def add(self, found: Found) -> None:
-        tips = len(found.tips.items)
-        places, numbers = np.empty((2, tips), np.int64), np.empty((2, tips))
-        count, total = _prioritise(
-            found, self._twins, self._keys, self._held[0].floor if self._size else np.inf, places, numbers
-        )
-        (records, chosen), (twins, priorities) = places[:, :count], numbers[:, :count]
-        sets = joined(found.stems, records, found.tips.items[chosen])
+        room, floor = len(found.tips.items), self._held[0].floor if self._size else np.inf
+        above = _Above(np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room), np.empty(room))
+        count, total = _prioritise(found, self._twins, self._keys, floor, above)
+        records, tips, twins, priorities = (column[:count] for column in above)
+        sets = joined(found.stems, records, tips)
         self.merge(Pool(sets, twins.copy(), twins * found.weights[records], priorities.copy(), 0.0, total))
 
     def merge(self, pool: Pool) -> None:
@@ -95,22 +111,19 @@ class Reservoir:
 
 
 @bare
-def _prioritise(
-    found: Found, twins: np.ndarray, keys: np.ndarray, floor: float, places: np.ndarray, numbers: np.ndarray
-) -> tuple[int, float]:
-    """Note the record, tip, twins and priority of each answer above the floor. Returns how many, and all the mass."""
-    stems, tips, count, total = found.stems, found.tips, 0, 0.0
-    for r in range(len(found.weights)):
-        key, spelt = np.uint64(0), 1.0
-        for p in range(stems.offsets[r], stems.offsets[r + 1]):
-            key, spelt = key + keys[u(stems.items[u(p)])], spelt * twins[u(stems.items[u(p)])]
-        for p in range(tips.offsets[r], tips.offsets[r + 1]):
-            tip = u(tips.items[u(p)])
-            mass = spelt * twins[tip] * found.weights[r]
-            chance = np.int64((mix(key + keys[tip]) >> np.uint64(11)) + np.uint64(1)) * 2.0**-53
+def _prioritise(found: Found, twins: np.ndarray, keys: np.ndarray, floor: float, above: _Above) -> tuple[int, float]:
+    """Note the answers whose priority is above the floor. Returns how many they are, and the mass of all."""
+    count, total = 0, 0.0
+    for record, weight in enumerate(found.weights):
+        key, stem_twins = np.uint64(0), 1.0
+        for vertex in members(found.stems, record):
+            key, stem_twins = key + keys[u(vertex)], stem_twins * twins[u(vertex)]
+        for tip in members(found.tips, record):
+            spelt = stem_twins * twins[u(tip)]
+            mass, chance = spelt * weight, 1 - fraction_of(mix(key + keys[u(tip)]))
             total += mass
             if mass > floor * chance:
-                places[0, count], places[1, count] = r, p
-                numbers[0, count], numbers[1, count] = spelt * twins[tip], mass / chance
+                above.records[count], above.tips[count] = record, tip
+                above.twins[count], above.priorities[count] = spelt, mass / chance
                 count += 1
     return count, total

@@ -1,70 +1,140 @@
-"""Samples in which every answer is as likely as any other."""
+"""Samples in which every answer is as likely as any other.
+
+Each component is sampled by itself, in the first way that serves: by enumeration, by brief walks of its search tree,
+by Markov chains, or by long walks.
+"""
 
 import math
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from basketry.core.model.engine import Engine
 from basketry.core.model.errors import StoppedError
+from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows, offsets_of
 from basketry.core.model.run import Run
 from basketry.transversals import listing
 from basketry.transversals.factors import Factor, factors_of
 from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, empty_sets, side_by_side
-from basketry.transversals.sampling.pools import Pool
-from basketry.transversals.sampling.walks import Goal, Surveyor
+from basketry.transversals.sampling.chain.ensemble import Demand, Ensemble, converge
+from basketry.transversals.sampling.walks import Goal, Survey, Surveyor
 
 QUICK = Goal(count_error=0.05, work=6e10, whole_tree_work=1e10)
-"""For `auto`, which has local search to fall back on."""
-PATIENT = QUICK._replace(work=6e11)
+PATIENT = QUICK._replace(work=10 * QUICK.work, patience=10)
 
 _LISTED_UP_TO = 3
 """With no more answers than this many times those wanted, they are all listed and some are chosen."""
 _DRAWS_PER_WORK = 10_000
 _ROUNDS = 50
+_REFERENCE_DRAWS = 2000
+_NAMED_ITEMS = 5
 
 
 class NotUniformError(StoppedError):
     """The checks of uniformity could not be met."""
 
 
-def sample(engine: Engine, graph: Hypergraph, wanted: int, run: Run, goal: Goal) -> Rows:
-    """`wanted` distinct answers, as vertices, or all of them. The status says which; a stopped run has none."""
-    factors = [] if graph.impossible else factors_of(graph, split=graph.room is None)
+class _Source(NamedTuple):
+    """Where a factor's answers come from."""
+
+    factor: Factor
+    way: str
+    total: float
+    draw: Callable[[int, np.random.Generator], Rows]
+
+
+def sample(lake: Lake, graph: Hypergraph, wanted: int, run: Run, goal: Goal, *, reference: bool = False) -> Rows:
+    """`wanted` distinct answers, as vertices, or all of them. The status says which; a stopped run has none.
+
+    A `reference` is only there to be measured. Its sets may repeat, so that chains need not give so many.
+    """
     goal = goal._replace(draws=wanted, work=goal.work * max(wanted / _DRAWS_PER_WORK, 1))
-    pools, exact = [], True
-    for number, factor in sorted(enumerate(factors), key=lambda pair: -pair[1].graph.width):
-        surveyor = Surveyor(engine, factor, goal, run, number)
-        survey = surveyor.glance() or surveyor.survey(goal)
-        if run.stopped_by:
-            return empty_sets(0)
-        if survey.failure or survey.pool is None or not math.isfinite(survey.pool.floor):
-            raise NotUniformError(survey.failure or "the answers are too many to weigh")
-        if survey.total == 0:
-            return empty_sets(0)
-        pools.append((factor, survey.pool))
-        exact &= survey.exact
-    run.details["uniformity"] = "exact" if exact else "checked"
-    rng = np.random.default_rng(run.seed)
-    vertices = np.arange(graph.width, dtype=np.int32)
-    if sum(len(factor.copies) * math.log(pool.total) for factor, pool in pools) <= math.log(_LISTED_UP_TO * wanted):
-        return _choose(engine, graph._replace(codes=vertices, forced=NO_ITEMS), wanted, run, rng)
+    independent = min(wanted, _REFERENCE_DRAWS) if reference else wanted
+    sources = _sources(lake, graph, run, goal, Demand(min(wanted, 4 * independent), independent, goal.patience))
+    if run.stopped_by or graph.impossible or any(source.total == 0 for source in sources):
+        return empty_sets(0)
+    ways = Counter[str]()
+    for source in sources:
+        ways[source.way] += len(source.factor.copies)
+    run.details.update(uniformity="checked" if ways.keys() - {"enumerated"} else "exact", components=dict(ways))
+    rng, vertices = np.random.default_rng(run.seed), np.arange(graph.width, dtype=np.int32)
+    if sum(len(s.factor.copies) * math.log(s.total) for s in sources) <= math.log(_LISTED_UP_TO * wanted):
+        return _choose(lake.engine, graph._replace(codes=vertices, forced=NO_ITEMS), wanted, run, rng)
     run.status = "sampled"
     found = empty_sets(0)
     for _ in range(_ROUNDS):
         count = (wanted - found.size) * 3 // 2 + 1 if found.size else wanted
-        drawn = side_by_side([_draw(factor, pool, count, rng) for factor, pool in pools]).recode(vertices)
-        found = Rows.concat([found, drawn]).merge_equal()
+        found = Rows.concat([found, side_by_side([_draw(source, count, rng) for source in sources]).recode(vertices)])
+        found = found if reference and ways["chained"] else found.merge_equal()
         if found.size >= wanted:
             return found.slice(0, wanted)
-    raise NotUniformError(f"the walks reached only {found.size:,} distinct sets")
+    raise NotUniformError(f"only {found.size:,} distinct sets were reached, so ask for fewer")
 
 
-def _draw(factor: Factor, pool: Pool, count: int, rng: np.random.Generator) -> Rows:
+def _sources(lake: Lake, graph: Hypergraph, run: Run, goal: Goal, demand: Demand) -> list[_Source]:
+    """One for each factor, unless the run is stopped or a factor has no answer."""
+    factors = [] if graph.impossible else factors_of(graph, split=graph.room is None)
+    sources, hard = [], []
+    for number, factor in sorted(enumerate(factors), key=lambda pair: -pair[1].graph.width):
+        surveyor = Surveyor(lake.engine, factor, goal, run, number)
+        source = _surveyed(factor, surveyor.glance() or surveyor.survey(goal.brief(factor)))
+        if run.stopped_by or (source and source.total == 0):
+            return [source] if source else []
+        if source:
+            sources.append(source)
+        else:
+            hard.append((surveyor, Ensemble(factor, demand.times(len(factor.copies)), run.seed, number)))
+    converge(lake.engine, [ensemble for _, ensemble in hard], run)
+    for surveyor, ensemble in hard:
+        factor = factors[ensemble.number]
+        if ensemble.passed:
+            sources.append(_Source(factor, "chained", math.inf, ensemble.draw))
+        elif source := _surveyed(factor, surveyor.survey(goal)):
+            sources.append(source)
+        elif not run.stopped_by:
+            slowest = _slowest_items(lake, [ensemble])[:1]
+            raise NotUniformError(f"{ensemble.failure}" + "".join(f" (the slowest item is {i!r})" for i in slowest))
+    if passed := [ensemble for _, ensemble in hard if ensemble.passed]:
+        run.details.update(_checks(passed), slowest_items=_slowest_items(lake, passed))
+    return sources
+
+
+def _surveyed(factor: Factor, survey: Survey) -> _Source | None:
+    if survey.failure or survey.pool is None or not math.isfinite(survey.pool.floor):
+        return None
+    return _Source(factor, "enumerated" if survey.exact else "walked", survey.pool.total, survey.pool.draw)
+
+
+def _checks(ensembles: list[Ensemble]) -> dict[str, Any]:
+    """The worst over the components, for the size and over every item."""
+    mixings = [ensemble.mixing for ensemble in ensembles if ensemble.mixing]
+    parts = {"size": slice(-1, None), "items": slice(-1)}
+    return {
+        "sweeps": max(ensemble.sweeps for ensemble in ensembles),
+        "r_hat": {name: round(max(float(m.r_hat[at].max()) for m in mixings), 4) for name, at in parts.items()},
+        "effective_sample_size": {
+            name: int(min(m.effective_size[at].min() for m in mixings)) for name, at in parts.items()
+        },
+    }
+
+
+def _slowest_items(lake: Lake, ensembles: list[Ensemble]) -> list[Any]:
+    ranked = sorted(
+        pair
+        for ensemble in ensembles
+        if ensemble.mixing
+        for pair in zip(ensemble.mixing.effective_size[:-1], ensemble.component.graph.codes, strict=True)
+    )
+    return [lake.items.label(int(code)) for _, code in ranked[:_NAMED_ITEMS]]
+
+
+def _draw(source: _Source, count: int, rng: np.random.Generator) -> Rows:
     """Rows of vertices, each with an independent answer for every one of a factor's components."""
-    copies = len(factor.copies)
-    ascending = pool.sets.recode(np.arange(factor.graph.width))  # The search's own order depends on how it was split.
-    sets = ascending.take(rng.choice(pool.sets.size, count * copies, p=pool.chances()))
+    factor, copies = source.factor, len(source.factor.copies)
+    sets = source.draw(count * copies, rng)
     places = offsets_of(factor.twins)[sets.items]
     places = places + rng.integers(factor.twins[sets.items]) if factor.has_twins else places
     copy = np.repeat(np.tile(np.arange(copies), count), sets.lengths())

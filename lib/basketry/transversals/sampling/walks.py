@@ -18,9 +18,10 @@ from basketry.core.model.engine import Engine, Split, never
 from basketry.core.model.run import Run
 from basketry.transversals.factors import Factor
 from basketry.transversals.sampling.pools import Pool, Reservoir
-from basketry.transversals.search import PAUSE, Mmcs, Node, Tree
+from basketry.transversals.search import PAUSE, Mmcs
 from basketry.transversals.state import NODE_WORK
 from basketry.transversals.tasks import results
+from basketry.transversals.tree import Node, Tree
 
 REPLICATES = 16
 STUDENT_95 = 2.131
@@ -30,6 +31,9 @@ _PILOT_WIDTH = 4
 _FIRST_WIDTH = 32
 _LEAST_WIDTH = 256
 """Narrower walks can agree only because they all miss the same thing."""
+_CHAIN_WORK = 1e6
+"""Roughly the work of Markov chains for a thousand sets, for each entry of the edges."""
+_LEAST_BRIEF, _MOST_BRIEF = 1e9, 6e9
 
 
 class Goal(NamedTuple):
@@ -44,6 +48,13 @@ class Goal(NamedTuple):
     """The walks give up early if the goal looks like taking this many times the work."""
     draws: int = 0
     """How many sets will be drawn."""
+    patience: float = 1
+    """How long Markov chains may run where the walks give up, as a multiple of their usual limit."""
+
+    def brief(self, factor: Factor) -> Goal:
+        """The same, for no more work than the chains are likely to take."""
+        likely = min(max(_CHAIN_WORK * len(factor.graph.edges.items), _LEAST_BRIEF), _MOST_BRIEF)
+        return self._replace(work=min(self.work, likely * max(self.draws / 1000, 1)), overreach=1)
 
     @property
     def share_error(self) -> float:
@@ -117,7 +128,8 @@ class Surveyor:
             if growth < 1.5 or whole <= work * growth or (out_of_reach and width >= _LEAST_WIDTH):
                 break
             width = int(width * growth)
-        return self._whole_tree() if whole <= 2 * goal.work and not self._run.stopped_by else best
+        within_reach = whole <= max(2 * goal.work, goal.whole_tree_work)
+        return self._whole_tree() if within_reach and not self._run.stopped_by else best
 
     def _round(self, replicates: int, width: int, floors: np.ndarray, work: float) -> list[_Walked]:
         """Independent walks, or none if one of them needs more than so much work."""
