@@ -11,7 +11,7 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,15 +50,15 @@ def estimate(request: Request, lake: Lake, codes: np.ndarray) -> Estimate:
 
 
 def guarded(
-    listing: Callable[[bool], Chunks[Found]], estimator: Estimator, request: Request, max_rows: int
-) -> Chunks[Found]:
+    listing: Callable[[bool], Chunks[Any]], estimator: Estimator, request: Request, max_rows: int
+) -> Chunks[Any]:
     """A listing of at most `max_rows`. `listing(in_doubt)` starts it, and may itself refuse only if in doubt."""
     if settles(estimator, request, max_rows):
         return listing(False)
     return within(listing(True), request.kind, max_rows)
 
 
-def within(found: Chunks[Found], kind: str, max_rows: int) -> Chunks[Found]:
+def within(found: Chunks[Any], kind: str, max_rows: int) -> Chunks[Found]:
     stored = found.each(lambda sets: Rows(*sets))  # As rows, they are spilled in fewer bytes.
     return held_back(stored, lambda sets: sets.size, max_rows, too_long(kind, max_rows)).each(lambda sets: Found(*sets))
 

@@ -12,7 +12,7 @@ import statistics
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -187,7 +187,7 @@ class _RareSearch:
         node, paths, total = self._root(self.owners[rng.integers(len(self.owners))]), float(len(self.owners)), 0.0
         while True:
             paths /= len(node.prefix)
-            total += paths * (judge(self._with_strangers(node)) or 0)  # type: ignore[operator]
+            total += paths * cast(int, judge(self._with_strangers(node)) or 0)
             if len(node.partners) < 2 or len(node.prefix) + 2 > self.request.max_size or paths > 1e100:
                 return total
             place, paths = rng.integers(len(node.partners)), paths * len(node.partners)

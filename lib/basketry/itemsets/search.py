@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from basketry.core.mining.memory import Room
 from basketry.core.mining.request import Found, Request
 from basketry.core.mining.shards import Lister, Shard, explore, whole_shard
 from basketry.core.model.engine import Chunks, Plan, Split
@@ -47,7 +48,7 @@ def prepare(
     request: Request, lake: Lake, codes: np.ndarray, run: Run
 ) -> tuple[Estimator, Callable[[int | None], Chunks[Any]]]:
     """The search's estimator, and what starts it, given a `PrefixSearch.max_rows`. They share the gathered baskets."""
-    search = partial(PrefixSearch, request, run.in_order)
+    search = partial(PrefixSearch, request, run.in_order, room=Room.of_task(lake.engine))
     if len(codes) and lake.fits(codes):
         shard = whole_shard(lake, codes, run)
         estimator = partial(estimate.of_root, Root.of(shard), request, request.prefixes(shard.prefixes))
@@ -73,6 +74,7 @@ class PrefixSearch:
     in_order: bool = False
     max_rows: int | None = None
     """If given, a task that proves long estimates the sets around it, and refuses if those alone are too many."""
+    room: Room | None = None
     harvest: Callable[[], Harvest] | None = None
     """Called once for each task, if it is to yield something other than all that it finds."""
 
@@ -103,6 +105,9 @@ class PrefixSearch:
         patience, waited = _WORK_PER_ITEM * len(root.rows.items) - _FREE_SETUP, 0
         for quantum in count(1):
             outcome = walker.advance(_QUANTUM)
+            if self.room and sum(walker.path_bytes.values()) > self.room.size:
+                whole_path = max(walker.path_bytes.values()) * root.longest
+                self.room.require(whole_path, "a search through sets of so many items", "give --max-size")
             if outcome != tree.PAUSED or quantum % _QUANTA_PER_PAUSE == 0:
                 yield from harvest(walker)
             if outcome == tree.FINISHED:

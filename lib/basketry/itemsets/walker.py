@@ -82,6 +82,8 @@ class Walker:
         self._walks, self._nodes = np.zeros(1, state.Walk.dtype), np.zeros(root.longest + 2, state.Node.dtype)
         self._walk, self._offered = self._walks[0], np.empty(width, np.int32)
         self.listed = 0
+        self.path_bytes: dict[int, int] = {}
+        """What the node at each depth takes, past the first few. A path through a long basket has thousands."""
         self._path: tuple[int, ...] = ()
         self._held: dict[object, np.ndarray] = {}
         self._describe_request(in_order)
@@ -196,6 +198,8 @@ class Walker:
 
     def _enlarge(self, depth: int) -> None:
         node = self._nodes[depth]
+        if depth >= _FIRST_BLOCKS:
+            self.path_bytes[depth] = 8 * int(node["used"])
         node["limit"] = words = 2 * int(node["used"])
         (node["block"],) = self._divide(depth, [words])
 

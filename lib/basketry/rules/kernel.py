@@ -78,8 +78,9 @@ def rules_of(problem: Problem, task: range) -> Iterator[Found]:
     while walk.at[_SET] < task.stop:
         _advance(problem, task.stop, walk, _Output(growing, other, both))
         size = walk.at[_FOUND]
-        left, right = (other, growing) if problem.grows_consequent else (growing, other)
-        yield Found(*(Rows(*map(np.copy, side.slice(0, size))) for side in (left, right)), both[:size].copy())
+        sides = (other, growing) if problem.grows_consequent else (growing, other)
+        left, right = (Rows(*map(np.copy, side.slice(0, size))) for side in sides)
+        yield Found(left, right, both[:size].copy())
 
 
 @bare

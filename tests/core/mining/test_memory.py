@@ -33,8 +33,9 @@ print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) >> 10)
         (RANDOM, "itemsets(kind='rare', min_count=5, count=True, timeout=3)"),
         (RANDOM, "rules(min_count=30, min_confidence=0.9)"),
         (LONG, "top(size=100, k=5_000_000)"),
+        (LONG, "itemsets(kind='all', min_count=1, limit=7000)"),
     ],
-    ids=["pairs", "rare", "rules", "top"],
+    ids=["pairs", "rare", "rules", "top", "all"],
 )
 def test_the_peak_stays_within_the_limit(baskets, question):
     def growth():

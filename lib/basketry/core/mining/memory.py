@@ -12,7 +12,7 @@ T = TypeVar("T")
 LEAST_ROOM = 1 << 26
 """So much is small beside Python and its libraries, whatever `--memory` is."""
 _MARGIN = 1.25
-_RANKING_COPIES = 8
+_RANKING_COPIES = 12
 """New rows wait beside the best, sorting copies both, and tasks keep rankings of their own."""
 
 

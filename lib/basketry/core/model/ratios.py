@@ -1,6 +1,7 @@
 """Ratios of counts, for whole columns. Each is correctly rounded, so a printed one meets itself as a threshold."""
 
-import math
+import operator
+from functools import reduce
 
 import numpy as np
 
@@ -34,8 +35,7 @@ def meets(above: Factors, below: Factors, share: Share) -> np.ndarray:
 
 
 def _product(factors: Factors, kind: type) -> np.ndarray:
-    first, *others = (np.asarray(factor).astype(kind, copy=False) for factor in factors)
-    return np.asarray(math.prod(others, start=first), kind)
+    return np.asarray(reduce(operator.mul, (np.asarray(factor).astype(kind) for factor in factors)), kind)
 
 
 def _exact(factors: Factors, places: np.ndarray) -> np.ndarray:

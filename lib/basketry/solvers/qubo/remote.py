@@ -23,8 +23,9 @@ class Submission:
         self._samples = samples
         self._fault: Exception | None = None
         self._future: Any = samples
-        while "_future" in vars(self._future):  # Composites wrap their child's sample set, and hide its `cancel`.
-            self._future = self._future._future
+        # Each composite wraps its child's sample set, and none passes `cancel` on.
+        while (inner := vars(self._future).get("_future")) is not None:
+            self._future = inner
         self._reader = threading.Thread(target=self._read, name="basketry", daemon=True)
         self._reader.start()
 
