@@ -212,11 +212,14 @@ class Result:
         return self._answer.rows() if self._kept is None else self._kept
 
     def _sorted(self) -> Chunks[pa.RecordBatch]:
-        """On the driver. A sorted result is one batch, so only rows that had no order may lose it."""
-        rows = self._rows()
-        return self._origin.engine.stream(
-            lambda: coalesce(ordering.sorted_if_small(self._counted(rows), self._answer.order)), rows.on_driver
-        )
+        """On the driver. Threads may share the batches only if they have no order, or are just one."""
+        rows, sliced = self._rows(), ordering.nested(self._answer.schema)
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            ordered = ordering.sorted_if_small(self._counted(rows), self._answer.order)
+            return ordered if sliced else coalesce(ordered)
+
+        return self._origin.engine.stream(batches, rows.on_driver or sliced)
 
     def _counted(self, rows: Chunks[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         count = 0

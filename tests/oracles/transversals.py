@@ -1,6 +1,7 @@
 """Minimal transversals, the slow and obvious way."""
 
 from collections import Counter
+from fractions import Fraction
 from itertools import combinations
 
 
@@ -51,3 +52,19 @@ def distances(sample, whole):
         return [abs(ours[value] / len(sample) - theirs[value] / len(whole)) for value in ours.keys() | theirs.keys()]
 
     return sum(gaps(lambda items: [len(items)])) / 2, max(gaps(iter))
+
+
+def share_touched(items, edges, weights):
+    return Fraction(
+        sum(weight for edge, weight in zip(edges, weights, strict=True) if set(items) & set(edge)), sum(weights)
+    )
+
+
+def touching(edges, weights, share, require=(), exclude=(), max_size=None):
+    """The sets that touch the share, and need each item that is not required."""
+    vertices = sorted({vertex for edge in edges for vertex in edge})
+    subsets = (frozenset(subset) for size in range(len(vertices) + 1) for subset in combinations(vertices, size))
+    enough = {
+        items for items in constrained(subsets, require, exclude) if share_touched(items, edges, weights) >= share
+    }
+    return constrained({s for s in enough if not any(s - {item} in enough for item in s)}, max_size=max_size)

@@ -4,7 +4,7 @@ import pytest
 
 import basketry
 from basketry.core.model.errors import InputError
-from tests.oracles.transversals import hits_all, is_minimal
+from tests.oracles.transversals import hits_all, is_minimal, share_touched
 from tests.transversals.cases import PAPER, path, path_answers, problem, sets_of
 
 
@@ -24,6 +24,16 @@ def test_a_witness_keeps_its_excluded_items(read):
     assert rows["witnesses"].to_pylist() == [[["a", "x"], ["b", "c", "x"]]]
 
 
+@pytest.mark.parametrize("width", [1500, 3000])
+def test_long_witnesses_come_in_small_batches(width):
+    sizes, items = [], []
+    for batch in basketry.read([list(range(width))]).transversals(explain=True).batches():
+        sizes.append(batch.nbytes)
+        items += batch["items"].flatten().to_pylist()
+    assert max(sizes) < 4 << 20 and sorted(items) == list(range(width))
+    assert width > 2000 or items == sorted(items)
+
+
 def test_verdicts_equal_the_definition(read, seeds):
     for seed in seeds:
         edges, _, answers = problem(seed)
@@ -35,6 +45,7 @@ def test_verdicts_equal_the_definition(read, seeds):
         expected = [(items, hits_all(set(items), edges), is_minimal(items, edges)) for items in sets]
         assert [(row["items"], row["hits_all"], row["minimal"]) for row in rows] == expected
         assert all((row["reason"] is None) == row["minimal"] for row in rows)
+        assert [row["covered"] for row in rows] == [float(share_touched(s, edges, [1] * len(edges))) for s in sets]
         assert result.details["failed"] == sum(not row["minimal"] for row in rows)
 
 

@@ -62,6 +62,8 @@ class Transversals(Question, frozen=True, kw_only=True):
             raise InputError("--neighbours is for --method local-search")
         if self.method == "diverse" and (self.sample or 0) > MOST_DIVERSE:
             raise InputError(f"--method diverse compares every two sets, so --sample can be at most {MOST_DIVERSE:,}")
+        if self.curve and self.cheapest != 1:
+            raise InputError("--curve gives one set for each step of coverage, so it needs --cheapest 1")
         if self.count and self.explain:
             raise InputError("--count prints a number, so it takes no --explain")
         if self.estimate and self.limit:

@@ -12,13 +12,15 @@ import pyarrow as pa
 from basketry.core.model import schemas
 from basketry.core.model.dictionary import positions
 from basketry.core.model.lake import Lake
-from basketry.core.model.rows import Rows, sort_key
+from basketry.core.model.rows import Rows, offsets_of, sort_key
 from basketry.core.native.bits import NONE, words_for
 from basketry.core.native.jit import bare, lowest_bit, u
 from basketry.transversals.bitsets import Bitsets, by_column
 from basketry.transversals.hypergraph import Hypergraph, in_chunks
 
 _CHUNK_WORK = 1 << 24
+_CHUNK_WITNESSED = 1 << 18
+"""The most items in the baskets of one chunk's witnesses. As text they take many times their size."""
 
 
 class Checker(NamedTuple):
@@ -42,13 +44,16 @@ class Checker(NamedTuple):
 
     def chunks(self, sets: Rows) -> Iterator[Rows]:
         """The sets, a few at a time, so that neither the work on them nor their baskets grow large."""
-        each = int(self.baskets.lengths().max(initial=0)) + words_for(self.baskets.size)
-        return in_chunks(sets, _CHUNK_WORK // (each * int(sets.lengths().max(initial=0)) + 1))
+        longest = int(self.baskets.lengths().max(initial=0))
+        items = min(_CHUNK_WORK // (words_for(self.baskets.size) + 1), _CHUNK_WITNESSED // (longest + 1))
+        return in_chunks(sets, items // (int(sets.lengths().max(initial=0)) + 1))
 
     def witnesses(self, sets: Rows) -> pa.Array:
-        """A column with a basket for each item of each set."""
-        baskets = self.baskets.take(self.check(sets)[1])
-        return schemas.lists(sets.offsets, schemas.lists(baskets.offsets, baskets.items))
+        """A column with a basket for each item of each set. It is empty for an item that hits none alone."""
+        private = self.check(sets)[1]
+        baskets = self.baskets.take(private[private >= 0])
+        offsets = baskets.offsets[offsets_of(private >= 0)]
+        return schemas.lists(sets.offsets, schemas.lists(offsets, baskets.items))
 
     def with_excluded(self, lake: Lake, excluded: np.ndarray) -> Checker:
         """The same, with each basket as the lake has it: the first in order that equals it but for these items."""

@@ -10,6 +10,7 @@ from basketry.core.model import schemas
 from basketry.core.model.rows import sort_key
 
 SORTED_UP_TO = 100_000
+_NESTED_BYTES, _NESTED_SLICE_BYTES = 1 << 24, 1 << 20
 
 Order = tuple[tuple[str, str], ...]
 
@@ -34,11 +35,18 @@ def sorted_if_small(batches: Iterable[pa.RecordBatch], order: Order) -> Iterator
     for batch in stream:
         held.append(batch)
         rows, size = rows + len(batch), size + batch.nbytes
-        if rows > SORTED_UP_TO or size > 1 << 27:
+        if rows > SORTED_UP_TO or size > (_NESTED_BYTES if nested(batch.schema) else 1 << 27):
             yield from chain(held, stream)
             return
     if rows:
-        yield best_first(pa.concat_batches(held), order)
+        best = best_first(pa.concat_batches(held), order)
+        step = max(rows * _NESTED_SLICE_BYTES // (size + 1), 1) if nested(best.schema) else rows
+        yield from (best.slice(start, step) for start in range(0, rows, step))
+
+
+def nested(schema: pa.Schema) -> bool:
+    """Whether rows hold lists of lists. As text those are many times larger, so they are put out in slices."""
+    return any(_deep(field.type) for field in schema)
 
 
 def _deep(kind: pa.DataType) -> bool:
