@@ -4,6 +4,7 @@ import random
 import tempfile
 from collections.abc import Callable
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -50,4 +51,6 @@ def compile_kernels() -> None:
     unsure = [row | {"p": 0.5} for row in long]
     _read(unsure, basket="basket", item="item", probability="p").itemsets(kind="all", min_count=20).to_arrow()
     _read([rng.sample(range(200), 150) for _ in range(3)]).pairs(min_count=2).count()
+    chain = rng.sample(range(300), 300)
+    _read([[chain[0], 300, 301], *map(list, pairwise(chain))]).transversals(count=True).count()
     gradual({name: rng.sample(range(20), 20) for name in "xyz"}, min_count=3).to_arrow()

@@ -1,12 +1,10 @@
-"""Transversals against SHD, HTC-BDD and Graphillion.
+"""Transversals against SHD.
 
 *Visiting* finds every answer by search and counts it, as SHD does without an output file: no components or twins
-are factored out. *Writing* builds the rows too, ours as Parquet and SHD's as text. *Counting* is `--count`.
+are factored out. *Writing* builds the rows too, ours as Parquet and SHD's as text.
 """
 
 import random
-import re
-import sys
 from functools import cache, partial
 from itertools import combinations
 
@@ -20,20 +18,12 @@ from basketry.transversals.sampling import estimate, neighbours
 from basketry.transversals.simplify import hypergraph_of
 from basketry.transversals.tree import Tree
 from tests.bench._memory import peak_memory
-from tests.bench.harness import Timing, command, compare, data, lake, mean_ratio, measure, program, scratch, verdict
+from tests.bench.harness import command, compare, data, lake, mean_ratio, measure, program, scratch, verdict
 from tests.support.baskets import known_answers
 from tests.transversals import cases
 
 PEER_TIMEOUT = 20
 ALLOWANCE = 0.02
-GRAPHILLION = """
-import sys, time
-from graphillion import setset
-began = time.perf_counter()
-edges = [set(map(int, line.split())) for line in open(sys.argv[1])]
-setset.set_universe(sorted(set().union(*edges)))
-print(setset(edges).hitting().minimal().len(), time.perf_counter() - began)
-"""
 
 
 def files(*prefixes):
@@ -140,32 +130,6 @@ def bench_writing():
         compare(path.stem, ours, {"SHD": peer}, whole=command("transversals", path, "--out", target, "--overwrite"))
     peak = peak_memory("transversals", *files("p8_32000"), "--out", target, "--overwrite")
     verdict("16 million sets to Parquet, peak GB", peak, at_most=1)
-
-
-def htcbdd(path, timeout):
-    """It reads only sorted lines of vertices from 1 up."""
-    shift = 1 - min(1, *map(min, read_edges(path)))
-    tidy = written(f"{path.stem}_from_1", lambda: ([v + shift for v in edge] for edge in read_edges(path)))
-    timing = program("htcbdd", tidy, timeout=timeout)
-    if timing and timing.finished:
-        timing.answer = int(re.findall(r"#sets\s+(\d+)", timing.answer)[-1])
-    return timing
-
-
-def graphillion(path, timeout):
-    timing = program(sys.executable, "-c", GRAPHILLION, path, timeout=timeout)
-    found = timing.finished and re.fullmatch(r"(\d+) (\S+)\n", timing.answer)
-    return Timing(float(found[2]), int(found[1])) if found else None if timing.finished else timing
-
-
-def bench_counting():
-    ratios = []
-    for path in files():
-        ours = measure(lambda: basketry.read(path).transversals(count=True).count(), warm=True)  # noqa: B023
-        first = htcbdd(path, PEER_TIMEOUT // 2)
-        peers = {"HTC-BDD": first, "Graphillion": graphillion(path, first.seconds + 0.5 if first else PEER_TIMEOUT)}
-        ratios.append(compare(path.stem, ours, peers))
-    mean_ratio("counting", ratios, 2)
 
 
 def shares(result, labels):

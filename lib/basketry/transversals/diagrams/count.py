@@ -23,6 +23,8 @@ _SHARE = 64
 """Diagrams may take the search's expected work over this, which is all that is lost if they fail."""
 _STRUCTURED, _FAVOUR = 24, 32
 """Edges with so many entries for each node of their diagram promise a small answer, and get so many times the work."""
+_LEAD = 6
+"""An attempt that has come to the last step is likely to win, and gets so many times the work."""
 _INTEGER_BYTES = 48
 _CHUNK_BYTES = 1 << 22
 
@@ -79,7 +81,8 @@ def _attempt(
 
     edges = yield from _charged(dual.of_edges(graph.edges, order, memory), for_edges)
     price = _STEP_WORK / (_FAVOUR if len(edges.nodes) <= few else 1)
-    return (yield from _charged(dual.minimal_transversals(edges, memory), lambda steps: price * steps)), order
+    hitting = yield from _charged(dual.hitting_sets(edges, memory), lambda steps: price * steps)
+    return (yield from _charged(dual.minimal_sets(hitting, memory), lambda steps: price * steps / _LEAD)), order
 
 
 def _charged(building: Building, work_of: Callable[[int], float]) -> Generator[float, None, Diagram]:

@@ -60,15 +60,19 @@ def of_edges(edges: Rows, order: np.ndarray, memory: int) -> Building:
     return Diagram(nodes, int(siblings[0]))
 
 
-def minimal_transversals(edges: Diagram, memory: int) -> Building:
-    hitting = yield from _converted(edges, memory, minimal=False)
-    return (yield from _converted(hitting, memory, minimal=True))
+def hitting_sets(edges: Diagram, memory: int) -> Building:
+    """Step 2. Every set hits no edges at all, and none hits the empty edge."""
+    return _converted(edges, (YES, NO), memory, minimal=False)
 
 
-def _converted(source: Diagram, memory: int, *, minimal: bool) -> Building:
-    """Step 2, or step 3. Every set hits no edges at all, and none hits the empty edge."""
+def minimal_sets(hitting: Diagram, memory: int) -> Building:
+    """Step 3."""
+    return _converted(hitting, (NO, YES), memory, minimal=True)
+
+
+def _converted(source: Diagram, ends: tuple[int, int], memory: int, *, minimal: bool) -> Building:
     inputs, images = source.reachable(), np.empty(len(source.nodes), np.int32)
-    images[NO], images[YES] = (NO, YES) if minimal else (YES, NO)
+    images[NO], images[YES] = ends
     memory -= source.nodes.nbytes + inputs.nbytes + images.nbytes
     convert = partial(_convert, source.nodes, inputs, images, minimal)
     nodes = yield from _filled(convert, len(inputs), source.levels, memory)
@@ -83,7 +87,7 @@ def _filled(add: Callable[[Table], None], inputs: int, levels: int, memory: int)
         size = len(table.nodes)
         if table.is_full or steps > _STEPS_PER_NODE * size:
             expected = size + size // 2 * (inputs - progress.done) // max(progress.done - done_before, 1)
-            if 2 * size > most or (size >= _TELLING_SIZE and expected > 4 * most):
+            if 2 * size > most or (size >= _TELLING_SIZE and expected > 2 * most):
                 raise GivenUp
             table, done_before = table.doubled(), progress.done
         progress.steps = pause
