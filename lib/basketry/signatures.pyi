@@ -307,7 +307,7 @@ class Baskets(baskets.Baskets):
         self, *, max_size: int | None = None, require: Any = (), exclude: Any = (), count: bool = False,
         estimate: bool = False, cheapest: int | None = None, costs: Any = None, cost_column: str | None = None,
         coverage: Decimal | float | Fraction | None = None, curve: bool = False, sample: int | None = None,
-        method: Literal['auto', 'uniform', 'local-search'] = 'auto', neighbours: int | None = None,
+        method: Literal['auto', 'uniform', 'diverse', 'local-search'] = 'auto', neighbours: int | None = None,
         compare: bool = False, explain: bool = False, skip_empty: bool = False, max_rows: int = 100000000,
         seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
@@ -338,7 +338,7 @@ class Baskets(baskets.Baskets):
             coverage: With cheapest: touch only this share of the baskets' weight.
             curve: With cheapest: give the cheapest set for each step of coverage.
             sample: K distinct sets, drawn at random.
-            method: How to sample.
+            method: How to sample: uniformly (auto gives up sooner), as far apart as possible, or fast but biased.
             neighbours: Local search steps from each seed.  [default: 3]
             compare: Measure how well the sample stands for all the sets.
             explain: Give each item of a set one basket that it alone hits.
