@@ -20,13 +20,19 @@ _QUESTIONS: list[tuple[str, dict[str, Any]]] = [
     ("pairs", {"min_count": 2}),
     *(("itemsets", {"min_count": 3, "kind": kind}) for kind in ("closed", "maximal", "all", "generators", "rare")),
     *(("itemsets", {"min_count": 20, "solver": solver}) for solver in ("dpll", "cdcl")),
-    ("itemsets", {"min_count": 3, "constraint": "not has('1')"}),
+    *(
+        ("itemsets", {"min_count": 20, "constraint": "not has('1')"} | how)
+        for how in ({}, {"kind": "rare"}, {"solver": "dpll"})
+    ),
     ("top", {"size": 3}),
     ("top", {"size": 3, "sampler": "anneal"}),
-    ("rules", {"min_count": 3, "min_confidence": 0.5}),
+    *(
+        ("rules", {"min_count": 3, "min_confidence": 0.5} | which)
+        for which in ({}, {"max_consequent": 1}, {"max_consequent": 1, "max_size": 4})
+    ),
     ("recommend", {"min_count": 3, "min_confidence": 0.5}),
-    ("transversals", {}),
-    *(("transversals", {"sample": 5, "method": method}) for method in ("uniform", "local-search")),
+    ("transversals", {"explain": True}),
+    *(("transversals", {"sample": 5, "method": method}) for method in ("uniform", "diverse", "local-search")),
 ]
 
 
@@ -46,6 +52,8 @@ def compile_kernels() -> None:
         formula = Path(folder, "formula.cnf")
         formula.write_text("p cnf 12 8\n" + "".join(f"1 2 3 4 {last} 0\n" for last in range(5, 13)))
         compress_cnf(formula, Path(folder, "shorter.cnf"))
+    path = [[0, 1, 200], *([k, k + 1] for k in range(1, 100))]  # It has twins, and too many transversals to visit.
+    _read([*path, [300, 301]]).transversals(count=True).count()
     long = [{"basket": str(number), "item": item} for number, basket in enumerate(baskets * 5) for item in basket]
     _read(long, basket="basket", item="item", memory="8KB").itemsets(min_count=50).count()
     unsure = [row | {"p": 0.5} for row in long]

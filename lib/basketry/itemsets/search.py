@@ -83,7 +83,7 @@ class PrefixSearch:
         root, prefixes = Root.of(shard), self.request.prefixes(shard.prefixes)
         if self.request.kind == "generators" and shard.whole and root.longest >= twins.LONG_BASKET:
             among_classes = twins.plan_generators(
-                self.request, shard, lambda request, classes: PrefixSearch(request, self.in_order).plan(classes)
+                self.request, shard, lambda request, classes: replace(self, request=request).plan(classes)
             )
             if among_classes:
                 return among_classes

@@ -27,9 +27,8 @@ SCHEMA = pa.schema([schemas.items(), schemas.SIZE, pa.field("expected_count", pa
 
 def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
     threshold = max(Fraction(options.min_count or 0), least_ratio(options.min_support or 0.0) * lake.total)
-    run.details["min_expected_count"] = float(
-        max(options.min_count or 0, Fraction(str(options.min_support or 0)) * lake.total)
-    )
+    written = Fraction(str(options.min_support or 0)) * lake.total
+    run.details["min_expected_count"] = float(max(Fraction(options.min_count or 0), written))
     scale = Scale.of(lake.total)
     request, codes = Asked(options, with_expected_counts(lake, scale)).at(scale.floor(threshold))
 
