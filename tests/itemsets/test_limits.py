@@ -63,3 +63,12 @@ def test_endless_rare_sets_are_refused():
         baskets.itemsets(kind="rare", min_count=5).count()
     with pytest.raises(basketry.InputError, match=r"about .* itemsets.*max_rows"):
         next(baskets.itemsets(kind="rare", min_count=5).batches())
+
+
+def test_an_estimate_that_is_far_too_low_lets_nothing_through():
+    rng = random.Random(0)
+    block = rng.sample(range(120), 23)
+    baskets = [rng.sample(range(120), rng.randint(3, 14)) for _ in range(1500)]
+    baskets += [[item for item in block if item != missing] for missing in block]
+    with pytest.raises(basketry.InputError, match="max_rows"):
+        next(basketry.read(baskets).itemsets(min_count=1, max_rows=4_000_000).batches())

@@ -3,9 +3,10 @@
 The search counts each of a few branches for a moment. That settles a small branch; of a large one it leaves the
 children that were not reached, and a weighted sample of all those makes the next round. The weighted counts add up
 to an unbiased estimate, whose error comes from the top of the tree alone. But a sample may miss the few
-branches that hold most of the sets, so a listing is held back and counted unless its estimate leaves no doubt.
+branches that hold most of the sets, so a listing is held back and counted unless its number proved exact.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
@@ -25,8 +26,8 @@ from basketry.core.model.rows import Rows
 from basketry.itemsets.walker import Branch, Root, Walker
 
 EFFORT = 64
-_EFFORTS = ((6, 16), (32, 3), (192, 2))
-"""Each effort, and by what factor its estimate must be off a limit to settle the question."""
+_EFFORTS = ((6, math.inf, FEW_ROWS), (32, 3, 8 * FEW_ROWS), (192, 2, math.inf))
+"""Each effort, by what factor its estimate must pass a limit to refuse, and how many sets make the next one pay."""
 _MOMENT, _PAUSE = 60_000, 30_000_000
 _PREFIXES_PER_EFFORT, _FEW_PREFIXES = 8, 256
 _MOST_ROUNDS, _MOST_SIBLINGS = 100, 256
@@ -36,8 +37,8 @@ _LEAST_SAMPLE_BYTES = 1 << 25
 class Estimate(NamedTuple):
     number: int
     exact: bool
-    thorough: bool = False
-    """Whether it looked at every prefix, and followed each chosen branch to its end."""
+    few_items: bool = False
+    """Then counting is far quicker than listing, and more effort may well give the exact number."""
 
 
 Estimator = Callable[[int], Estimate]
@@ -64,19 +65,19 @@ def within(found: Chunks[Any], kind: str, max_rows: int) -> Chunks[Found]:
 
 
 def settles(estimator: Estimator, request: Request, max_rows: int) -> bool:
-    """Whether the sets are sure to be within `max_rows`. Refuses if they are sure not to be.
+    """Whether the sets were counted, and are within `max_rows`. Refuses if they are clearly more.
 
-    The nearer the estimate is to that, the more effort it gets.
+    A low estimate settles nothing: it can be a hundred times too low.
     """
-    for effort, margin in _EFFORTS:
-        number, exact, thorough = estimator(effort)
+    for effort, margin, worthwhile in _EFFORTS:
+        number, exact, few_items = estimator(effort)
         if exact and number <= max_rows:
             return True
         exact &= request.kind != "generators"
-        if exact or (number > margin * max_rows + FEW_ROWS and effort > _EFFORTS[0][0]):
+        if exact or number > margin * max_rows + FEW_ROWS:
             raise too_long(request.kind, max_rows, Estimate(number, exact))
-        if number < FEW_ROWS or number * (margin if thorough else 1) <= max_rows:
-            return thorough and number >= FEW_ROWS
+        if number < FEW_ROWS or (number <= max_rows and not (few_items and number >= worthwhile)):
+            break
     return False
 
 
@@ -105,7 +106,7 @@ def of_root(root: Root, request: Request, prefixes: range, effort: int) -> Estim
     sample = prefixes if len(prefixes) <= _FEW_PREFIXES else _spaced(prefixes, _PREFIXES_PER_EFFORT * effort)
     pool = [(Branch((), range(prefix, prefix + 1)), len(prefixes) / len(sample)) for prefix in sample]
     size = _in_rounds(Walker(root, counting, sample), pool, effort)
-    return size._replace(thorough=size.thorough and len(sample) == len(prefixes))
+    return size._replace(few_items=len(prefixes) <= _FEW_PREFIXES)
 
 
 def _in_rounds(walker: Walker, pool: list[tuple[Branch, float]], effort: int) -> Estimate:
@@ -117,7 +118,7 @@ def _in_rounds(walker: Walker, pool: list[tuple[Branch, float]], effort: int) ->
                 number += Fraction(weight) * found
             left += [(unreached, weight) for unreached in walker.pending()]
         if not left:
-            return Estimate(round(number), exact, thorough=True)
+            return Estimate(round(number), exact)
         exact &= sum(len(branch.children) for branch, _ in left) <= effort
         pool = _thinned(left, effort, random)
     return Estimate(round(number), False)
