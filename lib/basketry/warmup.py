@@ -32,6 +32,7 @@ _QUESTIONS: list[tuple[str, dict[str, Any]]] = [
     ),
     ("recommend", {"min_count": 3, "min_confidence": 0.5}),
     ("transversals", {"explain": True}),
+    *(("transversals", {"cheapest": 1} | share) for share in ({}, {"coverage": 0.8})),
     *(("transversals", {"sample": 5, "method": method}) for method in ("uniform", "diverse", "local-search")),
 ]
 
