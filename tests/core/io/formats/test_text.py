@@ -10,7 +10,7 @@ import warnings
 import pytest
 
 import basketry
-from basketry.core.io.formats import csv_quotes
+from basketry.core.io.formats import csv_rows
 from tests.support.inputs import bag, contents, refusal, saved
 
 BY_ROW = {"basket": "r", "item": "p"}
@@ -126,7 +126,7 @@ def test_baskets_read_the_same_in_any_dialect(tmp_path, monkeypatch):
     words = ["fig", "oat milk", "a,b", "a;b", '7" pan', "two\nlines", "007", "é", "p"]
     for seed in range(150):
         rng = random.Random(seed)
-        monkeypatch.setattr(csv_quotes, "_CHUNK", rng.choice([7, 40, 1 << 20]))
+        monkeypatch.setattr(csv_rows, "_CHUNK", rng.choice([7, 40, 1 << 20]))
         baskets = [rng.sample(words, rng.randint(1, 4)) for _ in range(rng.randint(2, 9))]
         order, text = rng.sample(range(3), 3), io.StringIO()
         writer = csv.writer(

@@ -11,6 +11,7 @@ from scipy import sparse
 
 import basketry
 from basketry.core.io import source
+from basketry.core.io.formats import text
 from tests.support.inputs import bag, contents, refusal, saved
 
 
@@ -79,6 +80,7 @@ def test_the_summary_counts_baskets_that_groups_split(read):
 def test_a_timeout_ends_the_reading(tmp_path, monkeypatch):
     for number in range(20):
         saved(tmp_path, f"{number}.dat", "1 2\n")
+    monkeypatch.setattr(text, "_SMALLEST_SPAN", 1)
     seen, encode = [], source.encode
     monkeypatch.setattr(source, "encode", lambda raw: seen.append(time.sleep(0.05)) or encode(raw))
     with pytest.raises(basketry.StoppedError, match="while the input was being read"):

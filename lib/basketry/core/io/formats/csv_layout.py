@@ -36,15 +36,9 @@ class Layout:
 class _Row(NamedTuple):
     cells: list[str]
     end: int
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
-
-    @property
-    def used(self) -> int:
-        """The number of cells, without empty ones at the end."""
-        return next(place for place in range(len(self.cells), 0, -1) if self.cells[place - 1])
+    filled: int
+    used: int
+    """The number of cells, without empty ones at the end."""
 
 
 def layout_of(file: File, reading: Reading, wanted: Collection[str] = ()) -> Layout:
@@ -93,8 +87,9 @@ def _rows(sample: str, delimiter: str) -> list[_Row]:
     lines, rows = io.StringIO(sample, newline=""), []
     try:
         for cells in islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 20 * _SAMPLED_ROWS):
-            if any(map(str.strip, cells)):
-                rows.append(_Row([cell.strip() for cell in cells], lines.tell()))
+            cells = list(map(str.strip, cells))
+            if filled := [place for place, cell in enumerate(cells, 1) if cell]:
+                rows.append(_Row(cells, lines.tell(), len(filled), filled[-1]))
             if len(rows) == _SAMPLED_ROWS:
                 break
     except csv.Error:  # A cell too long for this sample: the rows before it must do.

@@ -4,8 +4,10 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial, reduce
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,17 +16,17 @@ from pyarrow import csv as arrow_csv
 from basketry.core.io.columns import Names
 from basketry.core.io.formats import text
 from basketry.core.io.formats.csv_layout import Layout, layout_of
-from basketry.core.io.formats.csv_quotes import whole_rows
-from basketry.core.io.formats.text_table import Reader, TextTable
+from basketry.core.io.formats.csv_rows import Chunk, beginnings, whole_rows
+from basketry.core.io.formats.text_table import Read, Reader, TextTable
 from basketry.core.io.listing import File
 from basketry.core.io.options import Reading
 from basketry.core.io.written.cells import Spelling
-from basketry.core.model.errors import InputError
 from basketry.core.model.schemas import texts
 
 _RESULTS = ({"a", "b", "count"}, {"items", "size"}, {"antecedent", "consequent"})
 """Columns that mark a CSV of ours, where an apostrophe keeps a spreadsheet from running text as a formula."""
-_TOTAL = re.compile(rb'(?i)\n"?(grand )?totals?:?"?[,;\t|][\d \t,;|."+-]*[\s,;|]*\Z')
+_TOTAL = re.compile(rb'(?i)"?(grand )?totals?:?"?[,;\t|][\d\s,;|."+-]*')
+_WORTH_THREADS = 1 << 19
 
 
 class DelimitedTable(TextTable):
@@ -47,81 +49,97 @@ class DelimitedTable(TextTable):
     def _spans(self, files: Sequence[File]) -> list[text.Span]:
         return list(map(text.Span, files))
 
-    def _reader(self, schema: pa.Schema, optional: Collection[str]) -> Callable[[], Reader]:
-        return partial(_Reader, self._reading, self.spelling, schema.names, optional, self._named)
+    def _reader(self, schema: pa.Schema, optional: Collection[str]) -> Reader:
+        idle_cores = self.engine.name == "local" and len(self._files) < pa.cpu_count() <= self.engine.workers
+        return _Reader(self._reading, self.spelling, schema.names, optional, self._named, idle_cores)
 
 
+class _Format(NamedTuple):
+    """How one file, or several alike, are parsed."""
+
+    layout: Layout
+    places: list[str | None]
+    """Arrow's name for each wanted column, if the file has it."""
+    folders: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class _Reader:
     """Reads some columns of files, whatever their order and letter case there. `named` helps to find the header."""
 
-    def __init__(
-        self, reading: Reading, spelling: Spelling, columns: list[str], optional: Collection[str], named: list[str]
-    ) -> None:
-        self._reading, self._spelling, self._columns = reading, spelling, columns
-        self._optional, self._named, self._layout = optional, named, Layout()
+    reading: Reading
+    spelling: Spelling
+    columns: list[str]
+    optional: Collection[str]
+    named: list[str]
+    threads: bool
 
-    def __call__(self, span: text.Span) -> Iterator[tuple[Spelling, pa.RecordBatch]]:
-        file = span.file
-        with text.reading_errors(file), text.open_text(file, self._reading) as stream:
-            if not self._layout.fits(stream):
-                self._adopt(file)
-            stream.read(len(self._layout.heading))
-            for chunk in whole_rows(stream, self._layout.delimiter, file.size) if self._layout.names else ():
-                for batch in self._parse(file, chunk if stream.peek(1) else self._without_total(chunk)):
-                    cells = [batch[name] if name else pa.nulls(len(batch), pa.string()) for name in self._places]
-                    if self._ours:
-                        cells = [pc.replace_substring_regex(own, r"^'('*[=+\-@\t\r])", r"\1") for own in cells]
-                    yield self._spelling, pa.RecordBatch.from_arrays(cells, self._columns)
+    def __call__(self, spans: Iterator[text.Span]) -> Iterator[Read]:
+        for own, chunks in text.gathered(self._chunks(spans), lambda chunk: len(chunk.text)):
+            spelling = self.spelling._replace(semicolons=own.layout.delimiter == ";")
+            ours = any(marks <= set(own.layout.names) for marks in _RESULTS)
+            for batch in text.parsed_together(chunks, partial(self._parse, own)):
+                cells = [batch[name] if name else pa.nulls(len(batch), pa.string()) for name in own.places]
+                if ours:
+                    cells = [pc.replace_substring_regex(column, r"^'('*[=+\-@\t\r])", r"\1") for column in cells]
+                yield Read(chunks[0][0], spelling, pa.RecordBatch.from_arrays(cells, self.columns))
 
-    def _adopt(self, file: File) -> None:
-        self._layout = layout = layout_of(file, self._reading, self._named)
-        self._spelling = self._spelling._replace(semicolons=layout.delimiter == ";")
-        places = Names(layout.names).in_file(file.name, self._columns, self._optional) if layout.names else []
-        self._places = [None if place is None else f"f{place}" for place in places]
-        self._ours = any(marks <= set(layout.names) for marks in _RESULTS)
-        longest = max(layout.names, key=len, default="")
-        self._header_marks = {own.encode() for own in (longest, longest.lower(), longest.upper(), longest.title())}
+    def _chunks(self, spans: Iterator[text.Span]) -> Iterator[tuple[_Format, File, Chunk]]:
+        layout = Layout()
+        for file in (span.file for span in spans):
+            with text.reading_errors(file), text.open_text(file, self.reading) as stream:
+                if not layout.fits(stream):
+                    layout = layout_of(file, self.reading, self.named)
+                    if not layout.names:
+                        continue
+                    found = Names(layout.names).in_file(file.name, self.columns, self.optional)
+                    places, names = [None if at is None else f"f{at}" for at in found], beginnings(layout)
+                stream.read(len(layout.heading))
+                for chunk in whole_rows(stream, layout.delimiter, names, file.size):
+                    yield _Format(layout, places, file.folders), file, self._without_total(layout, chunk)
 
-    def _without_total(self, chunk: bytes) -> bytes:
+    def _without_total(self, layout: Layout, chunk: Chunk) -> Chunk:
         """A spreadsheet's last row may be `Total` and some sums. Where the first column has items, it could be one."""
-        reading, first = self._reading, Names(self._layout.names[:1])
-        has_items = any(map(first.places, [reading.item or "", *reading.items])) or reading.categorical
-        total = _TOTAL.search(chunk, max(0, len(chunk) - (1 << 16)))
-        shaped = reading.item or reading.items or reading.one_hot
-        return chunk[: total.start()] if total and shaped and not has_items else chunk
+        reading, tail = self.reading, bytes(chunk.text[-256 - 24 * layout.width :])
+        last_row = tail.rfind(b"\n", 0, len(tail.rstrip(b"\r\n\t ,;|"))) + 1
+        if not _TOTAL.fullmatch(tail, last_row) or not (reading.item or reading.items or reading.one_hot):
+            return chunk
+        has_items = any(map(Names(layout.names[:1]).places, [reading.item or "", *reading.items]))
+        return chunk if has_items else chunk._replace(text=chunk.text[: last_row - len(tail)])
 
-    def _parse(self, file: File, chunk: bytes) -> Iterator[pa.RecordBatch]:
-        layout, odd = self._layout, list[str]()
-        repeats = any(mark in chunk for mark in self._header_marks)
-        read = [name for name in dict.fromkeys(self._places) if name]
+    def _parse(self, own: _Format, chunks: list[Chunk]) -> list[pa.RecordBatch]:
+        layout, odd = own.layout, list[str]()
+        headers, multiline = any(chunk.headers for chunk in chunks), any(chunk.multiline for chunk in chunks)
+        read = [name for name in dict.fromkeys(own.places) if name]
         if len(read) < 2:  # One cell cannot tell a header from a row.
-            read = list(dict.fromkeys([*read, "f0", f"f{len(layout.names) - 1}"][: 1 + 2 * repeats]))
+            read = list(dict.fromkeys([*read, "f0", f"f{len(layout.names) - 1}"][: 1 + 2 * headers]))
 
         def set_aside(row: arrow_csv.InvalidRow) -> str:
             odd.append(row.text)
             return "skip"
 
-        def parse(rows: bytes) -> list[pa.RecordBatch]:
-            names = [f"f{place}" for place in range(layout.width)]
+        def parse(rows: bytes | memoryview, threads: bool) -> list[pa.RecordBatch]:
+            names, size = [f"f{place}" for place in range(layout.width)], len(rows) // (2 if threads else 1) + 1
             table = arrow_csv.read_csv(
                 pa.py_buffer(rows),
-                arrow_csv.ReadOptions(use_threads=False, block_size=len(rows) + 1, column_names=names),
+                arrow_csv.ReadOptions(use_threads=threads, block_size=size, column_names=names),
                 arrow_csv.ParseOptions(delimiter=layout.delimiter, invalid_row_handler=set_aside),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(read, pa.string()), include_columns=read),
             )
             return list(table.to_batches())
 
-        batches = parse(chunk.replace(codecs.BOM_UTF8, b"") if repeats else chunk) if chunk.strip() else []
-        if mended := self._to_width(odd):
-            batches += parse(mended)
-        for batch in batches:
-            yield _without_headers(file, layout, batch) if repeats else batch
+        rows = chunks[0].text if len(chunks) == 1 else b"".join(chunk.text for chunk in chunks)
+        if headers:
+            rows = bytes(rows).replace(codecs.BOM_UTF8, b"")
+        batches = parse(rows, self.threads and not multiline and len(rows) > _WORTH_THREADS) if len(rows) > 1 else []
+        if mended := self._to_width(layout, odd):
+            batches += parse(mended, False)
+        return [_without_headers(layout, batch) for batch in batches] if headers else batches
 
-    def _to_width(self, lines: list[str]) -> bytes:
+    def _to_width(self, layout: Layout, lines: list[str]) -> bytes:
         """Rows of another width, mended where nothing is in doubt. Blank ones and repeated titles are left out."""
-        layout, mended = self._layout, io.StringIO()
-        heading = layout.heading.decode().splitlines() if lines else []
-        padded = self._reading.wide and not (self._reading.one_hot or self._reading.categorical)
+        mended, heading = io.StringIO(), layout.heading.decode().splitlines() if lines else []
+        padded = self.reading.wide and not (self.reading.one_hot or self.reading.categorical)
         for line in lines:
             if line.strip(" \t,;|\0\x1a") and line not in heading:
                 cells = next(csv.reader(io.StringIO(line, newline=""), delimiter=layout.delimiter))
@@ -131,7 +149,7 @@ class _Reader:
         return mended.getvalue().encode()
 
 
-def _without_headers(file: File, layout: Layout, batch: pa.RecordBatch) -> pa.RecordBatch:
+def _without_headers(layout: Layout, batch: pa.RecordBatch) -> pa.RecordBatch:
     """Files that were joined end to end repeat their header."""
     names = texts([name.lower() for name in layout.names])
     header = batch
@@ -147,9 +165,7 @@ def _without_headers(file: File, layout: Layout, batch: pa.RecordBatch) -> pa.Re
             and len(set(cells)) == len(cells) > 1
             and not all(map(str.isdigit, cells))
         ):
-            raise InputError(
-                f"{file.name} has a second header, with its columns in another order: split the file there"
-            )
+            raise pa.ArrowInvalid("it has a second header, with its columns in another order: split the file there")
     same = (
         pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(column)), texts([name.lower()]))
         for column, name in zip(batch.columns, own, strict=True)

@@ -62,11 +62,13 @@ def refuse_heading(file: File, lines: list[str], separator: str) -> None:
     """Refuse lines at the top that look like comments, a title or a header, and whose cells never recur."""
     if len(lines) > 1 and lines[0][:1].isdigit() and not _LETTER.search(lines[0]) and cells_of(lines[1:2], separator):
         return  # Numbers with no gap below them are a basket, and splitting long lines would outlast reading them.
-    blank = [place for place, line in enumerate(lines) if not cells_of([line], separator)]
+    padding = separator + ' \t"'
+    blank = [place for place, line in enumerate(lines) if not line.strip(padding)]
     start = next((place for place in range(len(lines)) if place not in blank), None)
     if start is None or start + 1 == len(lines):
         return
-    first, later = cells_of([lines[start]], separator), set(cells_of(lines[start + 1 :], separator))
+    first, spelt = cells_of([lines[start]], separator), set(separator.join(lines[start + 1 :]).split(separator))
+    later = set(cells_of(list(spelt), separator)) if not spelt.issuperset(first) else spelt
     new = [cell for cell in first if cell not in later]
     size = next((place for place, line in enumerate(lines) if not line.startswith("# ")), 0)
     if not size and new:

@@ -6,8 +6,9 @@ in letter case.
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -16,7 +17,7 @@ from pyarrow import json as arrow_json
 from basketry.core.io.columns import Names, unify
 from basketry.core.io.formats import text
 from basketry.core.io.formats.objects import as_text, table_of
-from basketry.core.io.formats.text_table import Reader, TextTable
+from basketry.core.io.formats.text_table import Read, Reader, TextTable
 from basketry.core.io.listing import File
 from basketry.core.io.options import Reading
 from basketry.core.io.written.cells import Spelling
@@ -47,14 +48,14 @@ class JsonTable(TextTable):
         whole = [file for file in cut if _DOCUMENT.match(text.head(file, self._reading, 64).encode())]
         return [*map(text.Span, whole), *(span for span in spans if span.file not in whole)]
 
-    def _reader(self, schema: pa.Schema, optional: Collection[str]) -> Callable[[], Reader]:
+    def _reader(self, schema: pa.Schema, optional: Collection[str]) -> Reader:
         read = partial(_batches, self._reading, self.spelling, schema, optional)
-        return lambda: read
+        return lambda spans: chain.from_iterable(map(read, spans))
 
 
 def _batches(
     reading: Reading, spelling: Spelling, schema: pa.Schema, optional: Collection[str], span: text.Span
-) -> Iterator[tuple[Spelling, pa.RecordBatch]]:
+) -> Iterator[Read]:
     with text.reading_errors(span.file):
         for number, chunk in enumerate(_chunks(span, reading)):
             table = _regular(chunk, schema)
@@ -64,7 +65,7 @@ def _batches(
             for name in lacking if span.start == number == 0 else ():
                 if name not in optional and table[name].null_count == len(table) > 0:
                     _check_has(span.file, reading, name)
-            yield from ((spelling, batch) for batch in table.to_batches())
+            yield from (Read(span.file, spelling, batch) for batch in table.to_batches())
 
 
 def _chunks(span: text.Span, reading: Reading) -> Iterator[bytes]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import msgspec
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.io.formats import foreign, headings, text
@@ -151,18 +152,25 @@ def _separator(file: File, sample: str, lines: list[str], reading: Reading) -> s
 def _parse_spans(
     reading: Reading, usual: _Dialect, known: dict[File, _Dialect], spans: Iterator[text.Span]
 ) -> Iterator[Raw]:
-    for span in spans:
-        dialect = known.get(span.file)
-        with text.reading_errors(span.file):
-            for chunk in text.chunks(span, reading):
-                dialect = dialect or _own_dialect(span.file, chunk, usual, reading)
-                chunk = re.sub(dialect.unread, b"", chunk, count=int(dialect.unread.startswith(rb"\A")))
-                yield parse(chunk, dialect.separator) if dialect.separator else _of_lists(span.file, chunk)
+    def chunks() -> Iterator[tuple[str | None, File, bytes]]:
+        for span in spans:
+            dialect = known.get(span.file)
+            with text.reading_errors(span.file):
+                for chunk in text.chunks(span, reading):
+                    dialect = dialect or _own_dialect(span.file, chunk, usual, reading)
+                    once = dialect.unread.startswith(rb"\A")
+                    yield dialect.separator, span.file, re.sub(dialect.unread, b"", chunk, count=int(once))
+
+    for separator, alike in text.gathered(chunks(), len):
+        yield text.parsed_together(alike, partial(_parse, separator))
 
 
-def _of_lists(file: File, chunk: bytes) -> Raw:
-    lines = pc.split_pattern_regex(texts([chunk.decode().strip()]), r"\s*[\r\n]\s*").flatten()
-    lists = written_lists(lines[: len(lines) * bool(chunk.strip())], None, file.name)
+def _parse(separator: str | None, chunks: list[bytes]) -> Raw:
+    whole = b"\n".join(chunks)
+    if separator:
+        return parse(whole, separator)
+    lines = pc.split_pattern_regex(texts([whole.decode().strip()]), r"\s*[\r\n]\s*").flatten()
+    lists = written_lists(lines[: len(lines) * bool(whole.strip())], None, "lines")
     if lists is None:
-        raise InputError(f"{file.name} begins with written lists, but goes on with {lines[0].as_py()[:50]!r}")
+        raise pa.ArrowInvalid(f"it begins with written lists, but goes on with {lines[0].as_py()[:50]!r}")
     return Raw.of_lists(lists)

@@ -2,15 +2,22 @@
 
 import codecs
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import TypeVar
 
 import pyarrow as pa
 
 from basketry.core.io.listing import File
 from basketry.core.io.options import Reading
 from basketry.core.model.errors import InputError, first_line
+
+K = TypeVar("K")
+T = TypeVar("T")
+U = TypeVar("U")
 
 _SMALLEST_SPAN, _LARGEST_SPAN = 1 << 19, 1 << 24
 MAX_LINE = 1 << 27
@@ -87,6 +94,31 @@ def chunks(span: Span, reading: Reading) -> Iterator[bytes]:
         if chunk := stream.read(max(0, span.stop - stream.tell())):
             chunk += b"" if chunk.endswith(b"\n") else _rest_of_line(stream, file)
             yield chunk if span.start else chunk.removeprefix(codecs.BOM_UTF8)
+
+
+def gathered(chunks: Iterable[tuple[K, File, T]], size: Callable[[T], int]) -> Iterator[tuple[K, list[tuple[File, T]]]]:
+    """Runs of small chunks that have equal keys. Parsing each small file alone would take longer than its text does."""
+    for key, alike in groupby(chunks, itemgetter(0)):
+        held, total = [], 0
+        for _, file, chunk in alike:
+            held.append((file, chunk))
+            total += size(chunk)
+            if total >= _SMALLEST_SPAN:
+                yield key, held
+                held, total = [], 0
+        if held:
+            yield key, held
+
+
+def parsed_together(chunks: list[tuple[File, T]], parse: Callable[[list[T]], U]) -> U:
+    """If that fails they are parsed apart, so that the error names its file."""
+    try:
+        return parse([chunk for _, chunk in chunks])
+    except (UnicodeError, pa.ArrowInvalid):
+        for file, chunk in chunks:
+            with reading_errors(file):
+                parse([chunk])
+        raise
 
 
 def _rest_of_line(stream: io.BufferedReader, file: File) -> bytes:

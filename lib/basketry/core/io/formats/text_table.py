@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -25,7 +26,16 @@ from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
 from basketry.core.model.schemas import texts
 
-Reader = Callable[[text.Span], Iterable[tuple[Spelling, pa.RecordBatch]]]
+
+class Read(NamedTuple):
+    """Rows from a file, or from several in its folder."""
+
+    file: File
+    spelling: Spelling
+    batch: pa.RecordBatch
+
+
+Reader = Callable[[Iterator[text.Span]], Iterable[Read]]
 
 
 class TextTable(Table):
@@ -60,8 +70,7 @@ class TextTable(Table):
     def _spans(self, files: Sequence[File]) -> list[text.Span]: ...
 
     @abstractmethod
-    def _reader(self, schema: pa.Schema, optional: Collection[str]) -> Callable[[], Reader]:
-        """Makes a reader for one worker."""
+    def _reader(self, schema: pa.Schema, optional: Collection[str]) -> Reader: ...
 
     def batches(self, columns: Sequence[str], rows: Filter, optional: Collection[str] = ()) -> Chunks[pa.RecordBatch]:
         files, conditions = self._pruned(self._files, self._keys, rows)
@@ -78,10 +87,9 @@ class TextTable(Table):
 
 
 def _read(
-    reader: Callable[[], Reader], request: Request, keys: list[str], numeric: list[str], spans: Iterator[text.Span]
+    read: Reader, request: Request, keys: list[str], numeric: list[str], spans: Iterator[text.Span]
 ) -> Iterator[pa.RecordBatch]:
-    read = reader()
-    found = ((own, _with_keys(batch, span.file, keys)) for span in spans for own, batch in read(span))
+    found = ((spelling, _with_keys(batch, file, keys)) for file, spelling, batch in read(spans))
     for spelling, alike in groupby(found, itemgetter(0)):
         for batch in coalesce(map(itemgetter(1), alike)):
             batch = request.select(spelling, True, batch.select(request.schema.names))
