@@ -48,6 +48,8 @@ def test_a_table_that_matches_no_item_is_refused():
 def test_labels_need_no_header(tmp_path):
     assert names([["1", "2"]], saved(tmp_path, "a.csv", "1,fig\n2,nut\n")) == ["fig", "nut"]
     assert names([["1"]], saved(tmp_path, "a.csv", "1,fig\n")) == ["fig"]
+    assert names([["0", "1"]], saved(tmp_path, "a.csv", "0,1\n0,fig\n1,nut\n")) == ["fig", "nut"]
+    assert names([["1", "2"]], saved(tmp_path, "a.csv", ",sku,name\n0,1,fig\n1,2,nut\n")) == ["fig", "nut"]
 
 
 def test_a_label_serves_wherever_an_item_is_named(read):

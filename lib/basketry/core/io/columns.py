@@ -43,6 +43,20 @@ class Names:
         return f"the columns are {', '.join(self.names[:30])}{more}"
 
 
+def list_paths(name: str, kind: pa.DataType, in_list: bool = False) -> list[str]:
+    """The ways from a column to lists of plain values, such as `lines.sku`."""
+    if is_list(kind) and not in_list:
+        return list_paths(name, kind.value_type, True)
+    if pa.types.is_struct(kind):
+        return [path for field in kind for path in list_paths(f"{name}.{field.name}", field.type, in_list)]
+    return [name] if in_list and not pa.types.is_nested(kind) else []
+
+
+def pandas_indexes(schema: pa.Schema) -> list[str]:
+    """The columns that were a data frame's index."""
+    return [name for name in (schema.pandas_metadata or {}).get("index_columns", ()) if isinstance(name, str)]
+
+
 def settled_type(kind: pa.DataType) -> pa.DataType:
     """The type under which every reader hands over a stored column."""
     if is_list(kind):
@@ -106,6 +120,8 @@ def _widest(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
         return None if inner is None else pa.list_(inner)
     for a, b in ((one, other), (other, one)):
         if a == pa.string() and (pa.types.is_integer(b) or b == pa.date32()):
+            return a
+        if pa.types.is_integer(a) and b == pa.bool_():
             return a
         if pa.types.is_timestamp(a) and (b == pa.date32() or b == pa.timestamp("us")):
             return a

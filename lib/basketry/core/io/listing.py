@@ -17,8 +17,8 @@ from basketry.core.io.registry import COMPRESSIONS, FORMATS, format_of
 from basketry.core.model.errors import InputError
 
 _WILDCARD = re.compile(r"[*?\[]")
-_NOTES = re.compile(r"(readme|licen[cs]e)([._-].*)?|.*\.(md|crc)", re.IGNORECASE)
-_TASK_OUTPUT = re.compile(r"(part-[\w-]*\d|\d+_\d+(_copy_\d+)?)(\.(?!crc$)\w+)*")
+_NOTES = re.compile(r"(readme|licen[cs]e)(\.txt)?|.*\.(md|crc)", re.IGNORECASE)
+_TASK_OUTPUT = re.compile(r"(part-[\w-]*\d|\d+_\d+(_copy_\d+)?)(\.(c\d+|snappy|gz|bz2|zstd|lz4|deflate|orc|avro))*")
 """How Hadoop, Hive and Spark name the files of a table."""
 _LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi", "_spark_metadata": "Spark streaming", "metadata": "Iceberg"}
 _LOG = re.compile(r"(.*?)/(_delta_log|\.hoodie|_spark_metadata|metadata(?=/[^/]*\.metadata\.json))(/|$)")
@@ -104,12 +104,13 @@ def list_input(text: str, given: str | None = None) -> Listing:
 
 def _format_within(file: File) -> str | None:
     """For a file whose name does not tell. One that is named like a table's part must not be passed over."""
-    if not file.size or format_of(file.name):
-        return format_of(file.name)
+    name = basename(file.location.path)
+    if not file.size or format_of(name) or ("." in name and not _TASK_OUTPUT.fullmatch(name)):
+        return format_of(name)
     with suppress(OSError), file.location.filesystem.open_input_file(file.location.path) as stream:
         if stream.read(4) == b"PAR1":
             return "parquet"
-    if _TASK_OUTPUT.fullmatch(file.location.path.rpartition("/")[2]):
+    if _TASK_OUTPUT.fullmatch(name):
         raise InputError(f"{file.name} is of no known format: name it with --format, or leave it out with a glob")
     return None
 

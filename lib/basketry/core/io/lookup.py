@@ -66,6 +66,8 @@ def _read(source: Any, reading: Reading) -> tuple[Table, pa.Table]:
 
 
 def _about_items(source: Any, items: Dictionary, option: str) -> tuple[Table, pa.Table]:
+    if hasattr(source, "iloc") and (source.ndim == 1 or source.index.name):  # The items are its index.
+        source = source.reset_index()
     if isinstance(source, Mapping) and not any(isinstance(value, list | tuple) for value in source.values()):
         records = (value if isinstance(value, Mapping) else {"value": value} for value in source.values())
         source = [{"item": item, **record} for item, record in zip(source, records, strict=True)]
@@ -73,13 +75,21 @@ def _about_items(source: Any, items: Dictionary, option: str) -> tuple[Table, pa
         table, rows = _read(source, Reading())
     except InputError as error:
         raise InputError(f"{option}: {error}") from error
+    if rows.num_columns > 2 and not rows.column_names[0] and _numbers_the_rows(rows.column(0)):
+        rows = rows.remove_column(0)
     if rows.num_columns < 2:
         raise InputError(f"{option} needs the item in its first column and a value in the next")
-    if table.is_text and items.find(texts(rows.column_names[:1]))[0] >= 0:  # The file has no header.
+    code = items.find(texts(rows.column_names[:1]))[0] if table.is_text else -1
+    if code >= 0 and code not in items.find(rows.column(0).combine_chunks()):  # The file has no header.
         header = pa.Table.from_arrays([texts([name]) for name in rows.column_names], rows.column_names)
         names = ["item", *(f"column{place}" for place in range(2, rows.num_columns + 1))]
         rows = pa.concat_tables([header, rows]).rename_columns(names).combine_chunks()
     return table, rows
+
+
+def _numbers_the_rows(cells: pa.ChunkedArray) -> bool:
+    """As the index does that pandas writes."""
+    return bool(cells[:1000].to_pylist() == list(map(str, range(min(len(cells), 1000)))))
 
 
 def _codes(rows: pa.Table, items: Dictionary, option: str, must_match: bool = True) -> np.ndarray:

@@ -15,7 +15,7 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "parquet": Format((".parquet", ".pq"), "parquet.ParquetTable"),
+    "parquet": Format((".parquet", ".pq", ".parq"), "parquet.ParquetTable"),
     "delta": Format((), "typed.DeltaInput"),
     "csv": Format((".csv", ".tsv"), "delimited.DelimitedTable", lines=True),
     "jsonl": Format((".jsonl", ".ndjson", ".json"), "jsonl.JsonTable"),

@@ -101,7 +101,7 @@ class Source:
                 raise InputError(
                     f"{flag_of(option)} needs a table with columns, but this input has a basket on each line"
                 )
-        lines = Lines(self.engine, self.listing, reading, second_guess=not self._reading.format)
+        lines = Lines(self.engine, self.listing, reading, second_guess=not (self._reading.format and reading.separator))
         if self._labels is None and reading.format == "dat":
             self._labels = lines.item_names() or None
         self.version: str | None = self.listing.fingerprint()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.io.lookup import read_lookup
+from basketry.core.io.lookup import column_of, read_lookup
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.errors import InputError, suggestion
 from basketry.core.model.lake import Lake
@@ -56,7 +56,7 @@ def read_costs(table: Any, column: str | None, lake: Lake, excluded: np.ndarray)
 def _cells(table: Any, column: str | None, items: Dictionary) -> tuple[list[Any], np.ndarray]:
     """The distinct cells of the cost column, and the place of each item's among them."""
     columns = read_lookup(table, items, "--costs")
-    cells = columns.column(_cost_column(columns, column)).to_pylist()
+    cells = column_of(columns, columns.column_names[_cost_column(columns, column)], "--costs").to_pylist()
     places = {cell: place for place, cell in enumerate(dict.fromkeys(map(_text, cells)))}
     return list(places), np.array([places[_text(cell)] for cell in cells], np.int64)
 

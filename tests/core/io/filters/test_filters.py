@@ -30,6 +30,10 @@ TABLE = pa.table(
 )
 KEPT = {
     "qty > back": "a",
+    "trim(qty) > nullif(back, '')": "a",
+    "CASE WHEN qty > 0 THEN qty ELSE back END > back": "a",
+    "CAST(qty AS VARCHAR) > CAST(back AS VARCHAR)": "bc",
+    "`qty` > 9": "a",
     "qty = back": "c",
     "qty > '9'": "a",
     "qty BETWEEN back AND 100": "ac",
@@ -82,6 +86,8 @@ def test_text_in_typed_tables_and_their_partitions(read, tmp_path, kind):
         ("code > qty", "as numbers or as text"),
         ("code > '2026-01-01'", "the date 007 is unclear"),
         ("nothing > 1", "no column 'nothing'"),
+        ("'$' || qty > '$' || back", "as numbers or as text"),
+        ("row_number() OVER () = 1", "each row alone"),
         ("qty >", "not a condition"),
     ],
 )
@@ -90,7 +96,7 @@ def test_unclear_conditions(where, cause):
 
 
 def test_a_timestamp_in_text_has_its_utc_day(tmp_path):
-    cells = ["2026-01-01T23:30:00-05:00", "2026-01-02 00:30 +0100", "2 Jan 2026 11:30 PM", "2026-01-02T23:59:59.5Z"]
+    cells = ["2026-01-01T23:30:00-05:00", "2026-01-02 00:30 +0100", "2 Jan 2026 11:30 PM", "2026-01-02 23:59:59,5"]
     table = pa.table({"p": list("abcd"), "t": cells})
     csv.write_csv(table, tmp_path / "a.csv")
     for source, kept in ((tmp_path / "a.csv", "acd"), (table, "acd"), (table[:1], "a")):

@@ -91,12 +91,12 @@ def test_a_file_outside_the_partition_folders_is_not_dropped(tmp_path, ending):
 
 
 def test_parquet_without_an_ending_is_read_and_other_files_are_counted(read, tmp_path):
-    for name in ("day=1/000000_0", "day=2/part-0.parquet", "_old/a.parquet"):
+    for name in ("day=1/000000_0", "day=2/part-0.parquet", "_old/a.parquet", "day=2/part-0.parquet.bak"):
         stored(tmp_path, name, {"items": [["a"]]})
-    for name in ("README.txt", "notes.docx", "_SUCCESS", "day=2/.part-0.parquet.crc"):
+    for name in ("README.txt", "notes.docx", "_SUCCESS", "day=2/.gone.parquet.crc"):
         saved(tmp_path, name, "words")
     summary = read(tmp_path).summary
-    assert (summary["baskets"], summary["passed_over"]) == (2, 3)
+    assert (summary["baskets"], summary["passed_over"]) == (2, 4)
     saved(tmp_path, "day=3/000000_0", "ORC")
     assert "day=3/000000_0 is of no known format" in refusal(tmp_path)
 

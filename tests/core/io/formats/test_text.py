@@ -26,6 +26,14 @@ READ = {
     "an item called Total": ("a.csv", "p,r\na,1\nTotal,1\n", BY_ROW, [["Total", "a"]]),
     "index in the middle": ("a.csv", "a,id,b\n1,7,0\n0,8,1\n", {"one_hot": True}, "ab"),
     "two encodings of an accent": ("a.csv", "r,p\n1,\xe9\n2,e\u0301\n", BY_ROW, "éé"),
+    "a row like the header": ("a.csv", "0,1\n0,1\n1,1\n", {"one_hot": True}, ["1", "01"]),
+    "values like the names": ("a.csv", "a,b\na,b\nb,a\n", {"categorical": True}, [["a=a", "b=b"], ["a=b", "b=a"]]),
+    "one column of separated items": ("a.csv", "x\na|b\nb\n", {"items": "x", "separator": "|"}, ["ab", "b"]),
+    "numbered items": ("a.dat", "v0 v1 v2\nv3\nv4\n", {}, [["v0", "v1", "v2"], ["v3"], ["v4"]]),
+    "times of day": ("a.dat", "10:30:00\n11:00:05\n", {}, [["10:30:00"], ["11:00:05"]]),
+    "numpy's rows": ("a.txt", "[1 2]\n[2 3]\n", {}, ["12", "23"]),
+    "json with a second list": ("a.jsonl", '{"items": ["a"], "meta": {"tags": ["x"]}}\n' * 2, {}, "aa"),
+    "json with an odd unused key": ("a.jsonl", '{"items": ["a"], "x": 1}\n{"items": ["b"], "x": {"y": 1}}', {}, "ab"),
     "inches": ("a.csv", 'r,p\n1,7" pan\n2,"8"" pan"\n', BY_ROW, [['7" pan'], ['8" pan']]),
     "two lines in a cell": ("a.csv", 'r,p,n\n1,a,"x\ny"\n2, "b,c",z\n', BY_ROW, [["a"], ["b,c"]]),
     "closing delimiter": (
@@ -56,7 +64,7 @@ READ = {
     "pace": ("a.hgr", "c a comment\np hs 5 2\n1 5\nc another\n2 5\n", {}, ["15", "25"]),
     "spmf utility": ("a.txt", "4 5:7:3 4\n5:2:2\n", {}, ["45", "5"]),
     "a list on each line": ("a.txt", "".join(f"{basket}\n" for basket in PAIRS), {}, PAIRS),
-    "named format": ("a.dat", "1 1 2\n3 3 4\n5 5 6\n", {"format": "dat"}, ["12", "34", "56"]),
+    "named format": ("a.dat", "1 1 2\n1 1 4\n5 5 6\n", {"format": "dat", "separator": " "}, ["12", "14", "56"]),
 }
 
 
@@ -71,7 +79,12 @@ REFUSED = {
     "open quote": ("a.csv", 'r,p\n1,a\n1,"b\n2,c\n3,a\n', BY_ROW, "quote is not closed"),
     "two stray quotes": ("a.csv", 'r,p,n\n1,a,"x\n2,b,y\n3,c,"z\n', BY_ROW, "quote is not closed"),
     "header in another order": ("a.csv", "r,p\n1,a\np,r\nb,2\n", BY_ROW, "a second header"),
-    "totals without a name": ("a.csv", "a,b\n1,0\n1,1\n2,1\n", {"one_hot": True}, "holds the totals"),
+    "totals without a name": ("a.csv", "a,b\n1,0\n1,1\n0,1\n1,0\n3,2\n", {"one_hot": True}, "holds the totals"),
+    "quotes that swallow rows": ("a.csv", 'r,p\n1,"a\n1,b\n2,5"\n', BY_ROW, "quote is not closed"),
+    "pandas' header": ("a.csv", ",0,1\n0,fig,nut\n1,fig,\n", {"lines": True}, "--items 0,1;"),
+    "items without a header": ("a.csv", "x,,\nfig,nut,\nfig,nut,yam\n", {"items": "x"}, "--lines --skip-rows 1"),
+    "one json object": ("a.json", '{"data": [{"id": 1, "items": ["a"]}]}', {}, "a single JSON object"),
+    "a field in other letters": ("a.jsonl", '{"l": [{"a": 1}]}\n{"l": [{"A": 2}]}', {"items": "l.a"}, "other letters"),
     "no header": ("a.csv", "red,S\nred,M\nblue,S\n", {"categorical": True}, "looks like a row"),
     "padded header": ("a.csv", "Products,,\nfig,nut,\nfig,nut,yam\n", {"lines": True}, "--skip-rows 1,"),
     "title directly above": ("a.csv", "Sales in May\nfig,nut\nfig\n", {"lines": True}, "--skip-rows 1,"),

@@ -26,6 +26,7 @@ def test_a_positive_number_means_present(read, tmp_path):
         {"who": [101, 102], "a": [1, 0], "b": [1, 1]},
         {"who": [0, 7, 9], "a": [2, 0, 1], "b": [1, 3, 0]},
         {"a": [2, 0], "b": [1, 3], "store_id": [0, 4]},
+        {"age": [31, 40], "a": [1, 0], "b": [0, 1]},
         {"ticket": [1, 0, 1], "a": [1, 1, 0], "b": [0, 0, 1]},
     ],
 )
@@ -34,6 +35,18 @@ def test_a_column_that_may_be_no_item_is_asked_about(columns):
     assert f"--basket {other!r}" in refusal(columns, one_hot=True)
     assert basketry.read(columns, one_hot=True, basket=other).summary["items"] == 2
     assert basketry.read(columns, one_hot=True, items=list(columns)).summary["items"] == 3
+
+
+def test_a_frames_index_is_no_item(tmp_path):
+    frame = pd.crosstab(pd.Series([5, 5, 7, 7], name="who"), pd.Series(list("abcc")))
+    frame.to_parquet(tmp_path / "a.parquet")
+    for table in (frame, tmp_path / "a.parquet"):
+        assert contents(basketry.read(table, one_hot=True)) == bag(["ab", "c"])
+
+
+def test_bins_are_categories():
+    frame = pd.DataFrame({"age": pd.cut([1, 9], [0, 5, 10])})
+    assert contents(basketry.read(frame, categorical=True)) == bag([["age=(0, 5]"], ["age=(5, 10]"]])
 
 
 def test_matrices_are_one_hot():
@@ -64,6 +77,7 @@ def test_items_within_records(read, tmp_path):
     parquet.write_table(pa.table({"lines": [[{"sku": "c", "new": 1.5, "n": 1}]]}), tmp_path / "1.parquet")
     assert "Try --items lines.sku" in refusal(tmp_path)
     assert contents(read(tmp_path, items="Lines.SKU")) == bag(["ab", "", "c"])
+    assert "0.parquet has no field 'lines.new'" in refusal(tmp_path, items="lines.new")
 
 
 def test_a_long_baskets_weight_counts_once(read):

@@ -56,6 +56,10 @@ def test_written_collections(writer):
     [
         (["[1 20  3]", "[4]"], [["1", "20", "3"], ["4"]]),
         (["[1, null]", "[2, None]", "{3,NULL}", None], ["1", "2", "3", ""]),
+        (
+            ["(a, b)", "WrappedArray(a, c)", "ARRAY['a']", "'b','c'", "[b'a', Decimal('1')]"],
+            ["ab", "ac", "a", "bc", "a1"],
+        ),
         (["[tea, oat milk]", "[oat milk]"], [["tea", "oat milk"], ["oat milk"]]),
         (['c("a", "b")', "oat milk", "c(1L, 5L)", "2:4"], ["ab", ["oat milk"], "15", "234"]),
     ],
@@ -76,6 +80,7 @@ def test_brackets_in_plain_text_are_no_list():
         (["['a' 'b' ... 'z']"], "not a whole, flat list"),
         (["[1 2 ... 9]"], "cut short"),
         (['[["a"], ["b"]]'], "not a whole, flat list"),
+        (["[('a', 1), ('b', 2)]"], "not a whole, flat list"),
         (['{"a": 1}'], "not a whole, flat list"),
         (["[fig nut]"], "one item or several"),
         (["['a']", "b,c"], "both lists"),
@@ -109,3 +114,5 @@ def test_prices_in_a_file_with_semicolons(tmp_path):
     assert cheap("1.200,00", "2,5") == cheap("1.200", "2,5") == [["b"]]
     with pytest.raises(basketry.InputError, match=r"1\.200 in the column 'price' could mean 1\.2 or 1200"):
         cheap("1.200", "3")
+    with pytest.raises(basketry.InputError, match=r"1\.200 in the column 'price' could mean"):
+        basketry.read([["a", "b"]]).transversals(cheapest=1, costs=tmp_path / "a.csv", cost_column="price").count()

@@ -21,6 +21,8 @@ from basketry.core.model.schemas import texts
 Use = Literal["number", "time", "order", "equality"]
 """Under `order` and `equality` text is compared with text, so the cells themselves say what they are."""
 
+_WITH_UNIT = r"^[^\pL\d]*\d[\d.,/ ]*[^\pL\d]*$"
+
 
 class Recast(NamedTuple):
     """Text columns and constants that are read together. The SQL knows them as `name` and their place."""
@@ -28,6 +30,7 @@ class Recast(NamedTuple):
     name: str
     use: Use
     columns: tuple[str, ...]
+    """Their names, or SQL that gives text."""
     constants: tuple[str, ...] = ()
 
 
@@ -59,10 +62,10 @@ class Condition:
         cells = {name: batch[name] for name in self.columns} or {"none": pa.nulls(len(batch))}
         if trim:
             cells = {name: clean(column) if is_text(column.type) else column for name, column in cells.items()}
-        for recast in self.recasts:
-            read = _read(recast, [batch[name] for name in recast.columns], spelling)
-            cells |= {f"{recast.name}{place}": column for place, column in enumerate(read)}
         with sql.input_errors("--where"):
+            for recast in self.recasts:
+                sides = [batch[own] if own in self.columns else sql.evaluate(own, cells) for own in recast.columns]
+                cells |= {f"{recast.name}{place}": own for place, own in enumerate(_read(recast, sides, spelling))}
             try:
                 return sql.evaluate(f"({self.sql})::BOOLEAN", cells)
             except (duckdb.OutOfRangeException, duckdb.ConversionException):  # Products can outgrow exact numbers.
@@ -117,7 +120,7 @@ def _in_order(sides: list[_Side]) -> list[pa.Array]:
         return [side.cells for side in sides]
     if any(dated) or (sides[0].spelling.date_format and sides[-1].like(r"\d").true_count):
         return [dates.instants(filled(side.cells), side.spelling, side.column) for side in sides]
-    if sum(side.like(numbers.ANY).true_count > 0 for side in sides) > 1:
+    if sum(side.like(_WITH_UNIT).true_count > 0 for side in sides) > 1:
         side = next(side for side in sides if side.like(numbers.ANY).false_count)
         raise InputError(
             f"--where: {side.column!r} holds {first(side.cells, pc.invert(side.like(numbers.ANY)))!r}, so its numbers "

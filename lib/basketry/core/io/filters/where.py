@@ -1,7 +1,7 @@
 """`--where`, taken apart into conditions, with each use of a text column understood."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 import duckdb
@@ -20,18 +20,21 @@ from basketry.core.model.schemas import array
 
 _ORDER = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
 _EQUALITY = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In)
-_PASS_ON = (exp.Paren, exp.Coalesce, exp.Greatest, exp.Least, exp.Nullif)
 _LOGIC = (exp.Connector, exp.Not, exp.Paren)
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Neg, exp.Abs)
 _PROBES = {"text": "'x'::VARCHAR", "number": "7::BIGINT", "time": "'2000-01-01'::TIMESTAMP", "flag": "true"}
 _TRIED_IN_FULL = 4
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`""")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def conditions_of(where: str, schema: pa.Schema) -> list[Condition]:
     """The parts between its ANDs, in their order. A column that the schema lacks keeps the name that was written."""
     try:
-        tree = sqlglot.parse_one(where, dialect="duckdb", into=exp.Condition).unnest()
+        standard = _QUOTED.sub(lambda found: sql.quote(found[1]) if found[1] else found[0], where)
+        tree = sqlglot.parse_one(standard, dialect="duckdb", into=exp.Condition).unnest()
+        if any(not node.find_ancestor(exp.Select) for node in tree.find_all(exp.AggFunc, exp.Window)):
+            raise InputError("--where tests each row alone, so it takes no aggregate or window function")
         parts = tree.flatten() if isinstance(tree, exp.And) else [tree]
         return [_Part(exp.Paren(this=part.copy()), schema).condition() for part in parts]
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
@@ -67,7 +70,10 @@ class _Part:
                         column.replace(exp.cast(column, "boolean"))
                     elif use != "text":
                         self._recast("number" if use == "number" else "time", [column], [])
-        days = all(own.constants and all(map(_ISO_DAY.fullmatch, own.constants)) for own in self._recasts)
+        days = all(
+            own.constants and own.columns == tuple(self._types) and all(map(_ISO_DAY.fullmatch, own.constants))
+            for own in self._recasts
+        )
         loose = unless_other_date(min(self._types), written) if days and len(self._types) == 1 else None
         return Condition(self._tree.sql("duckdb"), tuple(self._types), tuple(self._recasts), loose)
 
@@ -75,13 +81,31 @@ class _Part:
         kind = self._types.get(node.name) if isinstance(node, exp.Column) and not node.table else None
         return kind is not None and is_text(kind)
 
+    def _gives_text(self, side: exp.Expr) -> bool:
+        """Whether it is text from a column. A CAST to text asks for the order of text, so it does not count."""
+        if isinstance(side, exp.Column | exp.Cast | exp.Literal) or not any(map(self._is_text, _columns(side))):
+            return self._is_text(side)
+        outcome = self._try(side, {id(column): "text" for column in _columns(side) if self._is_text(column)})
+        return outcome is not None and is_text(outcome.type)
+
+    def _try(self, node: exp.Expr, uses: dict[int, str]) -> pa.Array | None:
+        """Its value on a made-up row, with some columns taken as of other types; None if DuckDB refuses."""
+        for column in _columns(node):
+            column.meta["use"] = uses.get(id(column))
+        trial = node.copy()
+        trial.transform(lambda part: part if part is trial else _probe(part), copy=False)
+        try:
+            return sql.evaluate(trial.sql("duckdb"), {name: _made_up(kind) for name, kind in self._types.items()})
+        except duckdb.Error:
+            return None
+
     def _compare_texts(self, comparison: exp.Expr) -> bool:
         """Deal with a comparison that has text on all sides."""
         if not isinstance(comparison, _ORDER + _EQUALITY):
             return False
-        leaves = [leaf for leaf in _leaves(comparison) if not isinstance(leaf, exp.Null)]
-        columns, constants = list(filter(self._is_text, leaves)), [leaf for leaf in leaves if leaf.is_string]
-        if len(columns) + len(constants) < len(leaves):
+        sides = [side.unnest() for side in comparison.iter_expressions() if not isinstance(side, exp.Null)]
+        columns, constants = list(filter(self._gives_text, sides)), [side for side in sides if side.is_string]
+        if len(columns) + len(constants) < len(sides):
             return False
         if isinstance(comparison, _ORDER):
             if not constants or any(re.match(rf"[+-]?\d|{LIKE_A_DATE}", leaf.name) for leaf in constants):
@@ -91,8 +115,9 @@ class _Part:
         return True
 
     def _recast(self, use: Use, columns: Sequence[exp.Expr], constants: Sequence[exp.Expr]) -> None:
-        name = f"{columns[0].name}#{len(self._recasts)}."
-        self._recasts.append(Recast(name, use, *(tuple(node.name for node in nodes) for nodes in (columns, constants))))
+        name = f"text#{len(self._recasts)}."
+        read = tuple(node.name if isinstance(node, exp.Column) else node.sql("duckdb") for node in columns)
+        self._recasts.append(Recast(name, use, read, tuple(node.name for node in constants)))
         for place, node in enumerate([*columns, *constants]):
             node.replace(exp.column(f"{name}{place}", quoted=True))
 
@@ -107,27 +132,14 @@ class _Part:
         else:
             sums = tuple("number" if isinstance(column.parent, _ARITHMETIC) else "text" for column in own)
             trials = [sums, *((kind,) * len(own) for kind in kinds)]
-        row = {name: _made_up(kind) for name, kind in self._types.items()}
-        for uses in trials:
-            for column, use in zip(own, uses, strict=True):
-                column.meta["use"] = use
-            trial = comparison.copy()
-            trial.transform(lambda node, trial=trial: node if node is trial else _probe(node), copy=False)
-            try:
-                sql.evaluate(trial.sql("duckdb"), row)
-            except duckdb.Error:
-                continue
-            return uses
-        return ("text",) * len(own)
+        working = (
+            uses for uses in trials if self._try(comparison, dict(zip(map(id, own), uses, strict=True))) is not None
+        )
+        return next(working, ("text",) * len(own))
 
 
 def _columns(tree: exp.Expr) -> list[exp.Column]:
     return [column for column in tree.find_all(exp.Column) if not column.find_ancestor(exp.Select)]
-
-
-def _leaves(node: exp.Expr) -> Iterator[exp.Expr]:
-    for child in node.iter_expressions():
-        yield from _leaves(child) if isinstance(child, _PASS_ON) else [child]
 
 
 def _probe(node: exp.Expr) -> exp.Expr:

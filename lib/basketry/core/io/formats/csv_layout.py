@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from basketry.core.io.formats import foreign, text
@@ -14,6 +15,8 @@ from basketry.core.io.options import Reading, unescaped
 from basketry.core.model.errors import InputError
 
 _SAMPLED_ROWS = 40
+_NO_DELIMITER = "\x1f"
+"""For a file of one column."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,10 @@ def layout_of(file: File, reading: Reading, wanted: Collection[str] = ()) -> Lay
     foreign.refuse_marked(file, sample)
     given = "," if reading.format == "excel" else reading.delimiter
     marks = [unescaped(given)] if given else [mark for mark in ",;\t|" if mark in sample] or [","]
-    found = max(
-        (_layout(sample, mark, {name.casefold() for name in wanted}) for mark in marks), key=lambda own: own[0]
-    )[1]
+    if not given and marks == [reading.separator] and reading.separator not in sample.partition("\n")[0]:
+        marks = [_NO_DELIMITER]
+    folded = {name.casefold() for name in wanted}
+    _, found = max((_layout(sample, mark, folded) for mark in marks), key=itemgetter(0))
     if found.doubt and reading.skip_rows is None and (reading.one_hot or reading.categorical):
         raise InputError(f"{file.name} needs a header that names every column, but {found.doubt}")
     return found
@@ -74,9 +78,8 @@ def _layout(sample: str, delimiter: str, wanted: set[str]) -> tuple[tuple[bool, 
     width = _commonest_width([row for row, fits in zip(below, fitting, strict=True) if fits] or [header])
     recurring = sum(any(row.cells[at : at + 1] == [name] for row in below) for at, name in enumerate(names) if name)
     doubt = None
-    if 2 * recurring > len(names) and not any(
-        name.isdigit() and int(name) > 1 for name in names if len(set(names)) == len(names)
-    ):
+    labels = len(set(names)) == len(names) and all(len(name) == 1 or name.isdigit() for name in names)
+    if 2 * recurring > len(names) and not labels:
         doubt = f"{delimiter.join(names)[:60]!r} looks like a row: add a header, or --skip-rows 0 if it is one"
     ragged = not all(fitting) or len({len(row.cells) for row in rows}) > 2
     score = bool(named), (1 + sum(fitting)) * (len(names) > 1), len(names)

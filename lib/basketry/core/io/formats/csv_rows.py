@@ -85,6 +85,8 @@ def _scan(
         if at + 1 >= length:
             return end, start, multiline, headers
         at += 1
+        while lines and text[u(at)] == _SPACE:
+            at += 1
         if lines and text[u(at)] not in (_LF, _CR) and text[u(at)] != delimiter:
             return at, start, multiline, headers
         multiline |= lines

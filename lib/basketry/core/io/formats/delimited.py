@@ -13,14 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from basketry.core.io.columns import Names
+from basketry.core.io.columns import Names, unify
 from basketry.core.io.formats import text
 from basketry.core.io.formats.csv_layout import Layout, layout_of
 from basketry.core.io.formats.csv_rows import Chunk, beginnings, whole_rows
 from basketry.core.io.formats.text_table import Read, Reader, TextTable
 from basketry.core.io.listing import File
 from basketry.core.io.options import Reading
-from basketry.core.io.written.cells import Spelling
+from basketry.core.io.written.cells import Spelling, first, matches
 from basketry.core.model.schemas import texts
 
 _RESULTS = ({"a", "b", "count"}, {"items", "size"}, {"antecedent", "consequent"})
@@ -31,6 +31,11 @@ _WORTH_THREADS = 1 << 19
 
 class DelimitedTable(TextTable):
     is_text = True
+
+    def _columns(self, files: Sequence[File]) -> pa.Schema:
+        """Advice on an unclear shape must know every file's columns too."""
+        shaped = self._reading.item or self._reading.items
+        return super()._columns(files) if shaped else unify(self._schemas(files))
 
     def _schemas(self, files: Sequence[File]) -> Iterator[pa.Schema]:
         reading, layout = self._reading, Layout()
@@ -99,17 +104,20 @@ class _Reader:
                     yield _Format(layout, places, file.folders), file, self._without_total(layout, chunk)
 
     def _without_total(self, layout: Layout, chunk: Chunk) -> Chunk:
-        """A spreadsheet's last row may be `Total` and some sums. Where the first column has items, it could be one."""
+        """A spreadsheet's last row may be `Total` and some sums. With an item, it is a row like any other."""
         reading, tail = self.reading, bytes(chunk.text[-256 - 24 * layout.width :])
         last_row = tail.rfind(b"\n", 0, len(tail.rstrip(b"\r\n\t ,;|"))) + 1
         if not _TOTAL.fullmatch(tail, last_row) or not (reading.item or reading.items or reading.one_hot):
             return chunk
-        has_items = any(map(Names(layout.names[:1]).places, [reading.item or "", *reading.items]))
+        cells = dict(enumerate(tail[last_row:].decode().split(layout.delimiter)))
+        places = [at for name in (reading.item, *reading.items) if name for at in Names(layout.names).places(name)]
+        has_items = not reading.one_hot and any(cells.get(at, "").strip('" \r\n') for at in places)
         return chunk if has_items else chunk._replace(text=chunk.text[: last_row - len(tail)])
 
     def _parse(self, own: _Format, chunks: list[Chunk]) -> list[pa.RecordBatch]:
         layout, odd = own.layout, list[str]()
         headers, multiline = any(chunk.headers for chunk in chunks), any(chunk.multiline for chunk in chunks)
+        headers = headers and not self._could_be_row(layout.names)
         read = [name for name in dict.fromkeys(own.places) if name]
         if len(read) < 2:  # One cell cannot tell a header from a row.
             read = list(dict.fromkeys([*read, "f0", f"f{len(layout.names) - 1}"][: 1 + 2 * headers]))
@@ -132,9 +140,19 @@ class _Reader:
         if headers:
             rows = bytes(rows).replace(codecs.BOM_UTF8, b"")
         batches = parse(rows, self.threads and not multiline and len(rows) > _WORTH_THREADS) if len(rows) > 1 else []
+        for at in Names(layout.names).places(self.reading.item)[:1] if multiline and self.reading.item else ():
+            for cells in (batch[f"f{at}"] for batch in batches):
+                if (swallowed := matches(cells, rf"\n.*\x{{{ord(layout.delimiter):x}}}")).true_count:
+                    raise pa.ArrowInvalid(f"a quote is not closed on its line, at {first(cells, swallowed)!r}")
         if mended := self._to_width(layout, odd):
             batches += parse(mended, False)
         return [_without_headers(layout, batch) for batch in batches] if headers else batches
+
+    def _could_be_row(self, names: tuple[str, ...]) -> bool:
+        """Whether a row that equals the header may be a basket, as under the header `0,1`."""
+        if self.reading.one_hot:
+            return all(name.lower() in "01xytfn" for name in names)
+        return self.reading.wide and all(len(name) <= 1 for name in names)
 
     def _to_width(self, layout: Layout, lines: list[str]) -> bytes:
         """Rows of another width, mended where nothing is in doubt. Blank ones and repeated titles are left out."""

@@ -8,6 +8,7 @@ from basketry.core.model.errors import InputError
 
 _ENOUGH_LINES = 10
 _LETTER, _WORD = re.compile(r"[^\W\d_]"), re.compile(r"[^\W\d_]{3}")
+_DIGITS, _NUMBER = re.compile(r"\d+"), re.compile(r"[+-]?[\d.]+")
 _COLUMN_NAME = re.compile(
     r"t?id|(item|product|article|sku)(s|\(s\))?([ _]?(list|id|name)s?)?"
     r"|(basket|transaction|receipt|order)s?([ _]?(id|no))?",
@@ -45,6 +46,13 @@ def may_be_heading(line: str, separator: str) -> bool:
     )
 
 
+def odd_words(lines: list[str], separator: str) -> list[str]:
+    """The first line's cells that a title could have: no plain numbers, nor codes of the later lines' form."""
+    words = [cell for cell in cells_of(lines[:1], separator) if len(cell) > 1 and not _NUMBER.fullmatch(cell)]
+    forms = _DIGITS.sub("0", "\n".join(lines[1:])) if words else ""
+    return [word for word in words if forms and not (_DIGITS.search(word) and _DIGITS.sub("0", word) in forms)]
+
+
 def refuse_table(file: File, header: str, separator: str) -> None:
     """Refuse a header with other columns beside those of the items, since their cells would become items."""
     names = cells_of([header], separator)
@@ -58,8 +66,19 @@ def refuse_table(file: File, header: str, separator: str) -> None:
         )
 
 
+def _is_pandas_header(line: str, separator: str) -> bool:
+    cells = cells_of([line], separator) if line.lstrip(separator + '"').startswith("0") else []
+    return len(cells) > 1 and cells == list(map(str, range(len(cells))))
+
+
 def refuse_heading(file: File, lines: list[str], separator: str) -> None:
     """Refuse lines at the top that look like comments, a title or a header, and whose cells never recur."""
+    if separator != " " and len(lines) > 1 and _LETTER.search(lines[1]) and _is_pandas_header(lines[0], separator):
+        columns = cells_of(lines[:1], separator)
+        raise InputError(
+            f"{file.name} begins with {lines[0][:50]!r}, which looks like a header: in place of --lines, give "
+            f"{items_option(columns)}; or add --skip-rows 0 if it is a basket"
+        )
     if len(lines) > 1 and lines[0][:1].isdigit() and not _LETTER.search(lines[0]) and cells_of(lines[1:2], separator):
         return  # Numbers with no gap below them are a basket, and splitting long lines would outlast reading them.
     padding = separator + ' \t"'
@@ -79,11 +98,11 @@ def refuse_heading(file: File, lines: list[str], separator: str) -> None:
                 f"{file.name} has the header {lines[start][:50]!r}: in place of --lines, name its columns with "
                 "--basket and --item, or with --items; or add --skip-rows 0 if that line is a basket"
             )
-        above_numbers = _WORD.search(lines[start]) and later and not _LETTER.search("".join(later))
+        above_numbers = _WORD.match(lines[start].lstrip('"%#/ ')) and later and not _LETTER.search("".join(later))
         phrase = len(lines[start].split()) > 1 and (separator == " " or len(first) == 1 or new == first)
         title = (phrase and _TITLE_WORD.search(" ".join(new))) or (len(first) == 1 and named)
         apart = len(lines) >= _ENOUGH_LINES and blank == [start + 1] and phrase and new == first
-        numbered = new == first == numbered_columns(first) and len(first) > 2 and not first[0].isdigit()
+        numbered = new == first == numbered_columns(first) and len(first) > 2 and odd_words(lines[start:], separator)
         if title or apart or (len(lines) > 2 and (above_numbers or numbered)):
             size = start + 1
     if size:

@@ -38,6 +38,7 @@ class JsonTable(TextTable):
             with text.reading_errors(file):
                 for chunk in _chunks(text.Span(file), self._reading):
                     table = _regular(chunk, None) or table_of(_records(chunk))
+                    self.one_object = len(files) == len(table) == 1 and chunk.lstrip().startswith(b"{")
                     yield pa.schema([field.with_type(_as_written(field.type)) for field in table.schema])
                     if not self._reading.wide:
                         break
@@ -62,6 +63,9 @@ def _batches(
             lacking = schema.names if table is None else [name for name in schema.names if table[name].null_count]
             if table is None or any(_spelt_otherwise(chunk, name, schema) for name in lacking):
                 table = _irregular(span.file, _records(chunk), schema)
+            for path in reading.items:
+                if "." in path and path not in schema.names:
+                    _check_field(span.file, chunk, path.rpartition(".")[2], schema)
             for name in lacking if span.start == number == 0 else ():
                 if name not in optional and table[name].null_count == len(table) > 0:
                     _check_has(span.file, reading, name)
@@ -143,6 +147,14 @@ def _key(name: str) -> bytes:
 
 def _spelt_otherwise(chunk: bytes, name: str, schema: pa.Schema) -> bool:
     return any(json.loads(key.rstrip(b":")) not in schema.names for key in set(re.findall(_key(name), chunk)))
+
+
+def _check_field(file: File, chunk: bytes, name: str, schema: pa.Schema) -> None:
+    """Arrow would read a field that is lacking, or spelt in other letters, as null."""
+    spelt = {json.loads(key.rstrip(b":")) for key in set(re.findall(_key(name), chunk))}
+    settled = set(re.findall(rf"(?i)(?<=[< ]){re.escape(name)}(?=: )", str(schema.types)))
+    if (spelt or re.search(rb":\s*\[\s*\{", chunk)) and not (spelt and len(spelt | settled) == 1):
+        raise InputError(f"{file.name} has records that lack the field {name!r}, or spell it in other letters")
 
 
 def _check_has(file: File, reading: Reading, name: str) -> None:

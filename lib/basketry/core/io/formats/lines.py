@@ -16,7 +16,7 @@ from basketry.core.io.formats.tokenizer import parse
 from basketry.core.io.listing import File, Listing
 from basketry.core.io.options import Reading, unescaped
 from basketry.core.io.raw import Raw
-from basketry.core.io.written.lists import WRITTEN, written_lists
+from basketry.core.io.written.lists import BRACKETED, written_lists
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
@@ -28,7 +28,7 @@ _SPMF_HEADER = rb"\A(?:\s*@(?:CONVERTED_FROM_\w+|ITEM=|ATTRIBUTE|RELATION|DATA\b
 _SEPARATOR_LINE = rb"\Asep=(.)[\r\n]"
 """Excel's way to name a CSV's delimiter."""
 _SPMF_NAME = re.compile(r"^@ITEM=(\S+?)=(.*?)\r?$", re.MULTILINE)
-_SPMF_UTILITY = re.compile(r"([\d ]+):\s*-?[\d.]+\s*:([\d. -]+)")
+_SPMF_UTILITY = re.compile(r"([\d ]+):\s*(-?\d+\.?\d*)\s*:((?: *-?\d+\.?\d*\b)+) *(?::\d+)?")
 _PACE = re.compile(r"(?:\s*c\b.*\n)*\s*p hs \d+ \d+")
 
 
@@ -46,7 +46,7 @@ class Lines:
     def __init__(self, engine: Engine, listing: Listing, reading: Reading, second_guess: bool) -> None:
         self._engine, self._files, self._reading, self._second_guess = engine, listing.files, reading, second_guess
         self._largest = max(listing.files, key=lambda file: file.size)
-        self._first: list[str] = []
+        self._suspects: list[str] = []
 
     def read(self) -> Chunks[Raw]:
         file, reading = self._largest, self._reading
@@ -54,7 +54,7 @@ class Lines:
         dialect = _dialect(file, sample, reading, self._second_guess)
         if reading.skip_rows is None and dialect.separator:
             lines = re.sub(dialect.unread, b"", sample.encode()).decode().strip().splitlines()
-            self._first = headings.cells_of(lines[:1], dialect.separator) if len(lines) > 1 else []
+            self._suspects = headings.odd_words(lines[:20], dialect.separator)
         spans = text.spans(self._files, reading, self._engine.workers)
         cut = {span.file for span in spans if span.start}.difference([file])
         known = {own: _own_dialect(own, text.head(own, reading, _SAMPLE).encode(), dialect, reading) for own in cut}
@@ -62,14 +62,15 @@ class Lines:
 
     def warn_of_title(self, items: Dictionary) -> None:
         """A title can be told from a basket of rare items only by its reader."""
-        words = [cell for cell in self._first if re.match(r"[^\W\d_]{3}", cell)]
+        words = self._suspects
         if not words:
             return
         rare = items.counts <= len(self._files)
         own = rare[items.find(texts(words))].sum()
-        if 2 * own > len(words) and 2 * (items.counts[rare].sum() - own) <= items.counts.sum() - own:
+        unusual = 2 * (items.counts[rare].sum() - own) <= items.counts.sum() - own or not " ".join(words).islower()
+        if 2 * own >= len(words) and unusual:
             warnings.warn(
-                f"{self._largest.name} begins with {' '.join(self._first)[:50]!r}, which was read as a basket of rare "
+                f"{self._largest.name} begins with {' '.join(words)[:50]!r}, which was read as a basket of rare "
                 "items: add --skip-rows 1 if it is a title, or --skip-rows 0 if it is not",
                 InputWarning,
                 stacklevel=2,
@@ -88,18 +89,26 @@ def _dialect(file: File, sample: str, reading: Reading, second_guess: bool) -> _
     foreign.refuse_marked(file, sample)
     if _PACE.match(sample):
         return _Dialect(" ", rb"(?m)^[ \t]*[cp]\b.*")
-    if second_guess and ".hgr" in file.name.lower() and not reading.skip_rows:
-        raise InputError(f"{file.name} lacks PACE's line `p hs`: if it is hMETIS's, without weights, add --skip-rows 1")
+    if second_guess and ".hgr" in file.name.lower() and reading.skip_rows is None:
+        raise InputError(
+            f"{file.name} lacks PACE's line `p hs`: add --skip-rows 0 if each line is an edge, "
+            "or --skip-rows 1 if it is in hMETIS's format without weights"
+        )
     unread = _SPMF_HEADER if reading.format == "dat" else _SEPARATOR_LINE
     lines = re.sub(unread, b"", sample.encode()).decode().splitlines()[:_SAMPLED_LINES]
     filled = [line for line in lines if line.strip()]
-    if filled and all(re.match(WRITTEN, line.strip()) for line in filled) and re.search("[,'\"]", sample):
+    if filled and all(
+        re.fullmatch(BRACKETED, line.strip()) and not re.search(r"[\])}] +[\[({]", line) for line in filled
+    ):
         return _Dialect(None, unread)
-    if reading.format == "dat" and second_guess:
+    if reading.format == "dat":
         rows = [_SPMF_UTILITY.fullmatch(line) for line in filled if line[0] not in "#%"]
-        if rows and all(row and len(row[1].split()) == len(row[2].split()) for row in rows):
+        if all(row and len(row[1].split()) == len(row[3].split()) for row in rows) and any(map(_adds_up, rows)):
             return _Dialect(" ", rb"(?m)^[@#%].*|:.*")
-        foreign.refuse_by_lines(file, filled)
+        if filled and all(" #SUP: " in line for line in filled):
+            return _Dialect(" ", rb" #SUP: .*")
+        if second_guess:
+            foreign.refuse_by_lines(file, filled)
     separator = _separator(file, sample, filled, reading)
     if reading.skip_rows is None:
         headings.refuse_heading(file, lines, separator)
@@ -108,6 +117,11 @@ def _dialect(file: File, sample: str, reading: Reading, second_guess: bool) -> _
         for header in top[: reading.skip_rows]:
             headings.refuse_table(file, header, separator)
     return _Dialect(separator, unread)
+
+
+def _adds_up(row: re.Match[str] | None) -> bool:
+    """Whether a line of SPMF's utilities has its total in the middle, or is too long to be a time of day."""
+    return row is not None and (" " in row[1].strip() or float(row[2]) == float(row[3]))
 
 
 def _own_dialect(file: File, chunk: bytes, usual: _Dialect, reading: Reading) -> _Dialect:
@@ -162,15 +176,15 @@ def _parse_spans(
                     yield dialect.separator, span.file, re.sub(dialect.unread, b"", chunk, count=int(once))
 
     for separator, alike in text.gathered(chunks(), len):
-        yield text.parsed_together(alike, partial(_parse, separator))
+        yield text.parsed_together(alike, partial(_parse, separator, reading))
 
 
-def _parse(separator: str | None, chunks: list[bytes]) -> Raw:
+def _parse(separator: str | None, reading: Reading, chunks: list[bytes]) -> Raw:
     whole = b"\n".join(chunks)
     if separator:
         return parse(whole, separator)
     lines = pc.split_pattern_regex(texts([whole.decode().strip()]), r"\s*[\r\n]\s*").flatten()
-    lists = written_lists(lines[: len(lines) * bool(whole.strip())], None, "lines")
+    lists = written_lists(lines[: len(lines) * bool(whole.strip())], reading.separator, "lines")
     if lists is None:
         raise pa.ArrowInvalid(f"it begins with written lists, but goes on with {lines[0].as_py()[:50]!r}")
     return Raw.of_lists(lists)

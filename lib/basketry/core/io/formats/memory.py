@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.io.columns import pandas_indexes
 from basketry.core.io.filters.filter import Filter
 from basketry.core.io.formats.objects import column_of, table_of
 from basketry.core.io.formats.table import Table
@@ -28,7 +30,7 @@ class MemoryTable(Table):
             self._table = _to_arrow(source)
         except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
             raise InputError(f"cannot read this {type(source).__name__} as a table: {first_line(error)}") from error
-        self.schema = self._table.schema
+        self.schema, self.indexes = self._table.schema, pandas_indexes(self._table.schema)
 
     def batches(self, columns: Sequence[str], rows: Filter, optional: Collection[str] = ()) -> Chunks[pa.RecordBatch]:
         request = self._request(columns, self._conditions(rows, self.schema), optional)
@@ -67,7 +69,13 @@ def _to_arrow(source: Any) -> pa.Table:
     if type(source).__name__ == "LazyFrame":
         source = source.collect()
     if isinstance(source, pa.Array | pa.ChunkedArray) or type(source).__name__ == "Series":
-        return pa.table({"items": column_of(source) if hasattr(source, "iloc") else source})
+        return pa.table(
+            {
+                "items": column_of(source)
+                if hasattr(source, "iloc")
+                else pa.chunked_array(source if hasattr(source, "__arrow_c_stream__") else [source])
+            }
+        )
     if type(source).__module__.startswith("pandas"):
         return _of_pandas(source.rename(columns=str))
     if isinstance(source, Mapping):
@@ -86,11 +94,16 @@ def _to_arrow(source: Any) -> pa.Table:
 def _of_pandas(frame: Any) -> pa.Table:
     sparse = {name: kind.subtype for name, kind in frame.dtypes.items() if hasattr(kind, "fill_value")}
     frame = frame.astype(sparse).apply(lambda cells: cells.to_numpy()) if sparse else frame
+    kinds = {name: kind.categories.dtype if kind == "category" else kind for name, kind in frame.dtypes.items()}
+    bins = {name: "string" for name, kind in kinds.items() if str(kind).startswith(("interval", "period"))}
+    frame = frame.astype(bins) if bins else frame
     try:
         return pa.Table.from_pandas(frame)
     except (pa.ArrowException, OverflowError):  # A spreadsheet's column can mix numbers and text.
-        frame = frame.reset_index(drop=frame.index.names == [None])
-        return pa.table([column_of(cells) for _, cells in frame.items()], list(frame.columns))
+        indexes = [str(name) for name in frame.index.names if name is not None]
+        frame = frame.reset_index(drop=not indexes)
+        noted = {"pandas": json.dumps({"index_columns": indexes})}
+        return pa.table([column_of(cells) for _, cells in frame.items()], list(frame.columns), metadata=noted)
 
 
 def _without_views(kind: pa.DataType) -> pa.DataType:

@@ -1,5 +1,6 @@
 """Python's objects as Arrow columns."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,7 +12,11 @@ def column_of(values: Any) -> pa.Array:
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
-        return pa.array(list(map(as_text, values)))
+        texts = list(map(as_text, values))
+    try:
+        return pa.array(texts)
+    except pa.ArrowException:  # Lists or records beside plain values.
+        return pa.array([own if own is None or isinstance(own, str) else json.dumps(own) for own in texts])
 
 
 def table_of(records: Iterable[Any]) -> pa.Table:

@@ -10,7 +10,7 @@ from contextlib import suppress
 import pyarrow as pa
 from pyarrow import parquet
 
-from basketry.core.io.columns import Names, unify
+from basketry.core.io.columns import Names, list_paths, pandas_indexes, unify
 from basketry.core.io.filters.filter import Filter
 from basketry.core.io.formats import partitions
 from basketry.core.io.formats.scan import Alike
@@ -57,9 +57,17 @@ class ParquetTable(EngineTable):
     def estimate_rows(self, rows: Filter) -> int:
         return sum(self._footers.get(file.name, ("", 0))[1] for file in self._files)
 
+    def check_path(self, path: str) -> None:
+        for key, stored in self._schemas.items():
+            paths = [own for field in stored.to_arrow_schema() for own in list_paths(field.name, field.type)]
+            if path not in paths and "Null" not in key:
+                file = next(name for name, (own, _) in self._footers.items() if own == key)
+                raise InputError(f"{file} has no field {path!r}: its lists are {', '.join(paths) or 'none'}")
+
     def _settle(self, files: Iterable[File]) -> None:
         self._open(files)
-        own = unify(schema.to_arrow_schema() for schema in self._schemas.values())
+        schemas = [schema.to_arrow_schema() for schema in self._schemas.values()]
+        own, self.indexes = unify(schemas), [name for schema in schemas for name in pandas_indexes(schema)]
         self._keys = partitions.schema(self._files, own.names, typed=True)
         self.schema, self.partitions = pa.schema([*own, *self._keys]), self._keys.names
 

@@ -49,7 +49,10 @@ class Table(ABC):
     """Changes whenever the content may have."""
     partitions: Sequence[str] = ()
     """The columns that come from folder names."""
+    indexes: Sequence[str] = ()
+    """The columns that were a data frame's index."""
     ragged = False
+    one_object = False
     is_text = False
     """Whether all cells are text as people write it. A row of blank cells is then a blank line, and so no basket."""
 
@@ -63,6 +66,9 @@ class Table(ABC):
 
     @abstractmethod
     def estimate_rows(self, rows: Filter) -> int: ...
+
+    def check_path(self, path: str) -> None:  # noqa: B027
+        """Refuse a file whose records lack the field at a path such as `lines.sku`."""
 
     @cached_property
     def names(self) -> Names:

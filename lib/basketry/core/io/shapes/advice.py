@@ -5,25 +5,20 @@ import shlex
 
 import pyarrow as pa
 
+from basketry.core.io.columns import list_paths
 from basketry.core.io.formats.headings import items_option, numbered_columns
 from basketry.core.io.formats.table import Table
-from basketry.core.io.values import is_list
 
 _BASKET = re.compile(r"basket|trans|txn|invoice|order|receipt|cart|bill|ticket|member|customer|user|session|^t?id$")
 _ITEM = re.compile("item|product|sku|stock|article")
 
 
-def list_paths(name: str, kind: pa.DataType, in_list: bool = False) -> list[str]:
-    """The ways from a column to lists of plain values, such as `lines.sku`."""
-    if is_list(kind) and not in_list:
-        return list_paths(name, kind.value_type, True)
-    if pa.types.is_struct(kind):
-        return [path for field in kind for path in list_paths(f"{name}.{field.name}", field.type, in_list)]
-    return [name] if in_list and not pa.types.is_nested(kind) else []
-
-
 def likely_options(table: Table) -> str:
-    names = table.schema.names
+    names = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
+    if table.one_object:
+        return (
+            "a file with a row on each line, as pandas writes with orient='records': this one is a single JSON object"
+        )
     if paths := [path for field in table.schema for path in list_paths(field.name, field.type)]:
         return f"--items {shlex.quote(max(paths, key=lambda path: bool(_ITEM.search(path.lower().split('.')[-1]))))}"
     if columns := numbered_columns(names):

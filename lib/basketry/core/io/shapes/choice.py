@@ -7,15 +7,15 @@ from functools import partial
 
 import pyarrow as pa
 
-from basketry.core.io.columns import Names
+from basketry.core.io.columns import Names, list_paths
 from basketry.core.io.filters.filter import Filter
 from basketry.core.io.formats.table import Table
 from basketry.core.io.options import Reading, unescaped
 from basketry.core.io.raw import Raw
 from basketry.core.io.shapes import cells, long
 from basketry.core.io.shapes import counts as stored
-from basketry.core.io.shapes.advice import likely_options, list_paths
-from basketry.core.io.shapes.one_hot import one_hot
+from basketry.core.io.shapes.advice import likely_options
+from basketry.core.io.shapes.one_hot import Guess, one_hot
 from basketry.core.io.values import group_type, is_list, is_text, plain_type
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
@@ -78,8 +78,9 @@ class Shape:
             return self._by_column()
         paths = [path for field in table.schema for path in list_paths(field.name, field.type)]
         nested = [paths[at] for name in reading.items for at in Names(paths).places(name)]
-        if len(reading.items) == len(nested) == 1 or (not reading.items and len(paths) == 1):
-            return self._listed((nested or paths)[0])
+        plain = [path for path in paths if table.names.places(path)]
+        if len(reading.items) == len(nested) == 1 or (not reading.items and len(plain) == 1):
+            return self._listed((nested or plain)[0])
         names = self._several("items") or (table.schema.names if reading.separator and len(table.schema) == 1 else [])
         if not names or any(pa.types.is_nested(table.schema.field(name).type) for name in names):
             raise InputError(f"the input's shape is unclear: {table.names.listed()}. Try {likely_options(table)}")
@@ -91,25 +92,33 @@ class Shape:
             raise InputError(
                 f"--items: {names[0]!r} holds {kind}, not lists; for a row per item use --basket and --item"
             )
+        if table.is_text and table.names.names[table.names.places(names[0])[0] + 1 :][:1] == [""]:
+            raise InputError(
+                f"the cells beside the column {names[0]!r} have no header: if each holds an item, give --lines "
+                "--skip-rows 1 in place of --items; if not, name them in the header"
+            )
         separator = reading.separator and unescaped(reading.separator)
         return Items(names, pa.string(), _each(cells.separated, names[0], separator, roles))
 
     def _listed(self, path: str) -> Items:
         column = max((name for name in self._table.schema.names if f"{path}.".startswith(f"{name}.")), key=len)
-        steps, kind = (
-            path[len(column) :].split(".")[1:],
-            self._table.schema.field(self._table.column(column, "--items")).type,
-        )
+        steps = path[len(column) :].split(".")[1:]
+        kind = self._table.schema.field(self._table.column(column, "--items")).type
+        if steps:
+            self._table.check_path(path)
         for step in steps:
             kind = (kind.value_type if is_list(kind) else kind).field(step).type
         kind = kind.value_type if is_list(kind) else kind
+        if pa.types.is_boolean(kind):
+            raise InputError(f"{path!r} holds lists of true and false: pass such rows as a boolean NumPy matrix")
         return Items([column], plain_type(kind), _each(cells.listed, column, steps, self._roles))
 
     def _by_column(self) -> Items:
         table, chosen = self._table, self._several("items")
         taken = {*self._roles.columns, self.date_column, *table.partitions}
         others = [name for name in table.schema.names if name not in taken]
-        index = [name for name in others if _is_index(name, name == table.names.names[0])] if not chosen else []
+        index = [name for name in others if name in table.indexes or _is_index(name, name == table.names.names[0])]
+        index = [] if chosen else index
         columns = [table.column(name, "--items") for name in chosen or others if name not in index]
         if not columns:
             raise InputError(f"no column is left to hold items; {table.names.listed()}")
@@ -117,8 +126,8 @@ class Shape:
             self._plain(name)
         if self._reading.categorical:
             return Items(columns, pa.string(), _each(cells.categorical, columns, self._roles), columns)
-        named = [name for name in index[:1] if name.isalpha()]
-        convert = _each(one_hot, columns, next(iter(named), "" if index else None), not chosen, self._roles)
+        named = [name for name in index if name[:1].isalpha() and name not in table.indexes]
+        convert = _each(one_hot, columns, None if chosen else Guess(index, self._reading.where or ""), self._roles)
         return Items([*columns, *named], pa.string(), convert, [*columns, *named])
 
     def _named(self, option: str) -> str | None:

@@ -31,7 +31,7 @@ def without(cells: pa.Array, unwanted: pa.Array) -> pa.Array:
 
 def filled(cells: pa.Array) -> pa.Array:
     """Cells that should be numbers or dates. There, a word such as NA is no value."""
-    cells = clean(cells.cast(pa.string()))
+    cells = clean(pc.utf8_trim(cells.cast(pa.string()), "\0"))
     return without(cells, matches(cells, NO_VALUE))
 
 

@@ -13,7 +13,7 @@ from basketry.core.model.errors import InputError
 LIKE_A_DATE = r"^(\d{1,4}[./-]\d\d?[./-]\d{1,4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}|[A-Za-z]{3,9} \d\d?,? \d{4})([ T,]|$)"
 CLOCK = r"^\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?$"
 
-_PARTS = r"^(.*?)(?:[ T,]+(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?) ?(.*))?$"
+_PARTS = r"^(.*?)(?:[ T,]+(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm]\b)?) ?([^[]*).*)?$"
 _CLEAR = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d.%m.%Y"] + [
     layout.replace("#", month) for month in ("%b", "%B") for layout in ("%d # %Y", "%d-#-%Y", "# %d, %Y", "# %d %Y")
 ]
@@ -70,7 +70,7 @@ def clocks(cells: pa.Array) -> pa.Array:
 
 
 def _clock(column: str) -> str:
-    return f"try_strptime(replace({column}, ' ', ''), {_listed(_CLOCKS)})::TIMESTAMP::TIME::VARCHAR"
+    return f"try_strptime(translate({column}, ', ', '.'), {_listed(_CLOCKS)})::TIMESTAMP::TIME::VARCHAR"
 
 
 def _listed(layouts: list[str]) -> str:

@@ -15,14 +15,14 @@ from basketry.core.model.schemas import flags, lists, texts
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _EMPTY = r"(?:frozenset|set|character|integer|numeric)\(0?\)"
-WRITTEN = (
-    rf"(?s)^(?:{_EMPTY}|(?:array\(|frozenset\()?[\[{{].*[\]}}](?:,\s*dtype=.*\)|\))?"
-    r"|(?:c|list)\(.*\)|\((?:\s*(?:['\"]|np\.|-?\d).*)?\))$"
-)
+_NAMED = r"(?:c|list|List|Array|WrappedArray|ArraySeq|Vector|Set)\("
+BRACKETED = rf"{_EMPTY}|(?:array\(|frozenset\(|ARRAY)?[\[{{].*[\]}}](?:,\s*dtype=.*\)|\))?|{_NAMED}.*\)|\(.*\)"
+_BARE_QUOTED = rf"(?:{_QUOTED})(?:\s*,\s*(?:{_QUOTED}))*"
+_WRITTEN = rf"(?s)^(?:{BRACKETED}|{_BARE_QUOTED})$"
 _WRAPPED = re.compile(r"(?s)(?:array|frozenset)\((.*[\]}])(?:,\s*dtype=.*)?\)")
 _ITEM = re.compile(
-    rf"""(?s)\s*(?:np\.\w+\((?P<typed>{_QUOTED}|[^()]*)\)|(?P<quoted>{_QUOTED})|(?P<bare>[^\s,'"\[\]{{}}][^,\[\]{{}}]*))"""
-    r"(?:\s*,|\s+|$)"
+    rf"(?s)\s*(?:(?:np\.\w+|Decimal|UUID)\((?P<typed>{_QUOTED}|[^()]*)\)|[bu]?(?P<quoted>{_QUOTED})"
+    r"""|(?P<bare>[^\s,'"\[\]{}()](?:[^,\[\]{}()]|\([^(),]*\))*))(?:\s*,|\s+|$)"""
 )
 _NUMBERS = re.compile(r"[\d\s.eE+-]+")
 _NULLS = {"[": ("null", "NULL", "None", "nan", "NaN"), "{": ("NULL", "None", "nan"), "(": ("None", "nan", "NA", "NULL")}
@@ -32,7 +32,7 @@ _SIMPLE = rf"^\[(?:{_SIMPLE_ITEM}(?:, ?{_SIMPLE_ITEM})*)?\]$"
 
 def written_lists(cells: pa.Array, separator: str | None, column: str) -> pa.Array | None:
     """The lists that clean cells hold, or None if they are plain text."""
-    written = matches(cells, WRITTEN)
+    written = matches(cells, _WRITTEN)
     if written.true_count == 0 and written.false_count:
         return None
     cells = without(cells, pc.and_not(matches(cells, NO_VALUE), written))
@@ -55,7 +55,7 @@ def written_lists(cells: pa.Array, separator: str | None, column: str) -> pa.Arr
     try:
         parsed = [_parse(cell, separator, spaced) for cell in distinct.dictionary.to_pylist()]
     except ValueError as error:
-        if separator and not matches(cells, "^.['\"]").true_count:
+        if separator and not matches(cells, r"^(.['\"]|\[\()").true_count:
             return None
         raise InputError(f"in the column {column!r}, {error}") from error
     own = lists(offsets_of(np.array(list(map(len, parsed)))), texts([item for items in parsed for item in items]))
@@ -68,12 +68,13 @@ def _parse(cell: str, separator: str | None, spaced: bool | None) -> list[str | 
     """`spaced` says whether spaces part items that have no quotes. None is for a column that does not show it."""
     if re.fullmatch(_EMPTY, cell):
         return []
-    if not re.match(WRITTEN, cell):
+    if not re.match(_WRITTEN, cell):
         span = re.fullmatch(r"(\d{1,9}):(\d{1,9})", cell)  # R's way to write consecutive integers.
         if span and not 0 < int(span[2]) - int(span[1]) < 10**6:
             raise ValueError(f"{cell!r} could be an item or a range")
         return list(map(str, range(int(span[1]), int(span[2]) + 1))) if span else [cell.strip('"')]
-    text = re.sub(r"^(c|list)\(", "(", wrapped[1] if (wrapped := _WRAPPED.fullmatch(cell)) else cell)
+    text = wrapped[1] if (wrapped := _WRAPPED.fullmatch(cell)) else cell.removeprefix("ARRAY")
+    text = f"[{text}]" if text[0] in "'\"" else re.sub(f"^{_NAMED}", "(", text)
     opener, body = text[0], text[1:-1].strip()
     found: list[str | None] = []
     at = 0
