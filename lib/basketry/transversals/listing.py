@@ -14,7 +14,9 @@ from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, empty_sets, i
 from basketry.transversals.search import Found, Mmcs
 from basketry.transversals.tree import Node, Tree
 
-_CHUNK_CELLS = 1 << 20
+_FEWEST_CELLS, _MOST_CELLS = 1 << 16, 1 << 20
+_CELL_BYTES = 128
+"""An item is held in several chunks of each worker on its way out, as a code, a label and text."""
 
 
 def minimal_transversals(edges: Rows, run: Run, max_size: int | None = None) -> Iterator[Rows]:
@@ -25,7 +27,7 @@ def minimal_transversals(edges: Rows, run: Run, max_size: int | None = None) -> 
     if graph.width == 0:
         return iter(_forced_alone(graph))
     tree = Tree.of(graph)
-    return in_order(partial(_list, graph, tree), [tree.root], run)
+    return in_order(partial(_list, graph, tree, _MOST_CELLS), [tree.root], run)
 
 
 def answers(engine: Engine, graph: Hypergraph, run: Run, max_rows: int | None = None) -> Chunks[Rows]:
@@ -35,7 +37,7 @@ def answers(engine: Engine, graph: Hypergraph, run: Run, max_rows: int | None = 
     tree = Tree.of(graph).within(engine, in_order=run.in_order)
     if max_rows is not None:
         check_listing(engine, graph, tree, max_rows, run)
-    return engine.search(partial(_list, graph._replace(edges=empty_sets(0)), tree), [tree.root], run)
+    return engine.search(partial(_list, graph._replace(edges=empty_sets(0)), tree, _cells(engine)), [tree.root], run)
 
 
 def _forced_alone(graph: Hypergraph) -> list[Rows]:
@@ -45,19 +47,24 @@ def _forced_alone(graph: Hypergraph) -> list[Rows]:
 
 def stream(engine: Engine, graph: Hypergraph, sets: Rows) -> Chunks[Rows]:
     """Sets of vertices as rows of codes, in order. The forced items, which may be most, are added a chunk at a time."""
-    return engine.of(in_chunks(sets, _rows_per_chunk(graph, sets))).each(graph.coded)
+    return engine.of(in_chunks(sets, _rows_per_chunk(graph, sets, _cells(engine)))).each(graph.coded)
 
 
-def _rows_per_chunk(graph: Hypergraph, sets: Rows) -> int:
-    return max(_CHUNK_CELLS // (int(sets.lengths().max(initial=0)) + len(graph.forced) + 1), 1)
+def _cells(engine: Engine) -> int:
+    """The items that a chunk may hold."""
+    return min(max(engine.memory // _CELL_BYTES, _FEWEST_CELLS), _MOST_CELLS)
 
 
-def expand(graph: Hypergraph, found: Found) -> Iterator[Rows]:
+def _rows_per_chunk(graph: Hypergraph, sets: Rows, cells: int) -> int:
+    return max(cells // (int(sets.lengths().max(initial=0)) + len(graph.forced) + 1), 1)
+
+
+def expand(graph: Hypergraph, found: Found, cells: int = _MOST_CELLS) -> Iterator[Rows]:
     """The answers as rows of codes, in chunks of bounded size."""
     if not found.stems.size:
         return
     records = np.repeat(np.arange(found.stems.size), found.tips.lengths())
-    size = _rows_per_chunk(graph, found.stems)
+    size = _rows_per_chunk(graph, found.stems, cells)
     for start in range(0, len(records), size):
         own = records[start : start + size]
         stems = graph.coded(found.stems.slice(own[0], own[-1] + 1))
@@ -72,11 +79,13 @@ def joined(stems: Rows, which: np.ndarray, tips: np.ndarray) -> Rows:
     return rows
 
 
-def _list(graph: Hypergraph, tree: Tree, node: Node, should_split: Callable[[], bool]) -> Iterator[Rows | Split | None]:
+def _list(
+    graph: Hypergraph, tree: Tree, cells: int, node: Node, should_split: Callable[[], bool]
+) -> Iterator[Rows | Split | None]:
     search = Mmcs(tree, node, collects=True)
     for event in search.pauses(should_split):
         if event is None:
-            yield from expand(graph, search.found())
+            yield from expand(graph, search.found(), cells)
         yield event
 
 

@@ -1,4 +1,4 @@
-"""Counting by decision diagram: several orders of the vertices race, and the first diagram's paths are summed."""
+"""Counting by decision diagram: two orders of the vertices race, and the first diagram's paths are summed."""
 
 from collections import Counter
 from collections.abc import Callable, Generator
@@ -55,7 +55,7 @@ def _race(graph: Hypergraph, search_work: float, memory: int, run: Run) -> tuple
     """The first diagram to be finished, and its order. The attempt that has been charged the least goes on."""
     start = _START_WORK + _ENTRY_WORK * len(graph.edges.items)
     left = search_work / _SHARE if search_work > 8 * start else 0
-    charged = {_attempt(graph, order, start, memory // len(ORDERS)): 2.0 * start * k for k, order in enumerate(ORDERS)}
+    charged = {_attempt(graph, order, start, memory // len(ORDERS)): start * k / 4 for k, order in enumerate(ORDERS)}
     while charged and left > 0 and not run.out_of_time():
         attempt = min(charged, key=charged.__getitem__)
         try:

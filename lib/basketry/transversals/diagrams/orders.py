@@ -13,15 +13,11 @@ def commonest_first(graph: Hypergraph) -> np.ndarray:
     return np.arange(graph.width)
 
 
-def by_label(graph: Hypergraph) -> np.ndarray:
-    """People and programs tend to number the parts of one subsystem together."""
-    return np.argsort(graph.codes)
-
-
 def by_components(graph: Hypergraph) -> np.ndarray:
     """Breadth first from a far end, but where the vertices left fall apart, one component after another.
 
-    It suits sparse edges. The smallest component goes first, so few are ever waiting: on a tree, log n.
+    It suits sparse edges, and subsystems that share few parts. The smallest component goes first, so few are ever
+    waiting: on a tree, log n.
     """
     holders = graph.edges.transpose(graph.width)
     order = _breadth_first(graph.edges, holders, _breadth_first(graph.edges, holders, graph.width - 1)[-1])
@@ -35,7 +31,7 @@ def by_components(graph: Hypergraph) -> np.ndarray:
     return np.argsort(places)
 
 
-ORDERS = commonest_first, by_components, by_label
+ORDERS = commonest_first, by_components
 
 
 def _breadth_first(edges: Rows, holders: Rows, start: int) -> np.ndarray:
