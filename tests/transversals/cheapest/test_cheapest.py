@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from fractions import Fraction
+from itertools import combinations
 
 import pytest
 from scipy.optimize import LinearConstraint, milp
@@ -86,6 +87,17 @@ def test_priced_covers_equal_a_plain_program(seed):
     costs = {item: rng.randint(1, 40) for item in set().union(*edges)}
     rows = basketry.read(edges).transversals(cheapest=1 + seed % 2 * 4, costs=costs).to_arrow().to_pylist()
     assert rows[0]["cost"] == plain_highs(edges, costs)
+    assert all(row["proven"] and is_minimal(row["items"], edges) for row in rows)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_maxsat_equals_a_plain_program_on_graphs_with_cliques(seed, monkeypatch):
+    monkeypatch.setattr(search, "_explore", lambda *_: (_ for _ in ()))
+    monkeypatch.setattr(search, "_LONG_WORK", 0)
+    edges = [[a, b] for first in range(0, 90, 3) for a, b in combinations(range(first, first + 3), 2)]
+    edges += random_edges(seed, 90, 70 + 50 * seed, 2)
+    rows = basketry.read(edges).transversals(cheapest=2).to_arrow().to_pylist()
+    assert rows[0]["cost"] == plain_highs(edges, dict.fromkeys(range(90), 1))
     assert all(row["proven"] and is_minimal(row["items"], edges) for row in rows)
 
 

@@ -16,12 +16,13 @@ from basketry.transversals.hypergraph import Hypergraph, empty_sets, side_by_sid
 
 
 class Parts(NamedTuple):
-    """An answer of `graph` is an answer of each cover, whose vertex `v` is the graph's `vertices[n][v]`."""
+    """An answer of `graph` is an answer of each component. Those that are alike share a cover."""
 
     graph: Hypergraph
     prices: np.ndarray
     covers: list[Cover]
-    vertices: list[np.ndarray]
+    components: list[tuple[int, np.ndarray]]
+    """Each one's cover, and the graph's vertices that stand for that cover's."""
     firsts: list[Ranked]
     """A greedy answer of each cover, so that a run has one however soon it is stopped."""
 
@@ -36,25 +37,30 @@ class Parts(NamedTuple):
         whole = Cover.of(graph, own)
         # Where cost is size, a bound on size only cuts the end off the list, and need not tie the components together.
         factors = factors_of(graph._replace(room=None), twins=False, split=not whole.crowded)
-        vertices = [factor.copies[0] for factor in factors]
-        covers = [Cover.of(f.graph._replace(room=graph.room), own[f.copies[0]]) for f in factors]
-        first = swaps.greedy(whole)
+        first, parts, shapes = swaps.greedy(whole), Parts(graph, own, [], [], []), dict[object, int]()
         chosen = None if first is None else whole.marks(first)
-        firsts = [_alone(None if chosen is None else np.flatnonzero(chosen[part]), own[part]) for part in vertices]
-        return Parts(graph, own, covers, vertices, firsts)
+        for part, vertices in ((factor.graph, factor.copies[0]) for factor in factors):
+            shape = tuple(a.tobytes() for a in (part.edges.offsets, part.edges.items, part.required, own[vertices]))
+            if shape not in shapes:
+                shapes[shape] = len(shapes)
+                parts.covers.append(Cover.of(part._replace(room=graph.room), own[vertices]))
+                parts.firsts.append(_alone(None if chosen is None else np.flatnonzero(chosen[vertices]), own[vertices]))
+            parts.components.append((shapes[shape], vertices))
+        return parts
 
     @staticmethod
     def to_miss(graph: Hypergraph, cover: Cover) -> Parts:
         """The slack ties all edges together, so there is one part: the `cover` of the graph."""
         first = _alone(swaps.greedy(cover), cover.prices)
-        return Parts(graph, cover.prices, [cover], [np.arange(graph.width)], [first])
+        return Parts(graph, cover.prices, [cover], [(0, np.arange(graph.width))], [first])
 
     def joined(self, bests: list[Ranked], wanted: int) -> Ranked:
         """The cheapest answers of the graph, as its vertices, without the forced items or their cost."""
         if not bests:
             return Ranked.best(empty_sets(0 if self.graph.impossible else 1), self.prices, wanted, NO_LIMIT)
-        picked = zip(bests, self.vertices, _cheapest_sums(bests, wanted), strict=True)
-        sets = side_by_side([_renamed(best.sets.take(picks), vertices) for best, vertices, picks in picked])
+        bests = [bests[shape] for shape, _ in self.components]
+        picked = zip(bests, self.components, _cheapest_sums(bests, wanted), strict=True)
+        sets = side_by_side([_renamed(best.sets.take(picks), vertices) for best, (_, vertices), picks in picked])
         # An answer that is missing has a missing answer of some part, and at best the cheapest of each other part.
         least = [min([best.floor, *best.costs[:1].tolist()]) for best in bests]
         floor = sum(least) + min(

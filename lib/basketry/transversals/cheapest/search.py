@@ -4,7 +4,7 @@ Effort is counted in units of work, of about a nanosecond, and never by the cloc
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import count
@@ -15,6 +15,7 @@ import numpy as np
 from basketry.core.model.engine import Engine
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
+from basketry.solvers.mip.program import Solver
 from basketry.transversals.cheapest import exact, swaps
 from basketry.transversals.cheapest.cover import NO_LIMIT, Cover, Pool, Ranked
 from basketry.transversals.cheapest.tree import Tree
@@ -23,6 +24,8 @@ from basketry.transversals.tasks import results
 _ROOT_WORK = 2e9
 _SHORT_WORK = 2e8
 _LONG_WORK = 1e9
+_LISTING_WORK, _LISTING_WORK_PER_SET = 6e8, 1e6
+"""The enumeration gives sets in bulk, so the more are wanted, the longer it is worth trying."""
 _CORE_PER_EDGE = 3
 """The local search uses so many vertices for each edge: those of least reduced cost."""
 _DRIVER_ENTRIES = 100_000
@@ -40,7 +43,7 @@ class Effort(NamedTuple):
     """How much of the usual work each problem gets."""
 
 
-Stage = Callable[[Cover, Pool, Effort], Iterator[None]]
+Stage = Callable[[Cover, Pool, Effort], Generator[None, None, None]]
 
 
 def solved(covers: list[Cover], known: list[Ranked], effort: Effort, engine: Engine, run: Run) -> list[Ranked]:
@@ -66,10 +69,7 @@ def _work(
     unit = int(np.gcd.reduce(cover.prices)) or 1  # A bound can be rounded up to a whole unit.
     cover = cover._replace(prices=cover.prices // unit)
     pool = Pool(cover, effort.wanted, known._replace(floor=known.floor // unit))
-    if pool.proven:
-        yield number, known.sets.slice(0, 0), NO_LIMIT
-        return
-    with closing(stage(cover, pool, effort)) as steps:  # type: ignore[type-var]
+    with closing(stage(cover, pool, effort)) as steps:
         for _ in steps:
             news = pool.news()
             yield news and (number, news[0], min(news[1] * unit, NO_LIMIT))
@@ -77,22 +77,23 @@ def _work(
                 return
 
 
-def _explore(cover: Cover, pool: Pool, effort: Effort) -> Iterator[None]:
-    if _enumerable(cover):
-        yield from exact.enumerate_cheapest(cover, pool, _SHORT_WORK / 4)
+def _explore(cover: Cover, pool: Pool, effort: Effort) -> Generator[None, None, None]:
+    if not cover.slack and (listing := _enumerable(cover) * _LISTING_WORK + (pool.wanted - 1) * _LISTING_WORK_PER_SET):
+        yield from exact.enumerate_cheapest(cover, pool, listing)
     tree = Tree(cover, pool)
     yield from tree.bound(effort.share * _ROOT_WORK)
-    yield from _improve(cover, tree, pool, effort.seed, effort.share * min(300 * cover.entries, _SHORT_WORK), 4e6)
+    patience = min(300 * cover.entries, _SHORT_WORK if cover.slack else _SHORT_WORK / 50)
+    yield from _improve(cover, tree, pool, effort.seed, effort.share * patience)
     yield from tree.bound(effort.share * _SHORT_WORK)
     yield from tree.branch(effort.share * _SHORT_WORK)
 
 
-def _prove(cover: Cover, pool: Pool, effort: Effort) -> Iterator[None]:
+def _prove(cover: Cover, pool: Pool, effort: Effort) -> Generator[None, None, None]:
     tree = Tree(cover, pool)
     yield from tree.bound(effort.share * _ROOT_WORK)
     core = cover.within(tree.fixed()[1])
     vertices = np.count_nonzero(core.stars.lengths())
-    short_edges = core.entries <= 6 * core.edges.size
+    by_cores = effort.patient and cover.evenly_priced and not cover.slack and core.entries <= 6 * core.edges.size
     # Cuts do little where edges are long and many meet in each vertex, and there the tree's nodes are far cheaper.
     dense = core.entries >= 12 * max(vertices, core.edges.size)
     plain = not (cover.slack or cover.crowded or len(cover.required))
@@ -102,25 +103,25 @@ def _prove(cover: Cover, pool: Pool, effort: Effort) -> Iterator[None]:
     if _enumerable(cover) and effort.patient:
         for _ in zip(exact.enumerate_cheapest(cover, pool, math.inf), tree.branch(), strict=False):
             yield
-    yield from tree.branch(math.inf if effort.patient and ((dense and plain) or not fits) else work)
+    yield from tree.branch(
+        math.inf if effort.patient and ((dense and plain) or not fits) else work / 4 if by_cores else work
+    )
     if not effort.patient and core.entries > effort.share * _BRIEF_SOLVER_ENTRIES:
         return
-    by_cores = short_edges and cover.evenly_priced and not cover.slack and effort.patient
+    solver: Solver = "maxsat" if by_cores else "highs"
+    nodes = None if effort.patient else _BRIEF_SOLVER_NODES
     for turn in count(2):
         taken, allowed = tree.fixed()
-        solver, nodes = "maxsat" if by_cores else "highs", None if effort.patient else _BRIEF_SOLVER_NODES
         if not (yield from exact.next_cheapest(cover.within(allowed), np.flatnonzero(taken), pool, solver, nodes)):
             return
         yield from swaps.improve(cover, pool, int(_SHORT_WORK / 10), effort.seed + turn)
 
 
-def _improve(
-    cover: Cover, tree: Tree, pool: Pool, seed: int, patience: float, most: float = math.inf
-) -> Iterator[None]:
+def _improve(cover: Cover, tree: Tree, pool: Pool, seed: int, patience: float) -> Iterator[None]:
     core = tree.promising(_CORE_PER_EDGE * cover.edges.size)
     for vertices in pool.sets()[:1]:
         core[vertices] = True
-    return swaps.improve(cover.within(core), pool, int(patience if cover.slack else min(patience, most)), seed)
+    return swaps.improve(cover.within(core), pool, int(patience), seed)
 
 
 def _enumerable(cover: Cover) -> bool:
