@@ -91,7 +91,6 @@ class Pool:
         for row in range(known.sets.size):
             self.add(known.sets.row(row))
         self._fresh, self._told = [], self.floor
-        self.raise_floor(self.floor)
 
     @property
     def full(self) -> bool:

@@ -30,7 +30,8 @@ _CORE_PER_EDGE = 3
 """The local search uses so many vertices for each edge: those of least reduced cost."""
 _DRIVER_ENTRIES = 100_000
 _SOLVER_BYTES_PER_ENTRY = 400
-_BRIEF_SOLVER_ENTRIES, _BRIEF_SOLVER_NODES = 10_000, 100
+_BRIEF_SOLVER_ENTRIES, _BRIEF_SOLVER_NODES, _BRIEF_SOLVES = 10_000, 100, 10
+"""What a search that is not patient still asks of a solver."""
 
 
 class Effort(NamedTuple):
@@ -110,7 +111,7 @@ def _prove(cover: Cover, pool: Pool, effort: Effort) -> Generator[None, None, No
         return
     solver: Solver = "maxsat" if by_cores else "highs"
     nodes = None if effort.patient else _BRIEF_SOLVER_NODES
-    for turn in count(2):
+    for turn in count(2) if effort.patient else range(2, 2 + _BRIEF_SOLVES):
         taken, allowed = tree.fixed()
         if not (yield from exact.next_cheapest(cover.within(allowed), np.flatnonzero(taken), pool, solver, nodes)):
             return
