@@ -45,23 +45,23 @@ class Mmcs:
         node, buffer = node or tree.root, _BUFFER if collects else 0
         self.walk, self._leaves = _walk(tree, node, buffer), _leaves(tree, buffer)
         self._wide, self._survey, self._narrow = _wide(tree, node), _survey(tree.width), _narrow(tree)
-        self._given = len(node.chosen)
+        self._now, self._given = cast(np.void, self.walk.now), len(node.chosen)
         self.done, self.work = False, 0
 
     def thin(self, width: int, floors: np.ndarray, seed: int) -> Mmcs:
         """Visit about `width` nodes at each depth, at random, if `floors` are the sizes of the levels over that."""
-        self.walk.now.width, self.walk.now.draws = width, seed
+        self._now["width"], self._now["draws"] = width, seed
         self.walk.floor[:] = floors
         return self
 
     def spend_at_most(self, budget: int) -> None:
-        self.walk.now.budget = budget
+        self._now["budget"] = budget
 
     def advance(self, work: int = PAUSE) -> None:
-        now = self.walk.now
-        now.work, now.last_work, now.records = work, now.last_work - now.work + work, 0
+        now = self._now
+        now["work"], now["last_work"], now["records"] = work, now["last_work"] - now["work"] + work, 0
         self.done = wide.search(self._wide, self._survey, self._narrow, self.walk, self._leaves, self._given)
-        self.work, self._given = self.work + work - int(now.work), -1
+        self.work, self._given = self.work + work - int(now["work"]), -1
 
     def pauses(self, should_split: Callable[[], bool] = never, work: float = math.inf) -> Iterator[Split | None]:
         """Search to the end, or for so much work. Yields None after each advance, and subtrees that it gives away."""
@@ -75,7 +75,7 @@ class Mmcs:
 
     def found(self) -> Found:
         """The answers of the last advance, valid until the next."""
-        leaves, count = self._leaves, self.walk.now.records
+        leaves, count = self._leaves, self._now["records"]
         stems = Rows.of(leaves.stem_offsets[: count + 1], leaves.stems[: leaves.stem_offsets[count]])
         tips = Rows(leaves.tip_offsets[: count + 1], leaves.tips[: leaves.tip_offsets[count]], stems.weights)
         return Found(stems, tips, leaves.weights[:count])
@@ -93,8 +93,8 @@ class Mmcs:
 
     def _untried(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """Each depth's candidates, as booleans, and the branches that it has yet to try. Those yielded are dropped."""
-        state, below, now = self._wide, self._narrow, self.walk.now
-        depths, bits, at = int(now.depth) + 1, state.bits.copy(), now.trail
+        state, below, now = self._wide, self._narrow, self._now
+        depths, bits, at = int(now["depth"]) + 1, state.bits.copy(), now["trail"]
         for depth in np.flatnonzero(state.next[:depths] < state.ends[1 : depths + 1]):
             mark = state.marks[depth]  # A flip undoes itself, so the same call goes back along the trail or forward.
             cover.rewind(bits, state.trail_places, state.trail_words, max(at, mark), min(at, mark))
@@ -102,7 +102,7 @@ class Mmcs:
             branches = state.branches[state.next[depth] : state.ends[depth + 1]].copy()
             state.next[depth] = state.ends[depth + 1]
             yield int(depth), self._flags(members(bits[: state.unhit])), branches
-        for level in np.flatnonzero(below.branches[: now.level + 1]):
+        for level in np.flatnonzero(below.branches[: now["level"] + 1]):
             candidates, branches = (
                 below.vertices[members(a[level : level + 1])] for a in (below.candidates, below.branches)
             )
@@ -129,9 +129,9 @@ def forecast(tree: Tree, width: int, measure: Callable[[Walk], float], low: floa
 
 
 def _walk(tree: Tree, node: Node, buffer: int) -> Walk:
-    now, path = cast(Status, np.zeros(1, Status.dtype).view(np.recarray)[0]), np.zeros(tree.height, np.int32)
-    now.depth, now.level, now.buffer = len(node.chosen), -1, buffer
-    now.budget, now.least_cost, now.room = tree.budget, tree.costs.min(), tree.room
+    now, path = np.zeros(1, Status.dtype)[0], np.zeros(tree.height, np.int32)
+    now["depth"], now["level"], now["buffer"] = len(node.chosen), -1, buffer
+    now["budget"], now["least_cost"], now["room"] = tree.budget, tree.costs.min(), tree.room
     path[: len(node.chosen)] = node.chosen
     spent, found, kept = np.zeros((3, tree.height), np.int64)
     floor, nodes, answers, work = np.zeros((4, tree.height))

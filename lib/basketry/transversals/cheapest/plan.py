@@ -67,7 +67,9 @@ def _to_share(options: Transversals, coverage: Coverage, costs: Costs, effort: E
 def _curve(options: Transversals, coverage: Coverage, costs: Costs, effort: Effort, lake: Lake, run: Run) -> Sets:
     """A row for each step, unless a higher step costs no more. So a row's cost tells its step."""
     shares = curve_steps(options.coverage or 1.0)
-    steps = [coverage.parts(share, costs.units, 1, run) for share in shares if share is shares[0] or not run.out_of_time()]
+    steps = [
+        coverage.parts(share, costs.units, 1, run) for share in shares if share is shares[0] or not run.out_of_time()
+    ]
     bests = _cheapest(steps, costs, effort._replace(share=_CURVE_EFFORT), lake, run)
     prices = np.array([best.costs[0] if best.sets.size else NO_LIMIT for best in bests])
     kept = np.flatnonzero(prices < np.minimum.accumulate(np.append(prices, NO_LIMIT)[::-1])[-2::-1])

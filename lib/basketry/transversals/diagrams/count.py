@@ -55,7 +55,8 @@ def _race(graph: Hypergraph, search_work: float, memory: int, run: Run) -> tuple
     """The first diagram to be finished, and its order. The attempt that has been charged the least goes on."""
     start = _START_WORK + _ENTRY_WORK * len(graph.edges.items)
     left = search_work / _SHARE if search_work > 8 * start else 0
-    charged = {_attempt(graph, order, start, memory // len(ORDERS)): start * k / 4 for k, order in enumerate(ORDERS)}
+    share = memory // len(ORDERS)
+    charged = {_attempt(graph, order, start, share, k == 0): start * k / 4 for k, order in enumerate(ORDERS)}
     while charged and left > 0 and not run.out_of_time():
         attempt = min(charged, key=charged.__getitem__)
         try:
@@ -69,15 +70,17 @@ def _race(graph: Hypergraph, search_work: float, memory: int, run: Run) -> tuple
 
 
 def _attempt(
-    graph: Hypergraph, order_of: Callable[[Hypergraph], np.ndarray], start: int, memory: int
+    graph: Hypergraph, order_of: Callable[[Hypergraph], np.ndarray], start: int, memory: int, first: bool
 ) -> Generator[float, None, tuple[Diagram, np.ndarray]]:
-    """Yields the work that it is to be charged. Its start is free unless the edges turn out to have no structure."""
+    """Yields the work that it is to be charged. The first pays for its start only if the edges show no structure."""
+    if not first:
+        yield start
     order, few, nodes = order_of(graph), len(graph.edges.items) // _STRUCTURED, 0
 
     def for_edges(added: int) -> float:
         nonlocal nodes
         nodes += added
-        return 0 if nodes <= few else _STEP_WORK * added + start * (nodes - added <= few)
+        return 0 if nodes <= few else _STEP_WORK * added + start * (first and nodes - added <= few)
 
     edges = yield from _charged(dual.of_edges(graph.edges, order, memory), for_edges)
     price = _STEP_WORK / (_FAVOUR if len(edges.nodes) <= few else 1)

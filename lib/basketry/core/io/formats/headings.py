@@ -42,7 +42,7 @@ def may_be_heading(line: str, separator: str) -> bool:
     return bool(
         _TITLE_WORD.search(line)
         or line.startswith("# ")
-        or any(map(_COLUMN_NAME.fullmatch, cells_of([line], separator)))
+        or (_LETTER.search(line) and any(map(_COLUMN_NAME.fullmatch, cells_of([line], separator))))
     )
 
 
@@ -79,7 +79,7 @@ def refuse_heading(file: File, lines: list[str], separator: str) -> None:
             f"{file.name} begins with {lines[0][:50]!r}, which looks like a header: in place of --lines, give "
             f"{items_option(columns)}; or add --skip-rows 0 if it is a basket"
         )
-    if len(lines) > 1 and lines[0][:1].isdigit() and not _LETTER.search(lines[0]) and cells_of(lines[1:2], separator):
+    if len(lines) > 1 and lines[0][:1].isdigit() and not _LETTER.search(lines[0]) and lines[1][:1].isdigit():
         return  # Numbers with no gap below them are a basket, and splitting long lines would outlast reading them.
     padding = separator + ' \t"'
     blank = [place for place, line in enumerate(lines) if not line.strip(padding)]
