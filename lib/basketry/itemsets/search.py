@@ -51,8 +51,9 @@ def prepare(
     search = partial(PrefixSearch, request, run.in_order, room=Room.of_task(lake.engine))
     if len(codes) and lake.fits(codes):
         shard = whole_shard(lake, codes, run)
-        estimator = partial(estimate.of_root, Root.of(shard), request, request.prefixes(shard.prefixes))
-        return estimator, lambda max_rows: lake.engine.search(*search(max_rows).plan(shard), run)
+        root = Root.of(shard)
+        estimator = partial(estimate.of_root, root, request, request.prefixes(shard.prefixes))
+        return estimator, lambda max_rows: lake.engine.search(*search(max_rows).plan(shard, root), run)
     sampled = cache(partial(estimate.of_lake, request, lake, codes))
     return lambda effort: sampled()(effort), lambda max_rows: _shuffled(search(max_rows), lake, codes, run)
 
@@ -78,9 +79,9 @@ class PrefixSearch:
     harvest: Callable[[], Harvest] | None = None
     """Called once for each task, if it is to yield something other than all that it finds."""
 
-    def plan(self, shard: Shard) -> Plan:
+    def plan(self, shard: Shard, root: Root | None = None) -> Plan:
         """A task for each worker, of every so-manyth prefix, since neighbours cost about the same."""
-        root, prefixes = Root.of(shard), self.request.prefixes(shard.prefixes)
+        root, prefixes = root or Root.of(shard), self.request.prefixes(shard.prefixes)
         if self.request.kind == "generators" and shard.whole and root.longest >= twins.LONG_BASKET:
             among_classes = twins.plan_generators(
                 self.request, shard, lambda request, classes: replace(self, request=request).plan(classes)
