@@ -217,7 +217,7 @@ class Result:
 
         def batches() -> Iterator[pa.RecordBatch]:
             ordered = ordering.sorted_if_small(self._counted(rows), self._answer.order)
-            return ordered if sliced else coalesce(ordered)
+            return ordered if sliced else coalesce(ordered, self._origin.engine.memory)
 
         return self._origin.engine.stream(batches, rows.on_driver or sliced)
 

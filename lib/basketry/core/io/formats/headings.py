@@ -48,6 +48,8 @@ def may_be_heading(line: str, separator: str) -> bool:
 
 def odd_words(lines: list[str], separator: str) -> list[str]:
     """The first line's cells that a title could have: no plain numbers, nor codes of the later lines' form."""
+    if "".join(lines[:1]).replace(separator, "").isdecimal():
+        return []
     words = [cell for cell in cells_of(lines[:1], separator) if len(cell) > 1 and not _NUMBER.fullmatch(cell)]
     forms = _DIGITS.sub("0", "\n".join(lines[1:])) if words else ""
     return [word for word in words if forms and not (_DIGITS.search(word) and _DIGITS.sub("0", word) in forms)]
