@@ -41,7 +41,7 @@ def plain_highs(path):
 
 def against_highs(path, optimum=None):
     costs = path.with_suffix(".costs.csv")
-    timing = measure(lambda: ours(path, costs=costs), slow=SLOW_PEER)
+    timing = measure(lambda: ours(path, costs=costs, timeout=120), slow=SLOW_PEER)
     assert timing.answer["proven"] and optimum in (None, timing.answer["cost"]), path.name
     whole = command("transversals", path, "--cheapest", 1, "--costs", costs) if timing.seconds < 1 else None
     return compare(path.stem, Timing(timing.seconds, timing.answer["cost"]), {"HiGHS": plain_highs(path)}, whole=whole)
@@ -55,16 +55,17 @@ def written(name, hits, costs):
 
 
 def drawn():
-    """Random covers with costs up to 100, and crew schedules: duties of a few trips close in time, costing 1 or 2."""
+    """Random covers with costs up to 100, and crew schedules: duties of trips close in time, costing 1 or 2."""
     rng = np.random.default_rng(1)
     for edges, vertices, density in [(200, 2000, 0.02), (200, 1000, 0.05), (300, 3000, 0.02), (300, 3000, 0.05)]:
         hits = rng.random((edges, vertices)) < density
         yield written(f"random_{edges}_{vertices}_{density * 100:.0f}", hits, rng.integers(1, 101, vertices))
-    trips, duties = 300, 15_000
-    hits, lengths = np.zeros((trips, duties), bool), rng.integers(1, 9, duties)
-    for duty, length in enumerate(lengths):
-        hits[(rng.integers(trips) + np.cumsum(rng.integers(1, 5, length))) % trips, duty] = True
-    yield written(f"crews_{trips}_{duties}", hits, 1 + (lengths > 2))
+    trips, duties, window = 300, 15_000, 60
+    hits, ease = np.zeros((trips, duties), bool), rng.random(trips) ** 3 + 0.01
+    for duty, first in enumerate(rng.integers(trips - window + 1, size=duties)):
+        odds = ease[first : first + window]
+        hits[first + rng.choice(window, rng.integers(2, 9), replace=False, p=odds / odds.sum()), duty] = True
+    yield written(f"crews_{trips}_{duties}", hits[hits.any(axis=1)], rng.choice([1, 2], duties, p=[0.05, 0.95]))
 
 
 def warm_up():

@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
 from typing import Literal, NamedTuple
@@ -57,7 +57,7 @@ Tell = Callable[[Progress], None]
 Solver = Literal["highs", "maxsat"]
 
 
-def solve(program: Program, solver: Solver) -> Iterator[Progress | None]:
+def solve(program: Program, solver: Solver) -> Generator[Progress | None, None, None]:
     """What the solver finds, with None at each pause. Closing the iterator ends the solver."""
     ours, theirs = Pipe()
     with theirs:

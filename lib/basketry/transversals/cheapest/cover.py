@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import heapq
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph
 
 NO_LIMIT = 2**62
 """More than any set costs."""
+
+widened = cast(Callable[[Any], int], np.int64)
+"""A kernel is compiled once for each type of its arguments, so every vertex is passed in 64 bits."""
 
 
 class Cover(NamedTuple):

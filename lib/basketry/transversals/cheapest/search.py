@@ -83,7 +83,7 @@ def _explore(cover: Cover, pool: Pool, effort: Effort) -> Generator[None, None, 
         yield from exact.enumerate_cheapest(cover, pool, listing)
     tree = Tree(cover, pool)
     yield from tree.bound(effort.share * _ROOT_WORK)
-    patience = min(300 * cover.entries, _SHORT_WORK if cover.slack else _SHORT_WORK / 50)
+    patience = min(300.0 * cover.entries, _SHORT_WORK if cover.slack else _SHORT_WORK / 50)
     yield from _improve(cover, tree, pool, effort.seed, effort.share * patience)
     yield from tree.bound(effort.share * _SHORT_WORK)
     yield from tree.branch(effort.share * _SHORT_WORK)
