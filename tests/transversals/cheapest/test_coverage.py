@@ -5,6 +5,7 @@ import pytest
 
 import basketry
 from basketry.core.model.errors import InputError
+from basketry.transversals.cheapest import coverage
 from tests.oracles.transversals import share_touched, touching
 from tests.transversals.cases import random_edges, sets_of, small
 
@@ -58,6 +59,14 @@ def test_the_curve_has_the_cheapest_set_for_every_step(read, seeds):
         for step in range(1, 21):
             prices = [sum(map(costs.get, items)) for items in touching(edges, weights, Fraction(step, 20), **options)]
             assert [row["cost"] for row in rows if row["coverage"] >= step / 20][:1] == sorted(prices)[:1], seed
+
+
+def test_the_order_of_the_baskets_does_not_change_the_sets(read, monkeypatch):
+    monkeypatch.setattr(coverage, "_BUCKET_BASKETS", 10)
+    edges, options = random_edges(3, 20, 60, 3) * 2, {"cheapest": 4, "coverage": 0.7}
+    rows = read(edges[::-1]).transversals(**options).to_arrow().to_pylist()
+    assert rows == basketry.read(edges).transversals(**options).to_arrow().to_pylist()
+    assert [row["covered"] for row in rows] == [float(share_touched(row["items"], edges, [1] * 120)) for row in rows]
 
 
 def test_a_share_is_met_by_the_ratio_that_rounds_to_it():

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from basketry.core.mining.memory import Room
+from basketry.core.model.errors import StoppedError
 from basketry.core.model.lake import Lake
 from basketry.core.model.options import Share
 from basketry.core.model.ratios import ratio
@@ -17,12 +18,13 @@ from basketry.core.model.run import Run
 from basketry.core.model.thresholds import least_count
 from basketry.transversals.cheapest.cover import Cover
 from basketry.transversals.cheapest.parts import Parts
-from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, simplified, unhit, unhittable
+from basketry.transversals.hypergraph import NO_ITEMS, Hypergraph, empty_sets, simplified, unhit, unhittable
 from basketry.transversals.options import Transversals
 from basketry.transversals.shares import touched
 from basketry.transversals.simplify import refuse_empty
 
 _CURVE_STEPS = 20
+_BUCKET_BASKETS, _MOST_BUCKETS = 200_000, 64
 _COPIES = 8
 """The search holds the baskets by row and by item, for all items and for the promising ones, and copies to relax."""
 
@@ -50,13 +52,7 @@ class Coverage:
             refuse_empty(lake, options.skip_empty)
         required = lake.items.codes(options.require, "--require")
         codes = lake.items.frequent(exclude=lake.items.codes(options.exclude, "--exclude"))[::-1].copy()
-        distinct = Room.of(lake.engine).gathered(
-            lake.rows(codes).each(Rows.merge_equal),
-            lambda rows: _COPIES * rows.nbytes,
-            "the distinct baskets that --coverage needs",
-            "read fewer baskets",
-        )
-        edges = Rows.concat(distinct).merge_equal().sorted()
+        edges = _distinct_baskets(lake, codes, run)
         run.details.update(edges=edges.size, vertices=len(codes))
         forced = np.isin(codes, required)
         rest = Hypergraph(unhit(forced, edges), codes, np.sort(codes[forced])).constrained(required, options.max_size)
@@ -88,3 +84,26 @@ class Coverage:
     def _cover(self) -> Cover:
         """The steps of a curve share its arrays."""
         return Cover.of(self.rest, np.ones(self.rest.width, np.int64))
+
+
+def _distinct_baskets(lake: Lake, codes: np.ndarray, run: Run) -> Rows:
+    """In an order that does not depend on the engine. They are sorted by buckets, so that a timeout is noticed."""
+    count = min(lake.total // _BUCKET_BASKETS + 1, _MOST_BUCKETS)
+    chunks = Room.of(lake.engine).gathered(
+        lake.rows(codes).each(partial(_buckets, count, len(codes))),
+        lambda buckets: _COPIES * sum(rows.nbytes for rows in buckets),
+        "the distinct baskets that --coverage needs",
+        "read fewer baskets",
+    )
+    ordered = [empty_sets(0)]
+    for bucket in zip(*chunks, strict=True):
+        if sum(len(rows.items) for rows in ordered) > _BUCKET_BASKETS and run.out_of_time():
+            raise StoppedError("the time ran out while the baskets were being gathered: raise --timeout")
+        ordered.append(Rows.concat(bucket).merge_equal().sorted())
+    return Rows.concat(ordered)
+
+
+def _buckets(count: int, width: int, rows: Rows) -> list[Rows]:
+    rows = rows.merge_equal()
+    members = Rows.grouping(rows.sums(np.arange(width)) % count, count)
+    return [rows.take(members.row(bucket)) for bucket in range(count)]
