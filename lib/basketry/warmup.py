@@ -50,6 +50,8 @@ def compile_kernels() -> None:
         _read([list(range(2000))]).itemsets(min_count=1, kind="generators").to_arrow()
         if find_spec("igraph"):
             _read([[0, 1], [1, 2], [2, 3], [3, 0]]).itemsets(min_count=1, break_symmetry=True).to_arrow()
+        Path(folder, "rows.csv").write_text("basket,item\n1,tea\n")
+        _read(Path(folder, "rows.csv"), basket="basket", item="item").counts().count()
         formula = Path(folder, "formula.cnf")
         formula.write_text("p cnf 12 8\n" + "".join(f"1 2 3 4 {last} 0\n" for last in range(5, 13)))
         compress_cnf(formula, Path(folder, "shorter.cnf"))

@@ -27,7 +27,7 @@ def refuse_marked(file: File, sample: str) -> None:
 def refuse_by_lines(file: File, lines: list[str]) -> None:
     """Refuse a file whose every line has another format's form."""
     found = [name for form, name in _EACH_LINE.items() if all(re.fullmatch(form, line.strip()) for line in lines)]
-    rows = [line.split() for line in lines] if len(lines[0] if lines else "") < 1 << 12 else []
+    rows = [line.split() for line in lines] if len(lines[0] if lines else "") < 1 << 9 else []
     doubled, lengths = all(row[:1] == row[1:2] for row in rows), set(map(len, rows))
     padded = all(line[:5].isspace() for line in lines)
     if lengths == {3} and (doubled or padded) and len(set(map(tuple, rows))) > len({row[0] for row in rows}):

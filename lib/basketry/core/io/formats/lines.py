@@ -23,7 +23,7 @@ from basketry.core.model.errors import InputError
 from basketry.core.model.schemas import texts
 from basketry.core.model.spelling import InputWarning
 
-_SAMPLE, _SAMPLED_LINES = 1 << 14, 200
+_SAMPLE, _SAMPLED_LINES, _FOREIGN_LINES = 1 << 14, 200, 24
 _SPMF_HEADER = rb"\A(?:\s*@(?:CONVERTED_FROM_\w+|ITEM=|ATTRIBUTE|RELATION|DATA\b|FILETYPE|SOURCE)[^\n]*\n?)+"
 _SEPARATOR_LINE = rb"\Asep=(.)[\r\n]"
 """Excel's way to name a CSV's delimiter."""
@@ -53,7 +53,7 @@ class Lines:
         sample = text.head(file, reading, _SAMPLE)
         dialect = _dialect(file, sample, reading, self._second_guess)
         if reading.skip_rows is None and dialect.separator:
-            lines = re.sub(dialect.unread, b"", sample.encode()).decode().strip().splitlines()
+            lines = re.sub(dialect.unread, b"", sample[:2048].encode()).decode().strip().splitlines()
             self._suspects = headings.odd_words(lines[:20], dialect.separator)
         spans = text.spans(self._files, reading, self._engine.workers)
         cut = {span.file for span in spans if span.start}.difference([file])
@@ -102,13 +102,13 @@ def _dialect(file: File, sample: str, reading: Reading, second_guess: bool) -> _
     ):
         return _Dialect(None, unread)
     if reading.format == "dat":
-        rows = [_SPMF_UTILITY.fullmatch(line) for line in filled if line[0] not in "#%"]
+        rows = [_SPMF_UTILITY.fullmatch(line) for line in filled if line[0] not in "#%"] if ":" in sample else []
         if all(row and len(row[1].split()) == len(row[3].split()) for row in rows) and any(map(_adds_up, rows)):
             return _Dialect(" ", rb"(?m)^[@#%].*|:.*")
         if filled and all(" #SUP: " in line for line in filled):
             return _Dialect(" ", rb" #SUP: .*")
         if second_guess:
-            foreign.refuse_by_lines(file, filled)
+            foreign.refuse_by_lines(file, filled[:_FOREIGN_LINES])
     separator = _separator(file, sample, filled, reading)
     if reading.skip_rows is None:
         headings.refuse_heading(file, lines, separator)
@@ -147,7 +147,7 @@ def _separator(file: File, sample: str, lines: list[str], reading: Reading) -> s
         return unescaped(given)
     if named := re.match(_SEPARATOR_LINE, sample.encode()):
         return named[1].decode()
-    unquoted = re.sub(r'"[^"\n]*"', "", "\n".join(lines)).split("\n")
+    unquoted = re.sub(r'"[^"\n]*"', "", "\n".join(lines)).split("\n") if '"' in sample else lines
     marks = Counter(mark for mark in ",;\t|" if mark in sample for line in unquoted if mark in line)
     if reading.format == "csv":
         (mark, most), (rival, second) = [*marks.most_common(2), (",", 0), (",", 0)][:2]
