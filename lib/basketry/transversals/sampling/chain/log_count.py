@@ -28,7 +28,7 @@ _FIRST_SWEEPS = 500
 _MOST_SWEEPS = 100_000
 _MOST_ENTRIES = 1.5e8
 """A run's sweeps are limited in number, and to fewer if they would pass over this many entries of the edges."""
-_NARROW, _NARROW_SHARE = 0.2, 0.003
+_NARROW, _NARROW_SHARE = 0.5, 0.005
 """An interval is narrow enough at this width, or at this share of the logarithm."""
 
 
@@ -65,7 +65,7 @@ def log_count(engine: Engine, factor: Factor, run: Run, number: int) -> Bracket:
         shortfall = (best.high - best.low) / max(_NARROW, _NARROW_SHARE * best.middle) if best else math.inf
         if shortfall <= 1 or 2 * sweeps > limit:
             break
-        sweeps = int(min(sweeps * min(max(shortfall**2, 2), 32), limit))
+        sweeps = int(min(sweeps * min(max(shortfall**1.5, 2), 8), limit))
     if best is None:
         cause = "the time ran out" if run.stopped_by else ensemble.failure or "cooling did not reach the answers"
         raise StoppedError(f"no estimate could be trusted: {cause}")
