@@ -10,7 +10,10 @@ from typing import Any
 
 from basketry.baskets import read
 from basketry.cnf.compress import compress_cnf
+from basketry.core.model.run import Run
 from basketry.numeric_tables import gradual
+from basketry.transversals.sampling.estimate import GOAL, estimate
+from basketry.transversals.simplify import hypergraph_of
 
 _read: Callable[..., Any] = read
 """The methods that ask questions are made at run time."""
@@ -57,6 +60,8 @@ def compile_kernels() -> None:
         compress_cnf(formula, Path(folder, "shorter.cnf"))
     path = [[0, 1, 200], *([k, k + 1] for k in range(1, 100))]  # It has twins, and too many transversals to visit.
     _read([*path, [300, 301]]).transversals(count=True).count()
+    lake = _read(path[:20]).lake  # Without walks, the estimate goes to the Markov chains and to annealing.
+    estimate(lake.engine, hypergraph_of(lake, Run(), canonical=True), Run(), GOAL._replace(work=0, whole_tree_work=0))
     long = [{"basket": str(number), "item": item} for number, basket in enumerate(baskets * 5) for item in basket]
     _read(long, basket="basket", item="item", memory="8KB").itemsets(min_count=50).count()
     unsure = [row | {"p": 0.5} for row in long]

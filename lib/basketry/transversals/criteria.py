@@ -1,9 +1,7 @@
-"""How well a sample stands for all minimal transversals, by the three criteria of Nourine, Quilliot and Toussaint."""
+"""Measuring any sample of minimal transversals against them all, from Python."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,13 +12,9 @@ from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 from basketry.core.model.spelling import public
-from basketry.transversals.hypergraph import Hypergraph
 from basketry.transversals.options import Transversals
-from basketry.transversals.sampling import uniform
+from basketry.transversals.sampling.comparison import compared
 from basketry.transversals.simplify import hypergraphs
-
-_WHOLE = 100_000
-_WHOLE_CELLS = 20_000_000
 
 
 class _Baskets(Protocol):
@@ -47,45 +41,3 @@ def representativeness(baskets: _Baskets, sample: Any, **options: Any) -> dict[s
         raise InputError(f"the sample: no basket holds the item {given.items.label(int(np.argmin(codes)))!r}")
     sets = Rows.concat(all_rows(given).collect()).recode(codes)
     return compared(lake, hypergraphs(question, lake, run, canonical=True)[1], sets, run)
-
-
-def compared(lake: Lake, graph: Hypergraph, sets: Rows, caller: Run, most_items: int | None = None) -> dict[str, Any]:
-    """The same for rows of codes. `most_items` keeps the item lists to the commonest; the distance is over all."""
-    run = Run(caller.seed + 1, deadline=caller.deadline)  # Another seed, so that a sample is not compared with itself.
-    wanted = max(min(_WHOLE, _WHOLE_CELLS // (int(sets.lengths().max(initial=0)) + 1)), 1)
-    try:
-        whole = graph.coded(uniform.sample(lake, graph, wanted, run, uniform.QUICK, reference=True))
-        reference = {"complete": "exact", "sampled": "estimated"}.get(run.outcome)
-    except uniform.NotUniformError:
-        whole, reference = sets, None
-    sides = [sets, whole] if reference else [sets]
-    items = _compare(sides, lambda rows: rows.items, largest=True)
-    shown = np.sort(np.argsort(np.negative(items["whole"] or items["sample"]), kind="stable")[:most_items])
-    items |= {key: [items[key][k] for k in shown] for key in ("values", "sample", "whole") if items[key]}
-    return {
-        "reference": reference,
-        "size": _compare(sides, Rows.lengths),
-        "item": items | {"values": [lake.items.label(code) for code in items["values"]]},
-        "rank": _compare(sides, partial(_rank_bins, np.sort(graph.codes), len(lake.items))),
-    }
-
-
-def _rank_bins(vertices: np.ndarray, width: int, sets: Rows) -> np.ndarray:
-    """Read each set as a binary fraction over the vertices, and say in which of as many equal intervals it lies."""
-    digits = np.zeros(width)
-    digits[vertices] = np.ldexp(1.0, -1 - np.arange(len(vertices)))
-    ranks = np.bincount(np.repeat(np.arange(sets.size), sets.lengths()), digits[sets.items], sets.size)
-    return np.minimum(ranks * len(vertices), max(len(vertices) - 1, 0)).astype(np.int64)
-
-
-def _compare(tables: list[Rows], observe: Callable[[Rows], np.ndarray], largest: bool = False) -> dict[str, Any]:
-    """The shares of what is observed in the sample and, if there is a second table, in the whole."""
-    sides = [(observe(rows), rows.size) for rows in tables]
-    values = np.unique(np.concatenate([seen for seen, _ in sides]))
-    shares = [np.bincount(np.searchsorted(values, seen), minlength=len(values)) / max(n, 1) for seen, n in sides]
-    gaps = np.abs(shares[0] - shares[-1])
-    distance = float(gaps.max(initial=0) if largest else gaps.sum() / 2)
-    known = {"whole": shares[-1].tolist(), "distance": distance}
-    return {"values": values.tolist(), "sample": shares[0].tolist()} | (
-        known if len(tables) > 1 else dict.fromkeys(known)
-    )

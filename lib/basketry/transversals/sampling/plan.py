@@ -14,6 +14,7 @@ from basketry.transversals.hypergraph import Hypergraph
 from basketry.transversals.options import PAPER_NEIGHBOURS, Transversals
 from basketry.transversals.rows import Sets
 from basketry.transversals.sampling import diverse, local_search, uniform
+from basketry.transversals.sampling.comparison import compared
 
 METHOD = pa.field("method", pa.string())
 
@@ -24,8 +25,6 @@ def sampled(options: Transversals, wanted: int, lake: Lake, graph: Hypergraph, r
     method = run.details["method"] = "uniform" if options.method == "auto" else options.method
     drawn = _sample(options, wanted, lake, graph, run)
     if options.compare:
-        from basketry.transversals.criteria import compared
-
         run.details["representativeness"] = compared(lake, graph, graph.coded(drawn), run, _COMPARED_ITEMS)
     return Sets(partial(listing.stream, lake.engine, graph, drawn), {METHOD: partial(_repeated, method)})
 

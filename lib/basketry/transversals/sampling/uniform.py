@@ -80,7 +80,7 @@ def _sources(lake: Lake, graph: Hypergraph, run: Run, goal: Goal, demand: Demand
     sources, hard = [], []
     for number, factor in sorted(enumerate(factors), key=lambda pair: -pair[1].graph.width):
         surveyor = Surveyor(lake.engine, factor, goal, run, number)
-        source = _surveyed(factor, surveyor.glance() or surveyor.survey(goal.brief(factor)))
+        source = _surveyed(factor, surveyor.glance() or surveyor.survey(goal.brief(factor, demand.independent)))
         if run.stopped_by or (source and source.total == 0):
             return [source] if source else []
         if source:

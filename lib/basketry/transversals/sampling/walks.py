@@ -31,9 +31,7 @@ _PILOT_WIDTH = 4
 _FIRST_WIDTH = 32
 _LEAST_WIDTH = 256
 """Narrower walks can agree only because they all miss the same thing."""
-_CHAIN_WORK = 1e6
-"""Roughly the work of Markov chains for a thousand sets, for each entry of the edges."""
-_LEAST_BRIEF, _MOST_BRIEF = 1e9, 6e9
+_BRIEF_PER_ENTRY, _LEAST_BRIEF = 1e5, 1e9
 
 
 class Goal(NamedTuple):
@@ -51,10 +49,10 @@ class Goal(NamedTuple):
     patience: float = 1
     """How long Markov chains may run where the walks give up, as a multiple of their usual limit."""
 
-    def brief(self, factor: Factor) -> Goal:
-        """The same, for no more work than the chains are likely to take."""
-        likely = min(max(_CHAIN_WORK * len(factor.graph.edges.items), _LEAST_BRIEF), _MOST_BRIEF)
-        return self._replace(work=min(self.work, likely * max(self.draws / 1000, 1)), overreach=1)
+    def brief(self, factor: Factor, independent: int = 0) -> Goal:
+        """The same, for a tenth of the work that Markov chains are likely to take for so many independent sets."""
+        work = max(_BRIEF_PER_ENTRY * len(factor.graph.edges.items), _LEAST_BRIEF) * max(independent / 1000, 1)
+        return self._replace(work=work, overreach=1) if work < self.work else self
 
     @property
     def share_error(self) -> float:
@@ -92,7 +90,7 @@ class _Walked(NamedTuple):
 class Surveyor:
     def __init__(self, engine: Engine, factor: Factor, goal: Goal, run: Run, number: int) -> None:
         self._engine, self._goal, self._run = engine, goal, run
-        self._tree, self._twins = Tree.of(factor.graph), factor.twins.astype(np.float64)
+        self._tree, self._twins = Tree.of(factor.graph).within(engine, in_order=True), factor.twins.astype(np.float64)
         self._rng = np.random.default_rng([run.seed, number])
 
     def glance(self) -> Survey | None:

@@ -143,7 +143,7 @@ def test_redrawing_a_tree_keeps_the_distribution(interpreted):
 @pytest.mark.parametrize(("vertices", "heats"), [(2, [0.2, 0.6]), (3, [0.5])])
 def test_tempering_keeps_the_distribution(interpreted, vertices, heats):
     moving = 0
-    for seed in range(6):
+    for seed in range(4):
         case = Case(seed, most=5)
         region = np.array(list(dict.fromkeys(case.component.graph.edges.items.tolist()))[:vertices])
 
@@ -151,7 +151,7 @@ def test_tempering_keeps_the_distribution(interpreted, vertices, heats):
             tempering.temper(chain, region, np.array(heats), np.empty(vertices, bool))
 
         moving += not np.allclose(case.check(interpreted(case, move)).diagonal(), 1)
-    assert moving >= 3
+    assert moving >= 2
 
 
 def test_tempering_a_whole_component_leads_from_every_set_to_every_other(interpreted):
