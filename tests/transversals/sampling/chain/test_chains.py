@@ -104,7 +104,8 @@ def test_a_failed_check_stops_with_advice_and_no_rows(no_walks, monkeypatch, cli
 @pytest.mark.parametrize(
     ("options", "cause"), [({"max_size": 5}, "within .?max_size"), ({"require": [10, 11, 12]}, "all the items")]
 )
-def test_constraints_that_no_chain_can_meet_are_named(no_walks, options, cause):
+def test_constraints_that_no_chain_can_meet_are_named(no_walks, monkeypatch, options, cause):
+    monkeypatch.setattr(ensemble, "_MOST_SWEEPS", 500)
     with pytest.raises(basketry.StoppedError, match=cause):
         basketry.read(path(40)).transversals(sample=5, **options)
 

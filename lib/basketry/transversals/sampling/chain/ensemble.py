@@ -34,6 +34,8 @@ _MOST_ENTRIES = 1.5e9
 """A chain's sweeps are limited in number, and to fewer if they would pass over this many entries of the edges."""
 _OVERREACH = 3
 """The chains give up early if the goal looks like taking this many times their limit."""
+_CHEAP_ENTRIES = 5e7
+"""But not before each has passed over this many entries: one that starts in a trap may yet leave it."""
 _EFFORTS = 0.5, 6
 _UNPACKED_CELLS = 1 << 24
 _FOCUS_POWER = 3
@@ -95,7 +97,9 @@ class Ensemble:
         self.mixing = judge(self._tallies, np.array(self._batch_sweeps))
         reason, shortfall = max(self._needs().items(), key=lambda need: need[1])
         self.passed = shortfall <= 1
-        if not self.passed and (self.sweeps >= self._limit or self.sweeps * shortfall > _OVERREACH * self._limit):
+        cheap = self.sweeps * len(self.component.stars.items) < _CHEAP_ENTRIES
+        hopeless = self.sweeps * shortfall > _OVERREACH * self._limit and not cheap
+        if not self.passed and (self.sweeps >= self._limit or hopeless):
             self.failure = f"after {self.sweeps:,} sweeps of {CHAINS} chains, {reason}"
         fitting = sum(tally.sets for leg in legs for tally in leg.tallies) / CHAINS / BATCHES / self._stage.batch_sweeps
         self._plan(min(max(0.9 * shortfall, 1.3), 2.5), fitting)
