@@ -120,6 +120,7 @@ NO_WALKS = estimate.GOAL._replace(work=0, whole_tree_work=0)
 
 @pytest.mark.parametrize("options", [{}, {"require": [3], "max_size": 13}], ids=str)
 def test_annealing_brackets_the_count(options):
+    """There are two components at most, and each one aims at a factor of 1.65."""
     baskets = basketry.read(TANGLE)
     lake, truth, covered = baskets.lake, baskets.transversals(count=True, **options).count(), 0
     required = lake.items.codes(options.get("require", ()), "--require")
@@ -127,7 +128,7 @@ def test_annealing_brackets_the_count(options):
     for seed in range(3):
         found = estimate.estimate(lake.engine, graph, run := Run(seed), NO_WALKS)
         low, high = run.details["interval"]
-        assert low < found < high < 1.8 * low and found == pytest.approx(truth, rel=0.25)
+        assert low < found < high < 1.67**2 * low and found == pytest.approx(truth, rel=0.25)
         covered += low <= truth <= high
     assert covered >= 2
 
