@@ -28,7 +28,9 @@ class Location:
         uri = _URI.fullmatch(text)
         scheme, rest = (uri[1].lower(), uri[2]) if uri else ("", text)
         if scheme in ("", "file"):
-            return Location("", str(Path(re.sub("^localhost/", "/", rest) if uri else rest).expanduser().resolve()))
+            local = re.sub("^localhost/", "/", rest) if uri else rest
+            # Path.expanduser raises for a name such as `~sales.csv`, which is no user's home.
+            return Location("", str(Path(os.path.expanduser(local)).resolve()))  # noqa: PTH111
         if scheme in ("s3", "s3a"):
             if "@" in rest.partition("/")[0]:
                 raise InputError("give S3 credentials in the AWS_ environment variables, not in the path")

@@ -137,6 +137,11 @@ def test_any_result_gives_way_to_another(tmp_path, name):
         ("a.jsonl", '{"items":["shirt"],"size":42}\n'),
         ("a.jsonl", '{"items":["shirt"],"size":1}\n{"customer":"precious"}\n'),
         ("a.jsonl", '{"note":"count","team":"support"}\n'),
+        ("a.jsonl", '{"items":["shirt"],"size":1,"total":9.5,"method":"card"}\n'),
+        ("a.jsonl", '{"items":["shirt"],"size":1,"shipping_label":"x"}\n'),
+        ("a.jsonl", '{"items":[{"sku":7}],"size":1}\n'),
+        ("a.jsonl", '{"a":null,"b":2,"count":3}\n'),
+        ("a.csv", '"a","b","count","support","lift"\n"x","y",1,0.5,2\nmy note'),
         ("a.jsonl", "[1,2]\n"),
         ("a.jsonl", "\nprecious\n"),
         ("a.json", '{"theme":"dark"}'),
@@ -153,6 +158,18 @@ def test_a_users_file_that_resembles_a_result_is_kept(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     for result in (pairs(), basketry.read(SHOP).transversals(), basketry.read(SHOP).counts()):
         assert_kept(tmp_path / name, result)
+
+
+def test_transversals_with_costs_and_witnesses_give_way(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"items":["a"],"size":1,"cost":1.5,"witnesses":[["a","b"]]}\n')
+    pairs().write(tmp_path / "a.jsonl", overwrite=True)
+    assert "witnesses" not in (tmp_path / "a.jsonl").read_text()
+
+
+def test_a_name_that_begins_with_a_tilde_is_a_plain_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pairs().write("~pairs.csv")
+    assert (tmp_path / "~pairs.csv").is_file()
 
 
 def test_a_result_with_a_users_column_added_is_kept(tmp_path):

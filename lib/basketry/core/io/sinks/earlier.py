@@ -28,13 +28,14 @@ _OPENINGS = (
     "a b count",
 )
 """How the columns of results begin, after those of the group and the basket."""
+_OF_TRANSVERSALS = "method cost proven lower_bound covered witnesses"
 _FURTHER = (
-    "proven weakest_pair method cost lower_bound covered leverage conviction jaccard odds_ratio p_value"
+    "proven weakest_pair covered leverage conviction jaccard odds_ratio p_value"
     " antecedent_count consequent_count total min_counts frequent_items"
 )
-_FURTHER_ENDINGS = ("_label", "_labels", "_itemsets", "_exact")
+_FURTHER_ENDINGS = ("_itemsets", "_exact")
 _DISTINCTIVE = 4
-"""An opening of fewer columns could be anyone's."""
+"""An opening of fewer columns could be anyone's, and less may stand around it."""
 _EXAMINED_ROWS, _LONGEST_ROW = 10_000, 1 << 24
 
 
@@ -88,6 +89,8 @@ def _delimited_rows(stream: IO[bytes], form: FileFormat) -> tuple[list[str], lis
     from pyarrow import csv
 
     start, delimiter = stream.read(_LONGEST_ROW), files.DELIMITERS[form.kind]
+    if len(start) < _LONGEST_ROW and not start.endswith(b"\n"):
+        raise ValueError("a last line without an end")
     whole_lines = pa.BufferReader(start[: start.rfind(b"\n") + 1])
     table = csv.read_csv(
         whole_lines,
@@ -101,13 +104,17 @@ def _delimited_rows(stream: IO[bytes], form: FileFormat) -> tuple[list[str], lis
 
 
 def _has_our_columns(names: list[str], coming: list[str]) -> bool:
+    labels = {name + ending for name in names for ending in ("_label", "_labels")}
     for opening in map(str.split, _OPENINGS):
         start = next((at for at in range(len(names)) if names[at : at + len(opening)] == opening), None)
-        if start is not None:
-            further = {name for name in names[start + len(opening) :] if not name.endswith(_FURTHER_ENDINGS)}
-            leading = names[:start] if len(opening) < _DISTINCTIVE else []
-            if further <= {*_FURTHER.split(), *coming} and leading == coming[: len(leading)]:
+        if start is None:
+            continue
+        further = set(names[start + len(opening) :]) - labels
+        if len(opening) < _DISTINCTIVE:
+            if further <= set(_OF_TRANSVERSALS.split()) and names[:start] == coming[:start]:
                 return True
+        elif all(name.endswith(_FURTHER_ENDINGS) for name in further - {*_FURTHER.split(), *coming}):
+            return True
     return names == coming
 
 
@@ -118,7 +125,7 @@ def _has_our_values(names: list[str], rows: list[Row]) -> bool:
             return False
         if "items" in row and "size" in row:
             items = json.loads(row["items"]) if isinstance(row["items"], str) else row["items"]
-            if len(items) != row["size"]:
+            if len(items) != row["size"] or any(isinstance(item, dict | list) for item in items):
                 return False
     are_counts = {"a", "b", "count"} <= set(names) and "support" not in names and len(rows) < _EXAMINED_ROWS
-    return not are_counts or any(row["a"] in (None, "") for row in rows)
+    return not are_counts or any(row["a"] in (None, "") and row["b"] in (None, "") for row in rows)
