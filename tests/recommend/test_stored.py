@@ -51,6 +51,14 @@ def test_stored_groups_give_what_mining_them_does(tmp_path, name, groups):
     assert baskets.recommend(rules=tmp_path / name).to_arrow() == mined
 
 
+@pytest.mark.parametrize("name", ["r.csv", "r.jsonl", "r.json", "r.jsonl.gz", "r.parquet", "table"])
+@pytest.mark.parametrize("by", [None, "country"])
+def test_a_stored_result_without_rows_is_no_rules(tmp_path, name, by):
+    basketry.read(SALES, by=by).rules(min_count=99, min_confidence=0.5).write(tmp_path / name)
+    result = basketry.read(CARTS, by=by).recommend(rules=tmp_path / name, rules_where="lift > 1")
+    assert (result.count(), result.status) == (0, "complete")
+
+
 def test_groups_are_never_pooled():
     stored = basketry.read(SALES, by="country").rules(**LIMITS)
     for reading, where in (({}, None), ({}, "country IN ('u', 'f')"), ({"by": "id"}, None)):

@@ -97,3 +97,9 @@ def test_no_sets_and_missing_sets(tmp_path):
     assert basketry.read(PAPER).verify(sets=[]).details == {"checked": 0, "failed": 0}
     with pytest.raises(InputError, match="sets"):
         basketry.read(PAPER).verify(sets=tmp_path / "absent.dat")
+
+
+@pytest.mark.parametrize(("name", "text"), [("none.jsonl", ""), ("none.json", "[\n]\n")])
+def test_a_json_result_without_rows_is_no_sets(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert basketry.read([[1, 2]]).verify(sets=tmp_path / name).count() == 0

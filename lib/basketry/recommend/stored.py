@@ -18,7 +18,7 @@ from basketry.core.io.finished import dated, mentions, one_date
 from basketry.core.io.formats.table import Table
 from basketry.core.io.options import Reading
 from basketry.core.io.raw import Raw
-from basketry.core.io.tables import open_table
+from basketry.core.io.tables import is_empty_json, open_table
 from basketry.core.io.values import clean, plain_type
 from basketry.core.model import schemas
 from basketry.core.model.dictionary import Dictionary, positions
@@ -67,6 +67,8 @@ def _read(
     source: Any, where: str | None, schema: pa.Schema, measure: str, lake: Lake
 ) -> tuple[Chunks[pa.RecordBatch], Dictionary, bool]:
     """The rules, their items, and whether a last column gives each rule's group."""
+    if is_empty_json(source):
+        return lake.engine.of([]), lake.items, False
     table, rows = _one_date(source, where, lake)
     by = _group_column(table, rows, where, lake.within and lake.within[0])
     own = {name: name for name in schema.names if name in table.schema.names}

@@ -5,12 +5,14 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from basketry.core.engines import is_spark_frame
 from basketry.core.engines.local.engine import LocalEngine
 from basketry.core.io.listing import list_input
 from basketry.core.io.options import Reading
 from basketry.core.io.source import Source
+from basketry.core.io.tables import is_empty_json
 from basketry.core.model.engine import Chunks
 from basketry.core.model.errors import InputError
 from basketry.core.model.lake import Lake
@@ -31,6 +33,8 @@ def read_sets(source: Any, option: str, by: str | None = None) -> Lake:
 
 
 def _open(source: Any, by: str | None) -> Source:
+    if is_empty_json(source):
+        source = pa.table({"items": pa.array([], pa.list_(pa.string()))})
     kind = list_input(os.fspath(source), None).format if isinstance(source, str | os.PathLike) else None
     if kind == "delta":
         from basketry.core.io.finished import at_last_date

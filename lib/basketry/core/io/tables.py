@@ -7,12 +7,22 @@ from typing import Any
 import msgspec
 
 from basketry.core.engines import is_spark_frame
+from basketry.core.io.formats import text
 from basketry.core.io.formats.memory import MemoryTable
 from basketry.core.io.formats.table import Table
 from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.options import Reading
 from basketry.core.io.registry import FORMATS
 from basketry.core.model.engine import Engine
+
+
+def is_empty_json(source: Any) -> bool:
+    """Whether it is the path of JSON without rows. A result of no rows is that, and so names no columns."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    listing = list_input(os.fspath(source))
+    starts = (text.head(file, Reading()) for file in listing.files)
+    return listing.format == "jsonl" and all("".join(start.split()) in ("", "[]") for start in starts)
 
 
 def open_table(engine: Engine, source: Any, reading: Reading) -> Table:
