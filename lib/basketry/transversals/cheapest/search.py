@@ -93,7 +93,7 @@ def _prove(cover: Cover, pool: Pool, effort: Effort) -> Generator[None, None, No
     tree = Tree(cover, pool)
     yield from tree.bound(effort.share * _ROOT_WORK)
     core = cover.within(tree.fixed()[1])
-    vertices = np.count_nonzero(core.stars.lengths())
+    vertices = int(np.count_nonzero(core.stars.lengths()))
     by_cores = effort.patient and cover.evenly_priced and not cover.slack and core.entries <= 6 * core.edges.size
     # Cuts do little where edges are long and many meet in each vertex, and there the tree's nodes are far cheaper.
     dense = core.entries >= 12 * max(vertices, core.edges.size)
