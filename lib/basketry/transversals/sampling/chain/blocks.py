@@ -77,7 +77,7 @@ def _grow(
                     own = -tie * _DECAY * (30 + roll(dice, 100)) / 100 / rivals
                     if own > ties[other]:
                         ties[other] = own
-                        heapq.heappush(queue, (-own, np.int64(other), count))
+                        heapq.heappush(queue, (-own, np.int64(other), count))  # type: ignore[misc]
             count += 1
     for node in nodes[:count]:
         marks[node] = _OPEN

@@ -24,6 +24,8 @@ from basketry.transversals.tasks import results
 
 _STUDENT_95 = 2.365
 """The two-sided 95% point of Student's t with `CHAINS - 1` degrees of freedom."""
+_COLDEST = 1e-12
+"""The heat at which cooling ends. The sets with a defect weigh next to nothing there."""
 _FIRST_SWEEPS = 500
 _MOST_SWEEPS = 100_000
 _MOST_ENTRIES = 1.5e8
@@ -61,26 +63,28 @@ def log_count(engine: Engine, factor: Factor, run: Run, number: int) -> Bracket:
         found = np.array([weight for _, weight in sorted(results(engine, work, tasks, run, small=small))])
         if run.stopped_by:
             break
-        best = _bracket(found[::2], found[1::2]) or best
-        shortfall = (best.high - best.low) / max(_NARROW, _NARROW_SHARE * best.middle) if best else math.inf
+        best = _bracket(found[::2], found[1::2])
+        shortfall = (best.high - best.low) / max(_NARROW, _NARROW_SHARE * best.middle)
         if shortfall <= 1 or 2 * sweeps > limit:
             break
         sweeps = int(min(sweeps * min(max(shortfall**1.5, 2), 8), limit))
     if best is None:
-        cause = "the time ran out" if run.stopped_by else ensemble.failure or "cooling did not reach the answers"
+        cause = "the time ran out" if run.stopped_by else ensemble.failure
         raise StoppedError(f"no estimate could be trusted: {cause}")
     return best
 
 
-def _bracket(cooled: np.ndarray, heated: np.ndarray) -> Bracket | None:
-    """A cooling that ends with a defect has no weight. The share of those that do not is one more factor."""
-    ended = cooled[np.isfinite(cooled)]
-    if len(ended) < CHAINS - 2:
-        return None
-    share = math.log(len(ended) / CHAINS)
-    below, above = (_STUDENT_95 * side.std(ddof=1) / math.sqrt(len(side)) for side in (ended, heated))
-    under, over = sorted([ended.mean(), heated.mean()])
-    return Bracket(float(under - below + 2 * share), float((under + over) / 2 + share), float(over + above))
+def _bracket(cooled: np.ndarray, heated: np.ndarray) -> Bracket:
+    """On a large component many coolings end with a frozen defect, which spoils the mean of their logarithms.
+
+    Their mean weight is still unbiased, so by Markov's inequality it is 40 times too large in one case of 40 at most.
+    """
+    below, above = (_STUDENT_95 * side.std(ddof=1) / math.sqrt(CHAINS) for side in (cooled, heated))
+    from_cooling = np.logaddexp.reduce(cooled) - math.log(CHAINS)
+    from_heating = math.log(CHAINS) - np.logaddexp.reduce(-heated)
+    low = max(min(cooled.mean(), heated.mean()) - below, min(from_cooling, from_heating) - math.log(40))
+    high = max(heated.mean() + above, from_cooling)
+    return Bracket(float(low), float(np.clip((from_cooling + from_heating) / 2, low, high)), float(high))
 
 
 def _log_weight(
@@ -98,4 +102,5 @@ def _log_weight(
     defects = np.cumsum(rises)
     log_ratio = -float((defects[:-1] * np.abs(np.diff(np.log(heats)))).sum())
     log_all = float(np.log1p(chain.weights[~chain.required]).sum())
-    yield task.number, -math.inf if task.cooling and defects[-1] else log_all + log_ratio
+    frozen = defects[-1] * math.log(heats[-1] / _COLDEST) if task.cooling else 0
+    yield task.number, log_all + log_ratio - frozen

@@ -53,11 +53,11 @@ def judge(chains: list[list[Tally]], sweeps: np.ndarray) -> Mixing | None:
     count = sets.sum()
     mean = totals.sum(axis=(0, 1)) / count
     variance = np.append(mean[:-1], squares.sum() / count) - mean**2
-    between = _spread(*(part.reshape(2 * len(chains), 2, -1).sum(axis=1) for part in (sets, totals)), mean)
+    between = _spread(sets[:, ::2] + sets[:, 1::2], totals[:, ::2] + totals[:, 1::2], mean)
     within = np.maximum(variance - between, _LEAST_VARIANCE)
     r_hat = np.sqrt(1 + between * 2 * len(chains) / (2 * len(chains) - 1) / within)
     # The method of batch means: the quarters' spread gives the variance of their mean.
-    noise = _spread(*(part.reshape(sets.size, -1) for part in (sets, totals)), mean) / (sets.size - 1)
+    noise = _spread(sets, totals, mean) / (sets.size - 1)
     judged = np.maximum(variance, _LEAST_VARIANCE)
     effective = judged / np.maximum(noise, judged / count)
     overall = variance[:-1].sum() / noise[:-1].sum() if noise[:-1].any() else count
@@ -65,5 +65,5 @@ def judge(chains: list[list[Tally]], sweeps: np.ndarray) -> Mixing | None:
 
 
 def _spread(sets: np.ndarray, totals: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """The variance of the means of some batches, each weighed by its number of sets."""
-    return (sets * (totals / sets - mean) ** 2).sum(axis=0) / sets.sum()
+    """The variance of the means of the chains' batches, each weighed by its number of sets."""
+    return (sets * (totals / sets - mean) ** 2).sum(axis=(0, 1)) / sets.sum()
