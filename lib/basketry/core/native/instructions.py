@@ -6,7 +6,7 @@ gets LLVM's values. Memory is reached only through `read` and `write`, which che
 
 import inspect
 from collections.abc import Callable
-from typing import Any, ClassVar, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, NamedTuple, ParamSpec, Self, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
@@ -15,7 +15,8 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from basketry.core.native.numba_internals import CHECKED, array_extent, raise_out_of_bounds
 
-P, R = ParamSpec("P"), TypeVar("R")
+P = ParamSpec("P")
+R = TypeVar("R")
 VOID, FLAG, BYTE, INT, WORD = ir.VoidType(), ir.IntType(1), ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 POINTER_WORDS = 3 if CHECKED else 1
@@ -46,10 +47,13 @@ class _Model(models.PrimitiveModel):
 class Pointer:
     """Integers in memory that something else owns. It is indexed like an array, and `+` moves it by elements."""
 
-    kind: ClassVar[PointerType]
-    __getitem__: Callable[[Self, int], int]
-    __setitem__: Callable[[Self, int, Any], None]
-    __add__: Callable[[Self, int], Self]
+    numba_type: ClassVar[PointerType]
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, index: int) -> int: ...
+        def __setitem__(self, index: int, value: Any) -> None: ...
+        def __add__(self, elements: int) -> Self: ...
 
 
 Memory = np.ndarray | Pointer
@@ -89,7 +93,7 @@ def instruction(generate: Callable[Concatenate[Any, P], R], *operators: Any) -> 
         return context.get_dummy_value() if result is None else result
 
     cast(Any, typer).__signature__ = inspect.Signature(parameters)
-    patterns = [PointerType if kind is AnyPointer else getattr(kind, "kind", types.Any) for kind in wanted]
+    patterns = [PointerType if kind is AnyPointer else getattr(kind, "numba_type", types.Any) for kind in wanted]
     for function in (generate, *operators):
         type_callable(function)(lambda _: typer)
         lower_builtin(function, *patterns)(lower)
@@ -100,7 +104,7 @@ def _numba_type(annotation: Any, given: Any) -> Any:
     """The type that an argument is converted to, or None if it will not do."""
     if accepted := _AS_GIVEN.get(annotation):
         return given if isinstance(given, accepted) else None
-    return types.int64 if annotation in (int, Any) else annotation.kind
+    return types.int64 if annotation in (int, Any) else annotation.numba_type
 
 
 def _extent(context: Any, builder: Any, kind: Any, value: Any) -> Extent:

@@ -31,15 +31,15 @@ _NUMBERS = {int: types.int64, float: types.float64}
 
 
 class Int64s(Pointer):
-    kind = PointerType(types.int64)
+    numba_type = PointerType(types.int64)
 
 
 class Int32s(Pointer):
-    kind = PointerType(types.int32)
+    numba_type = PointerType(types.int32)
 
 
 class Bytes(Pointer):
-    kind = PointerType(types.uint8)
+    numba_type = PointerType(types.uint8)
 
 
 def pointer_to(start: int, nbytes: int) -> tuple[int, ...]:
@@ -66,16 +66,18 @@ class Record:
     """
 
     dtype: ClassVar[np.dtype]
-    kind: ClassVar[Any]
+    numba_type: ClassVar[Any]
     typed: ClassVar[Callable[[Any], Self]]
 
     def __init_subclass__(cls) -> None:
         declared = inspect.get_annotations(cls, eval_str=True).items()
-        kinds = {name: _NUMBERS.get(field) or field.kind for name, field in declared}
+        kinds = {name: _NUMBERS.get(field) or field.numba_type for name, field in declared}
         shapes = [(name, field) if field in _NUMBERS else (name, int, (POINTER_WORDS,)) for name, field in declared]
         cls.dtype = np.dtype(shapes, align=True)
-        fields = [(name, {"type": kinds[name], "offset": at}) for name, (_, at, *_) in (cls.dtype.fields or {}).items()]
-        cls.kind = _RecordType(fields, cls.dtype.itemsize, aligned=True)
+        fields: Any = [
+            (name, {"type": kinds[name], "offset": at}) for name, (_, at, *_) in (cls.dtype.fields or {}).items()
+        ]
+        cls.numba_type = _RecordType(fields, cls.dtype.itemsize, aligned=True)
 
         def typed(builder: Any, record: np.void) -> cls:  # type: ignore[valid-type]
             return record

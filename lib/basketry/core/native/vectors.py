@@ -6,7 +6,7 @@ gives *flags*: an integer whose bit `k` tells of word `k`.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 from llvmlite import ir
 
@@ -32,12 +32,13 @@ _VECTOR = ir.VectorType(WORD, VECTOR_WORDS)
 class Vector:
     """Eight int64. The operators work word by word."""
 
-    kind = NativeType("basketry.vector", _VECTOR)
-    __and__: Callable[["Vector", "Vector"], "Vector"]
-    __or__: Callable[["Vector", "Vector"], "Vector"]
-    __add__: Callable[["Vector", "Vector"], "Vector"]
-    __sub__: Callable[["Vector", "Vector"], "Vector"]
-    __lshift__: Callable[["Vector", "Vector"], "Vector"]
+    numba_type = NativeType("basketry.vector", _VECTOR)
+
+    if TYPE_CHECKING:
+
+        def __and__(self, other: Self) -> Self: ...
+
+        __or__ = __add__ = __sub__ = __lshift__ = __and__
 
 
 def _word_by_word(name: str, llvm_name: str) -> None:

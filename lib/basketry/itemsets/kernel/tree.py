@@ -6,6 +6,8 @@ generator never does, and for a count it doubles the node. A closed or maximal s
 perfect item that it may not add.
 """
 
+from typing import Any
+
 import numpy as np
 
 from basketry.core.mining.constraints.kernel import Constraints, can_hold, can_satisfy, satisfies
@@ -283,7 +285,7 @@ def _group_twins(walk: Walk, node: Node) -> None:
     node.grouped, size = 1, node.end - node.live
     for k in range(size):
         turn = min(node.counts[node.live + k] >> walk.coarseness, (1 << 15) - 1)
-        scramble = np.int64(mix(u(columns.word_of(node, node.live + k))) >> u(48))
+        scramble: Any = np.int64(mix(u(columns.word_of(node, node.live + k))) >> u(48))
         walk.keys[k] = key_of(turn << 16 | scramble, node.live + k)
     keys, moved = sort_keys(walk, size), walk.moved
     for values in (node.ranks, node.counts, node.handles):
