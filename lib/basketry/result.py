@@ -43,7 +43,7 @@ class Origin:
         listings = [self.listing]
         for path in (*self.reading.tables().values(), *self.question.tables().values()):
             with suppress(InputError):  # What is not there cannot be lost, and the option's reader says so better.
-                listings.append(list_input(path))
+                listings.append(list_input(path, engine=self.engine))
         return listings
 
 
@@ -150,7 +150,7 @@ class Result:
         """Write a `.parquet`, `.csv` or `.jsonl` file, or at any other path a Delta table."""
         from basketry.core.io.sinks.targets import Target
 
-        target = Target.of(os.fspath(path), *self._origin.reads())
+        target = Target.of(os.fspath(path), *self._origin.reads(), engine=self._origin.engine)
         target.check(overwrite, self.schema)
         if target.file:
             decode = self._decode.for_parquet() if target.file.kind == "parquet" else self._decode

@@ -39,7 +39,7 @@ def _ask(kind: type[Question], /, input: str, **values: Any) -> int:
 
     baskets = Baskets(input, reading, setup, output.out)
     if output.out:
-        Target.of(output.out, *baskets.origin(question).reads()).check(output.overwrite)
+        Target.of(output.out, *baskets.origin(question).reads(), engine=baskets.source.engine).check(output.overwrite)
     return deliver(question, partial(baskets.ask, question), output, lambda: console.say_read(baskets.summary))
 
 

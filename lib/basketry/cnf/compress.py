@@ -18,7 +18,8 @@ import numpy as np
 from basketry.cnf.rewriting import rewrite
 from basketry.core.io.locations import Location
 from basketry.core.io.sinks.endings import names_a_format
-from basketry.core.io.sinks.targets import place_for, replacing
+from basketry.core.io.sinks.replacing import replacing
+from basketry.core.io.sinks.targets import place_for
 from basketry.core.model.errors import InputError, first_line
 from basketry.core.model.spelling import public
 from basketry.solvers.sat.dimacs import parse_cnf, write_cnf

@@ -4,7 +4,8 @@ from typing import Any
 
 from basketry.core.io.locations import Location
 from basketry.core.io.sinks.endings import names_a_format
-from basketry.core.io.sinks.targets import place_for, replacing
+from basketry.core.io.sinks.replacing import replacing
+from basketry.core.io.sinks.targets import place_for
 from basketry.core.model.errors import InputError, needs_extra
 from basketry.core.model.spelling import public
 from basketry.report.options import Reporting

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -65,15 +64,9 @@ def on(day: date) -> str:
     return f"{RUN_DATE} = '{day}'"
 
 
-def storage_options(location: Location) -> dict[str, str]:
-    """Settings that Arrow and Hadoop take from the endpoint's address, but deltalake must be told."""
-    endpoint = os.environ.get("AWS_ENDPOINT_URL", "") if location.scheme == "s3://" else ""
-    return {"AWS_ALLOW_HTTP": "true"} if endpoint.startswith("http://") else {}
-
-
 def open_table(location: Location, version: int | None = None) -> DeltaTable:
     try:
-        return DeltaTable(location.uri, version, storage_options(location))
+        return DeltaTable(location.uri, version, location.storage_options)
     except (DeltaError, OSError) as error:
         raise InputError(f"cannot read the Delta table {location.uri}: {first_line(error)}") from error
 
@@ -84,7 +77,7 @@ def version_name(table: DeltaTable) -> str:
 
 def has_table(location: Location) -> bool:
     """False also where a first write was killed before its commit."""
-    return location.is_delta() and DeltaTable.is_deltatable(location.uri, storage_options(location))
+    return location.is_delta() and DeltaTable.is_deltatable(location.uri, location.storage_options)
 
 
 def stored_schema(location: Location) -> pa.Schema:

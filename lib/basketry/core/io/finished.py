@@ -58,7 +58,7 @@ def at_last_date(source: Any, until: date | None = None) -> Any:
     if not delta.is_dated(location):
         return source
     folder, _, section = location.path.rpartition("/")
-    runs = records(Location(location.scheme, folder) / RUNS, ["section", "table_version", "rows", delta.RUN_DATE])
+    runs = records(location.at(folder) / RUNS, ["section", "table_version", "rows", delta.RUN_DATE])
     finished = {run[delta.RUN_DATE]: run for run in runs if run["section"] == section}
     table = delta.open_table(location)
     days = set(finished) or _written_days(location, table)

@@ -14,6 +14,7 @@ from pyarrow import fs
 
 from basketry.core.io.locations import Location
 from basketry.core.io.registry import COMPRESSIONS, FORMATS, format_of
+from basketry.core.model.engine import Engine
 from basketry.core.model.errors import InputError
 
 _WILDCARD = re.compile(r"[*?\[]")
@@ -65,13 +66,13 @@ class Listing:
         return self.root.holds(target) and (self.pattern is None or _matches(target.path, self.pattern))
 
 
-def list_input(text: str, given: str | None = None) -> Listing:
+def list_input(text: str, given: str | None = None, engine: Engine | None = None) -> Listing:
     if not text:
         raise InputError("the input path is empty")
-    root = Location.of(text)
+    root = Location.of(text, engine)
     pattern = root.path if _WILDCARD.search(root.path) and not root.exists() else None
     if pattern:
-        root = Location(root.scheme, _WILDCARD.split(pattern)[0].rpartition("/")[0] or "/")
+        root = root.at(_WILDCARD.split(pattern)[0].rpartition("/")[0] or "/")
     if not root.exists():
         raise InputError(f"{text} does not exist")
     if root.is_delta():
@@ -85,7 +86,7 @@ def list_input(text: str, given: str | None = None) -> Listing:
     passed_over = 0
     for info in found:
         *folders, name = info.path[len(root.path) :].removeprefix("/").split("/")
-        file = File(Location(root.scheme, info.path), info.size, info.mtime_ns or 0, tuple(folders))
+        file = File(root.at(info.path), info.size, info.mtime_ns or 0, tuple(folders))
         if any(map(_hidden, (*folders, name))):
             passed_over += bool(format_of(name))
         elif not _NOTES.fullmatch(name) and (kind := given or format_of(name or text) or _format_within(file)):
@@ -127,7 +128,7 @@ def _walk(root: Location, pattern: str | None) -> list[fs.FileInfo]:
     wanted = {info.path: info for info in found if not pattern or _matches(info.path, pattern)}
     for path in wanted:
         if log := _LOG.match(path, len(root.path)):
-            raise _logged(Location(root.scheme, root.path + log[1]), log[2])
+            raise _logged(root.at(root.path + log[1]), log[2])
     return [info for _, info in sorted(wanted.items()) if info.is_file]
 
 
@@ -143,7 +144,7 @@ def _refuse_part_of_table(root: Location, files: list[File]) -> None:
                 logs += [info.path for info in filesystem.get_file_info(fs.FileSelector(f"{table}/metadata", True))]
             for info in filesystem.get_file_info(logs):
                 if info.type != fs.FileType.NotFound and (log := _LOG.match(info.path)):
-                    raise _logged(Location(root.scheme, log[1]), log[2])
+                    raise _logged(root.at(log[1]), log[2])
 
 
 def _logged(table: Location, log: str) -> InputError:

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any, cast
 
 from pyarrow import fs
 
 from basketry.core.model.errors import InputError, first_line
+
+if TYPE_CHECKING:
+    from basketry.core.engines.spark.engine import SparkEngine
+    from basketry.core.model.engine import Engine
 
 _LOCAL = fs.LocalFileSystem()
 _URI = re.compile(r"([a-z][a-z0-9+.-]+):(?://|(?=/))(.*)", re.IGNORECASE | re.DOTALL)
@@ -22,9 +27,13 @@ class Location:
 
     scheme: str
     path: str
+    spark: SparkEngine | None = field(default=None, compare=False, repr=False)
+    """The engine whose session reaches the path, with the cluster's credentials. A local path needs none."""
 
     @staticmethod
-    def of(text: str) -> Location:
+    def of(text: str, engine: Engine | None = None) -> Location:
+        """The place as that engine reaches it. Without one, this process does by itself."""
+        spark = cast("SparkEngine", engine) if engine and engine.name == "spark" else None
         uri = _URI.fullmatch(text)
         scheme, rest = (uri[1].lower(), uri[2]) if uri else ("", text)
         if scheme in ("", "file"):
@@ -34,7 +43,7 @@ class Location:
         if scheme in ("s3", "s3a"):
             if "@" in rest.partition("/")[0]:
                 raise InputError("give S3 credentials in the AWS_ environment variables, not in the path")
-            return Location("s3://", rest.strip("/"))
+            return Location("s3://", rest.strip("/"), spark)
         text = f"{scheme}://{rest}".rstrip("/")
         try:
             path = fs.FileSystem.from_uri(text)[1].rstrip("/")
@@ -42,7 +51,7 @@ class Location:
             raise InputError(f"cannot open {scheme}: paths: {first_line(error)}") from error
         if not text.endswith(path):
             raise InputError(f"cannot open {scheme}: paths: use a local or mounted folder, or S3")
-        return Location(text.removesuffix(path), path)
+        return Location(text.removesuffix(path), path, spark)
 
     @property
     def uri(self) -> str:
@@ -55,8 +64,22 @@ class Location:
             return fs.S3FileSystem(region=os.environ.get("AWS_REGION"), endpoint_override=endpoint)
         return fs.FileSystem.from_uri(self.uri)[0] if self.scheme else _LOCAL
 
+    @property
+    def storage_options(self) -> dict[str, str]:
+        """Settings that Arrow and Hadoop take from the endpoint's address, but deltalake must be told."""
+        endpoint = os.environ.get("AWS_ENDPOINT_URL", "") if self.scheme == "s3://" else ""
+        return {"AWS_ALLOW_HTTP": "true"} if endpoint.startswith("http://") else {}
+
+    def at(self, path: str) -> Location:
+        """Another path on the same file system, reached in the same way."""
+        return Location(self.scheme, path, self.spark)
+
     def __truediv__(self, name: str) -> Location:
-        return Location(self.scheme, f"{self.path}/{name}")
+        return self.at(f"{self.path}/{name}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A session stays on the driver."""
+        return Location, (self.scheme, self.path)
 
     def info(self) -> fs.FileInfo:
         return self.filesystem.get_file_info(self.path)

@@ -40,7 +40,7 @@ class Source:
         self._labels: Any = reading.labels
         self._check: Callable[[Lake], None] = lambda _lake: None
         if isinstance(source, str | os.PathLike):
-            source = list_input(os.fspath(source), reading.format)
+            source = list_input(os.fspath(source), reading.format, engine)
         if isinstance(source, Listing):
             self.listing = source
             in_columns = reading.items or reading.item or reading.one_hot or reading.categorical

@@ -27,7 +27,7 @@ def is_empty_json(source: Any) -> bool:
 
 def open_table(engine: Engine, source: Any, reading: Reading) -> Table:
     if isinstance(source, str | os.PathLike):
-        source = list_input(os.fspath(source), reading.format)
+        source = list_input(os.fspath(source), reading.format, engine)
     if isinstance(source, Table):
         return source
     if isinstance(source, Listing):

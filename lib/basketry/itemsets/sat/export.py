@@ -10,7 +10,7 @@ import numpy as np
 from pyarrow import fs
 
 from basketry.core.io.locations import Location
-from basketry.core.io.sinks.targets import replacing
+from basketry.core.io.sinks.replacing import replacing
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.errors import InputError
 from basketry.core.model.schemas import array

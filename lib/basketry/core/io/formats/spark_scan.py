@@ -70,7 +70,7 @@ def _frames(alike: Alike, schema: pa.Schema, engine: SparkEngine) -> list[DataFr
     own = Names(alike.schema.names)
     for file in alike.files:
         inner = _inner_keys(file, own) if keys else ()
-        base = Location(file.location.scheme, file.location.path.rsplit("/", len(inner) + 1)[0]) if inner else None
+        base = file.location.at(file.location.path.rsplit("/", len(inner) + 1)[0]) if inner else None
         outer = [None if Names(inner).places(key) else partitions.of_file(file)[key.casefold()] for key in keys]
         layouts.setdefault((base, inner, tuple(outer)), []).append(file)
     if any(field.name in alike.nanoseconds for field in stored.values()):

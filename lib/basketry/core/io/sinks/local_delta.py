@@ -52,7 +52,7 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
                 schema_mode="merge" if commit.run_date else "overwrite",
                 partition_by=[delta.RUN_DATE] if commit.run_date else None,
                 predicate=commit.predicate,
-                storage_options=delta.storage_options(commit.location),
+                storage_options=commit.location.storage_options,
                 target_file_size=_FILE_BYTES,
                 commit_properties=CommitProperties({delta.NOTE_KEY: note}, retries),
             ).result()
@@ -68,7 +68,7 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
 
 def _amend(commit: Commit, uri: str) -> None:
     """deltalake takes the note before the first row, so what was learnt since goes in a commit of no rows."""
-    table = DeltaTable(uri, storage_options=delta.storage_options(commit.location))
+    table = DeltaTable(uri, storage_options=commit.location.storage_options)
     properties = CommitProperties({delta.NOTE_KEY: commit.note, delta.AMENDS_KEY: commit.id})
     table.create_write_transaction(
         [], "append", table.schema(), table.metadata().partition_columns, commit_properties=properties

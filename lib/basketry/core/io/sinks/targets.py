@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 import re
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import IO
+from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import fs
@@ -17,8 +13,9 @@ from basketry.core.io.listing import Listing
 from basketry.core.io.locations import Location
 from basketry.core.io.sinks import earlier, files
 from basketry.core.io.sinks.endings import FileFormat, file_format
-from basketry.core.model.engine import Chunks
-from basketry.core.model.errors import BasketryError, InputError, first_line
+from basketry.core.io.sinks.replacing import replacing
+from basketry.core.model.engine import Chunks, Engine
+from basketry.core.model.errors import InputError
 
 _DELTA_DEBRIS = re.compile(r"/_delta_log/|/\.?part-\d+-[0-9a-f-]{36}[^/]*$")
 
@@ -31,9 +28,9 @@ class Target:
     file: FileFormat | None
 
     @staticmethod
-    def of(path: str, *reads: Listing | None) -> Target:
+    def of(path: str, *reads: Listing | None, engine: Engine | None = None) -> Target:
         """`reads` are all that the run reads, which it must never replace or add to."""
-        location = place_for(path)
+        location = place_for(path, engine)
         if any(read and read.overlaps(location) for read in reads):
             raise InputError(
                 f"{path} is the input or another table that the run reads, or would become part of one: "
@@ -108,32 +105,14 @@ class Target:
         )
 
 
-def place_for(path: str) -> Location:
+def place_for(path: str, engine: Engine | None = None) -> Location:
     """Where an output goes, if anything can be made there."""
     if not path:
         raise InputError("the output path is empty")
     if path == "-" or path.startswith(("/dev/std", "/dev/fd/", "/dev/null")):
         raise InputError(f"{path} is no place for a file or a table: without --out, rows go to standard output")
-    location = Location.of(path)
+    location = Location.of(path, engine)
     for folder in () if location.scheme else Path(location.path).parents:
         if folder.is_file():
             raise InputError(f"{folder} is a file, so it cannot hold {path}: write somewhere else")
     return location
-
-
-@contextmanager
-def replacing(location: Location, compression: str | None = None) -> Iterator[IO[bytes]]:
-    """A stream whose content takes the file's place once it is whole."""
-    filesystem, path = location.filesystem, PurePosixPath(location.path)
-    draft = str(path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex[:8]}.tmp"))
-    try:
-        if not location.scheme:
-            filesystem.create_dir(str(path.parent))
-        with filesystem.open_output_stream(draft, compression=compression) as stream:
-            yield stream
-        filesystem.move(draft, location.path)
-    except OSError as error:
-        raise BasketryError(f"cannot write {location.uri}: {first_line(error)}") from error
-    finally:
-        with suppress(OSError):
-            filesystem.delete_file(draft)
