@@ -13,9 +13,11 @@ from pyspark.sql import functions as sf
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from basketry.core.engines.local.engine import on_driver
-from basketry.core.engines.spark import chunks as on_spark
 from basketry.core.engines.spark.chunks import SparkChunks
+from basketry.core.engines.spark.cluster import Cluster
 from basketry.core.engines.spark.errors import translated
+from basketry.core.engines.spark.rounds import run_in_rounds
+from basketry.core.engines.spark.stage import Stage, spread, union
 from basketry.core.model.engine import Chunks, Engine, Work
 from basketry.core.model.errors import InputError
 from basketry.core.model.run import Run
@@ -39,21 +41,25 @@ class SparkEngine(Engine):
                 partitions = session.range(1 << 16).select(sf.spark_partition_id())
                 _WORKERS[session] = partitions.tail(1)[0][0] + 1
         self.workers = _WORKERS[session]
+        self.cluster = Cluster(session, self.workers)
 
     def spread(self, chunks: Sequence[T]) -> Chunks[T]:
-        return on_spark.spread(self.session, chunks, self.workers)
+        return SparkChunks(spread(self.cluster, chunks))
 
     def stream(self, source: Callable[[], Iterable[T]], in_order: bool) -> Chunks[T]:
         return on_driver(source)
 
     def rows_of(self, frame: DataFrame) -> Chunks[pa.RecordBatch]:
-        return SparkChunks(frame, iter, self.workers)
+        return SparkChunks(Stage(self.cluster, frame, iter))
 
     def run(self, work: Work, tasks: Sequence[Any], run: Run) -> Chunks[Any]:
-        return on_spark.run_in_rounds(self.session, work, tasks, self.workers, run)
+        return SparkChunks(run_in_rounds(self.cluster, work, tasks, run))
 
     def concat(self, sources: Sequence[Callable[[], Chunks[T]]]) -> Chunks[T]:
-        return on_spark.union(self.session, sources, self.workers)
+        return SparkChunks(union([self._stage(source()).keep() for source in sources]))
+
+    def _stage(self, chunks: Chunks[T]) -> Stage:
+        return chunks.stage if isinstance(chunks, SparkChunks) else spread(self.cluster, list(chunks))
 
     def frame(self, batches: Chunks[pa.RecordBatch], schema: pa.Schema) -> DataFrame:
         """The batches as a DataFrame. Those on the driver keep their order."""
@@ -61,7 +67,7 @@ class SparkEngine(Engine):
             held = list(filter(len, batches))  # PySpark fails on a list column that has no chunk at all.
             table = pa.Table.from_batches(held, schema) if held else schema.empty_table()
             return self.session.createDataFrame(table, from_arrow_schema(schema)).coalesce(1)
-        return batches.rows(from_arrow_schema(schema))
+        return batches.stage.rows(from_arrow_schema(schema))
 
     def require_delta(self) -> None:
         if not self.has_delta:

@@ -1,0 +1,26 @@
+"""DataFrames that the executors keep."""
+
+import uuid
+import weakref
+from contextlib import suppress
+
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sf
+
+
+class Cached:
+    """A DataFrame that stays persisted while this object lives."""
+
+    def __init__(self, frame: DataFrame, repeatable: bool = True) -> None:
+        # Spark shares a cache between equal plans, even if their files have changed since. This makes the plan unique.
+        frame = frame.where(sf.lit(uuid.uuid4().hex).isNotNull())
+        # What Spark could not compute the same way twice must fail when it is lost, not come back different.
+        level = StorageLevel.DISK_ONLY  # Spark underestimates large binary rows, and overflows its heap with them.
+        self.frame = frame.persist(level) if repeatable else frame.localCheckpoint(eager=False, storageLevel=level)
+        weakref.finalize(self, _release, self.frame).atexit = False
+
+
+def _release(frame: DataFrame) -> None:
+    with suppress(Exception):  # The session may have been stopped.
+        frame.unpersist()

@@ -1,0 +1,44 @@
+"""A list of tasks against shared arrays. Those that prove long split, and what they give away is the next round."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from basketry.core.engines.spark.cluster import Cluster
+from basketry.core.engines.spark.packing import RESULT, SPLIT, STOPPED
+from basketry.core.engines.spark.stage import Stage, spread, union
+from basketry.core.model.engine import Split, Work
+from basketry.core.model.run import Run
+
+_PAUSES_BEFORE_SPLIT = 64
+
+
+def run_in_rounds(cluster: Cluster, work: Work, tasks: Sequence[Any], run: Run) -> Stage:
+    rounds: list[Stage] = []
+    done = 0
+    while not rounds or (tasks and not run.out_of_time()):
+        patience = _PAUSES_BEFORE_SPLIT << min(len(rounds), 4)
+        done += len(tasks)
+        results, tasks = spread(cluster, tasks).then(partial(do_tasks, work, patience, run)).settle(run)
+        rounds.append(results)
+        if run.progress:
+            run.progress(done, done + len(tasks))
+    return union(rounds)
+
+
+def do_tasks(work: Work, patience: int, run: Run, tasks: Iterator[Any]) -> Iterator[tuple[int, Any]]:
+    """A task splits after a number of pauses, not of seconds, so that Spark's retry of it splits the same way."""
+    for task in tasks:
+        if run.out_of_time():
+            break
+        pauses = 0
+        for event in work(task, lambda: pauses >= patience):  # noqa: B023
+            pauses += 1  # noqa: SIM113
+            if event is not None:
+                yield (SPLIT, event.tasks) if isinstance(event, Split) else (RESULT, event)
+            if run.out_of_time():
+                break
+    if run.stopped_by:
+        yield STOPPED, run.stopped_by
