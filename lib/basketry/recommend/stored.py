@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.core.engines import is_spark_frame
+from basketry.core.engines.spark.versions import to_arrow
 from basketry.core.io.delta import RUN_DATE
 from basketry.core.io.encoding import encode
 from basketry.core.io.filters.filter import Filter
@@ -85,7 +86,7 @@ def _one_date(source: Any, where: str | None, lake: Lake) -> tuple[Table, Filter
     """The table, and which of its rows to use. The rules of several dates are mixed only if the condition says so."""
     source, where = one_date(source, where)
     on_driver = is_spark_frame(source) and lake.engine.name != "spark"
-    table = open_table(lake.engine, source.toArrow() if on_driver else source, Reading())
+    table = open_table(lake.engine, to_arrow(source) if on_driver else source, Reading())
     if RUN_DATE in table.schema.names and not mentions(where, RUN_DATE):
         last = max(filter(None, _distinct(table, RUN_DATE, Filter())), default=None)
         where = dated(last, where) if last else where

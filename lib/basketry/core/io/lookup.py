@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from basketry.core.engines import is_spark_frame
 from basketry.core.engines.local.engine import LocalEngine
+from basketry.core.engines.spark.versions import to_arrow
 from basketry.core.io.filters.filter import Filter
 from basketry.core.io.formats.table import Table
 from basketry.core.io.options import Reading
@@ -57,7 +58,7 @@ def column_of(table: pa.Table, name: str, option: str) -> pa.Array:
 
 
 def _read(source: Any, reading: Reading) -> tuple[Table, pa.Table]:
-    table = open_table(LocalEngine(threads=1), source.toArrow() if is_spark_frame(source) else source, reading)
+    table = open_table(LocalEngine(threads=1), to_arrow(source) if is_spark_frame(source) else source, reading)
     names = [table.column(name, "the table") for name in table.names.names if name or table.names.names.count("") == 1]
     batches = table.batches(names, Filter(reading.where)).collect()
     return table, pa.Table.from_batches(batches).combine_chunks() if batches else table.schema.empty_table().select(

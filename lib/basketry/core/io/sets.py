@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from basketry.core.engines import is_spark_frame
 from basketry.core.engines.local.engine import LocalEngine
+from basketry.core.engines.spark.versions import to_arrow
 from basketry.core.io.listing import list_input
 from basketry.core.io.options import Reading
 from basketry.core.io.source import Source
@@ -24,7 +25,7 @@ def read_sets(source: Any, option: str, by: str | None = None) -> Lake:
 
     They have groups if there is a column `by`.
     """
-    source = source.toArrow() if is_spark_frame(source) else source
+    source = to_arrow(source) if is_spark_frame(source) else source
     source = source.to_arrow() if hasattr(type(source), "to_arrow") else source  # A result is computed once.
     try:
         return _open(source, by).load()

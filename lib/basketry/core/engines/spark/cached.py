@@ -8,6 +8,8 @@ from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
+from basketry.core.engines.spark.versions import local_checkpoint
+
 
 class Cached:
     """A DataFrame that stays persisted while this object lives."""
@@ -17,7 +19,7 @@ class Cached:
         frame = frame.where(sf.lit(uuid.uuid4().hex).isNotNull())
         # What Spark could not compute the same way twice must fail when it is lost, not come back different.
         level = StorageLevel.DISK_ONLY  # Spark underestimates large binary rows, and overflows its heap with them.
-        self.frame = frame.persist(level) if repeatable else frame.localCheckpoint(eager=False, storageLevel=level)
+        self.frame = frame.persist(level) if repeatable else local_checkpoint(frame, level)
         weakref.finalize(self, _release, self.frame).atexit = False
 
 

@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sf
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from basketry.core.engines.local.engine import on_driver
 from basketry.core.engines.spark.chunks import SparkChunks
@@ -18,6 +17,7 @@ from basketry.core.engines.spark.cluster import Cluster
 from basketry.core.engines.spark.errors import translated
 from basketry.core.engines.spark.rounds import run_in_rounds
 from basketry.core.engines.spark.stage import Stage, spread, union
+from basketry.core.engines.spark.versions import from_arrow, spark_schema
 from basketry.core.model.engine import Chunks, Engine, Work
 from basketry.core.model.errors import InputError
 from basketry.core.model.run import Run
@@ -66,8 +66,8 @@ class SparkEngine(Engine):
         if not isinstance(batches, SparkChunks):
             held = list(filter(len, batches))  # PySpark fails on a list column that has no chunk at all.
             table = pa.Table.from_batches(held, schema) if held else schema.empty_table()
-            return self.session.createDataFrame(table, from_arrow_schema(schema)).coalesce(1)
-        return batches.stage.rows(from_arrow_schema(schema))
+            return from_arrow(self.session, table).coalesce(1)
+        return batches.stage.rows(spark_schema(schema))
 
     def require_delta(self) -> None:
         if not self.has_delta:

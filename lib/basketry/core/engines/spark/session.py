@@ -3,11 +3,11 @@
 import os
 import shutil
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 from pyspark.sql import SparkSession
 
+from basketry.core.engines.spark.versions import SUPPORTED, delta_jar
 from basketry.core.model.errors import BasketryError, InputError, first_line
 
 DELTA = {
@@ -27,12 +27,16 @@ _OWN = {
 
 
 def packages(s3: bool = False) -> list[str]:
-    """The Maven coordinates of the jars that go with the installed pyspark and delta-spark."""
+    """The Maven coordinates of the jars that go with the Spark that pyspark starts."""
     import pyspark
 
-    found = [f"io.delta:delta-spark_{pyspark.__version__.rpartition('.')[0]}_2.13:{version('delta-spark')}"]
+    jars = Path(os.environ.get("SPARK_HOME") or Path(pyspark.__file__).parent, "jars")
+    scala, _, spark = next(jars.glob("spark-core_*.jar")).stem.removeprefix("spark-core_").partition("-")
+    if not (delta := delta_jar(spark, scala)):
+        raise InputError(f"the Spark engine needs {SUPPORTED}, and this is Spark {spark}")
+    found = [delta]
     if s3:
-        client = next((Path(pyspark.__file__).parent / "jars").glob("hadoop-client-api-*.jar"))
+        client = next(jars.glob("hadoop-client-api-*.jar"))
         found.append(f"org.apache.hadoop:hadoop-aws:{client.stem.rpartition('-')[2]}")
     return found
 

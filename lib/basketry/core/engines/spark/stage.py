@@ -26,6 +26,7 @@ from basketry.core.engines.spark.packing import (
     unpack,
     unpack_keyed,
 )
+from basketry.core.engines.spark.versions import to_arrow
 from basketry.core.model.run import Run
 
 _FETCH_BYTES = 1 << 25
@@ -71,7 +72,7 @@ class Stage:
         """Compute these (RESULT, SPLIT or STOPPED, value) pairs, once. Returns the results, and the tasks split off."""
         cached = Cached(self._keyed(), repeatable=run.deadline is None)
         with action(self.cluster.session, "search"):
-            notes = list(unpack_keyed(cached.frame.where(sf.col("key") != RESULT).toArrow().to_batches()))
+            notes = list(unpack_keyed(to_arrow(cached.frame.where(sf.col("key") != RESULT)).to_batches()))
         for cause in (note for tag, note in notes if tag == STOPPED):
             run.stop(cause)
         results = Stage(self.cluster, cached.frame.where(sf.col("key") == RESULT), unpack, (cached, *self.held))
@@ -79,7 +80,7 @@ class Stage:
 
     def collect(self) -> list[Any]:
         with action(self.cluster.session, "collect"):
-            return list(unpack(self._packed().toArrow().to_batches()))
+            return list(unpack(to_arrow(self._packed()).to_batches()))
 
     def __iter__(self) -> Iterator[Any]:
         kept = self.keep()

@@ -7,10 +7,10 @@ from itertools import takewhile
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sf
-from pyspark.sql.pandas.types import from_arrow_type
 
 from basketry.core.engines.spark.engine import SparkEngine
 from basketry.core.engines.spark.errors import translated
+from basketry.core.engines.spark.versions import spark_type, to_arrow
 from basketry.core.io.columns import Names, settled_type
 from basketry.core.io.filters.where import for_spark
 from basketry.core.io.formats import partitions
@@ -27,7 +27,7 @@ _PLAIN_FOLDER = re.compile(r"[^\W_][\w.-]*=([^%=]|%[0-7][0-9A-Fa-f])+")
 
 def columns(frame: DataFrame) -> pa.Schema:
     with translated():
-        return frame.limit(0).toArrow().schema
+        return to_arrow(frame.limit(0)).schema
 
 
 def batches(scan: Scan, engine: SparkEngine) -> Chunks[pa.RecordBatch]:
@@ -119,7 +119,7 @@ def _cell(alike: Alike, field: pa.Field) -> Column:
 def _type(kind: pa.DataType) -> types.DataType:
     if is_list(kind):
         return types.ArrayType(_type(kind.value_type))
-    return types.DecimalType(20, 0) if kind == pa.uint64() else from_arrow_type(kind, prefer_timestamp_ntz=True)
+    return types.DecimalType(20, 0) if kind == pa.uint64() else spark_type(kind)
 
 
 def _is_null(kind: pa.DataType) -> bool:

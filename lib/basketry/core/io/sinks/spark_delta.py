@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 import pyarrow as pa
 from pyspark.sql import SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from basketry.core.engines.spark.engine import SparkEngine
 from basketry.core.engines.spark.errors import translated
+from basketry.core.engines.spark.versions import spark_schema
 from basketry.core.io import delta
 from basketry.core.io.delta import Commit
 from basketry.core.io.spark_names import column, hadoop_path
@@ -33,7 +33,7 @@ def write_delta(engine: SparkEngine, batches: Chunks[pa.RecordBatch], commit: Co
                 column(field.name)
                 .cast(field.dataType.simpleString())
                 .alias(field.name, metadata=mark if not place else {})
-                for place, field in enumerate(from_arrow_schema(commit.schema))
+                for place, field in enumerate(spark_schema(commit.schema))
             )
         )
         writer = frame.write.format("delta").mode("overwrite").option(delta.NOTE_KEY, commit.note)

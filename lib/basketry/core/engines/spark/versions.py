@@ -1,0 +1,97 @@
+"""All that differs among Spark 3.5, 4.0, 4.1 and 4.2: the Delta jar for each, and the calls that 3.5 lacks.
+
+Loading this file needs only the standard library, since the Airflow DAG reads it where nothing of ours is installed.
+Where 3.5 has no public call, its private one is used: that line of Spark gets only fixes.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from pyspark import StorageLevel
+    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql.types import DataType, StructType
+
+SUPPORTED = "Spark 3.5, 4.0, 4.1 or 4.2"
+_DELTA = {
+    (3, 5, 0): "io.delta:delta-spark_{scala}:3.2.0",
+    (3, 5, 3): "io.delta:delta-spark_{scala}:3.3.3",
+    (4, 0, 0): "io.delta:delta-spark_{scala}:4.0.1",
+    (4, 0, 1): "io.delta:delta-spark_4.0_{scala}:4.4.1",
+    (4, 1, 0): "io.delta:delta-spark_4.1_{scala}:4.4.1",
+    (4, 2, 0): "io.delta:delta-spark_4.2_{scala}:4.4.1",
+}
+"""Each serves from that release of Spark on, within its minor version."""
+
+
+def delta_jar(spark: str, scala: str) -> str | None:
+    """The Maven coordinates of Delta for versions such as "3.5.1" and "2.12", or None for an unknown Spark."""
+    release = _numbers(spark)
+    fitting = [jar for first, jar in _DELTA.items() if first[:2] == release[:2] and first <= release]
+    return fitting[-1].format(scala=scala) if fitting else None
+
+
+def before_4() -> bool:
+    """Of the pyspark in this process."""
+    import pyspark
+
+    return _numbers(pyspark.__version__) < (4,)
+
+
+def spark_type(kind: pa.DataType) -> DataType:
+    """A timestamp without a zone stays without one, which only newer releases do unasked."""
+    from pyspark.sql.pandas.types import from_arrow_type
+
+    return from_arrow_type(kind, prefer_timestamp_ntz=True)
+
+
+def spark_schema(schema: pa.Schema) -> StructType:
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    return from_arrow_schema(schema, prefer_timestamp_ntz=True)
+
+
+def to_arrow(frame: DataFrame) -> pa.Table:
+    """All of the frame's rows, on the driver."""
+    if not before_4():
+        return frame.toArrow()
+    import pyarrow as pa
+    from pyspark.sql.pandas.types import to_arrow_schema
+
+    old: Any = frame
+    schema, batches = to_arrow_schema(frame.schema), old._collect_as_arrow()
+    return pa.Table.from_batches(batches).cast(schema) if batches else schema.empty_table()
+
+
+def from_arrow(session: SparkSession, table: pa.Table) -> DataFrame:
+    """A table on the driver as a DataFrame, in its order, with no Python worker."""
+    schema = spark_schema(table.schema)
+    if not before_4():
+        return session.createDataFrame(table, schema)
+    from pyspark.sql import DataFrame
+    from pyspark.sql.pandas.serializers import ArrowStreamSerializer
+    from pyspark.sql.pandas.types import to_arrow_schema
+
+    if not len(table):
+        return session.createDataFrame(session.sparkContext.emptyRDD(), schema)
+    old: Any = session
+    jvm = old._jvm
+    batches = old._sc._serialize_to_jvm(
+        table.cast(to_arrow_schema(schema)).to_batches(10_000),
+        ArrowStreamSerializer(),
+        jvm.PythonSQLUtils.readArrowStreamFromFile,
+        jvm.ArrowIteratorServer,
+    )
+    return DataFrame(jvm.PythonSQLUtils.toDataFrame(batches, schema.json(), old._jsparkSession), session)
+
+
+def local_checkpoint(frame: DataFrame, level: StorageLevel) -> DataFrame:
+    """Lazy. 3.5 takes no storage level, and keeps it in memory and on disk."""
+    return frame.localCheckpoint(eager=False) if before_4() else frame.localCheckpoint(eager=False, storageLevel=level)
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    """Vendors add to the version, as in 3.5.5-amzn-0."""
+    return tuple(int(part) for part in version.replace("-", ".").split(".")[:3] if part.isdigit())
