@@ -4,9 +4,11 @@ INSTALLED := .venv/installed
 AIRFLOW := .venv-airflow/installed
 SHOP := build/demo/sales.csv
 KERNEL_TESTS := -m "not spark" -k "brute_force or test_vectors or sparse_baskets or dense_baskets or the_definition or each_orbit or equals_filtering or in_any_dialect"
+# A JVM that lives for a minute spends more on optimising its code than that saves.
+SHORT_LIVED := -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=200m
 SUBMIT := PATH="$(CURDIR)/$(BIN):$$PATH" SPARK_LOCAL_IP=127.0.0.1 spark-submit --properties-file conf/spark/local.properties
 
-.PHONY: install demo demo-spark test test-quick test-kernels test-checked test-generic lint bench archive lock clean
+.PHONY: install demo demo-spark test test-quick test-clusters test-kernels test-checked test-generic lint bench archive lock clean
 
 install: $(INSTALLED)
 
@@ -37,6 +39,9 @@ test: $(INSTALLED) $(AIRFLOW)
 
 test-quick: $(INSTALLED)
 	$(BIN)/pytest -m "not spark and not slow" $(ARGS)
+
+test-clusters: $(INSTALLED) $(AIRFLOW)
+	JDK_JAVA_OPTIONS="$(SHORT_LIVED)" $(BIN)/pytest -n 2 --dist loadfile tests/clusters $(ARGS)
 
 test-kernels: test-checked test-generic
 
