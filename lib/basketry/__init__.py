@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from basketry.core.model.errors import BasketryError, InputError, StoppedError
+from basketry.pipeline import run
 from basketry.report import report
 
 _LOADED_ON_USE = {
@@ -32,6 +33,7 @@ __all__ = [
     "gradual",
     "read",
     "report",
+    "run",
 ]
 
 

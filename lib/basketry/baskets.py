@@ -63,9 +63,8 @@ class Baskets:
         """What an answer to the question would be computed from."""
         return Origin(self.source.engine, self.source.listing, self.reading, question)
 
-    @public
-    def ask(self, question: Question, run: Run | None = None) -> Result:
-        """Plan the answer to a question that has been parsed."""
+    def check(self, question: Question) -> None:
+        """Refuse a question that this input cannot answer, as far as that shows without reading it."""
         question.prepare()
         if self.reading.probability and not question.takes_probabilities:
             raise InputError(f"--probability is for itemsets, not {question.name}")
@@ -74,6 +73,11 @@ class Baskets:
             raise InputError(f"the input holds item and pair counts, but {asked} needs baskets")
         if self.reading.by and question.refuses_groups:
             raise InputError(f"{question.refuses_groups} does not go with --by")
+
+    @public
+    def ask(self, question: Question, run: Run | None = None) -> Result:
+        """Plan the answer to a question that has been parsed."""
+        self.check(question)
         run = run or question.start()
         if self.source.load(run).group is None:
             answer = questions.answer(question, self.lake, run)

@@ -20,7 +20,7 @@ from basketry.report.options import Reporting
 from scripts import write_signatures
 
 LIBRARY = Path(basketry.__file__).parents[1]
-FUNCTIONS = [basketry.read, basketry.gradual, basketry.compress_cnf, basketry.report]
+FUNCTIONS = [basketry.read, basketry.gradual, basketry.compress_cnf, basketry.report, basketry.run]
 METHODS = [getattr(basketry.Baskets, name) for name in ("using", *QUESTIONS)]
 
 SCRIPT = """\
@@ -85,10 +85,10 @@ def test_the_report_takes_the_options_of_its_command():
 @pytest.mark.parametrize("documented", [basketry, basketry.Result, *FUNCTIONS, *METHODS], ids=lambda it: it.__name__)
 def test_the_example_in_a_docstring_gives_what_it_shows(documented, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    if documented is basketry.report:
+    if documented in (basketry.report, basketry.run):
         Path("a.dat").write_text("1 2\n")
-        Path("a.toml").write_text('[input]\npath = "a.dat"\n[output]\npath = "gold"\n[pairs]\nmin_count = 1\n')
-        assert cli("run", "a.toml").code == 0
+        Path("shop.toml").write_text('[input]\npath = "a.dat"\n[output]\npath = "gold"\n[pairs]\nmin_count = 1\n')
+        assert cli("run", "shop.toml").code == 0
     example = doctest.DocTestParser().get_doctest(documented.__doc__, {"basketry": basketry}, "example", None, 0)
     failed, attempted = doctest.DocTestRunner(verbose=False).run(example)
     assert attempted and not failed

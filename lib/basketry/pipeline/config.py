@@ -1,12 +1,17 @@
 """A pipeline file: one input, one output folder, and a section for each question."""
 
+from __future__ import annotations
+
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
+
+import msgspec
 
 from basketry.core.io.options import Reading
 from basketry.core.model.errors import InputError, suggestion
@@ -31,6 +36,13 @@ class Pipeline:
     feed: Feed
     setup: Setup
     questions: dict[str, Question]
+    """By the name of the table that each writes."""
+
+    def on(self, day: date) -> Pipeline:
+        """The same pipeline for another date."""
+        return replace(
+            self, run_date=day, reading=msgspec.structs.replace(self.reading, date=self.reading.date and day)
+        )
 
     def within(self, section: str) -> AbstractContextManager[None]:
         """Errors inside name the section and its keys."""
@@ -40,11 +52,21 @@ class Pipeline:
         return f"{self.output.rstrip('/')}/{name}"
 
 
+def question_of(table: str) -> str:
+    """The question that a section's table answers: `itemsets` for `itemsets_core`."""
+    return table.partition("_")[0]
+
+
+def heading(table: str) -> str:
+    """A section as the file writes it: `[itemsets.core]` for `itemsets_core`."""
+    return f"[{table.replace('_', '.', 1)}]"
+
+
 def load(path: str, run_date: date, overrides: Mapping[str, Any]) -> Pipeline:
     """Read and check a pipeline file. `overrides` are engine options, and a seed, from the command line."""
     content = _content(path)
     with _within(path, "input", content):
-        keys = _keys(content, "input")
+        keys = _keys(content.get("input", {}))
         source = _path(keys)
         check_names(keys, Reading, Feed)
         if "date" in keys:
@@ -52,14 +74,15 @@ def load(path: str, run_date: date, overrides: Mapping[str, Any]) -> Pipeline:
         dated = keys.keys() & {"date_column", "window_days"}
         reading, feed = Reading.among(keys | {"date": run_date if dated else None}), Feed.among(keys)
     with _within(path, "output", content):
-        keys = _keys(content, "output")
+        keys = _keys(content.get("output", {}))
         output = _path(keys)
         check_names(keys)
-    questions = {}
-    for name in filter(QUESTIONS.__contains__, content):
+    questions: dict[str, Question] = {}
+    for name, keys in _sections(content):
         with _within(path, name, content):
+            _check_name(name, questions)
             seed = overrides.get("seed", content.get("seed"))
-            questions[name] = _question(name, {"seed": seed} | _keys(content, name), reading)
+            questions[name] = _question(question_of(name), {"seed": seed} | keys, reading)
     if not questions:
         raise InputError(f"{path} asks nothing: add a section such as [pairs] or [itemsets]")
     with as_keys(path, content, names={name: Setup.fields()[name].flag for name in Setup.pick(overrides)}):
@@ -82,13 +105,33 @@ def _content(path: str) -> dict[str, Any]:
 
 
 def _within(path: str, section: str, *given: Any) -> AbstractContextManager[None]:
-    own = QUESTIONS[section].fields() if section in QUESTIONS else {}
+    own = QUESTIONS[question_of(section)].fields() if question_of(section) in QUESTIONS else {}
     elsewhere = {name: f"[input] {name}" for name in Reading.fields() if section != "input" and name not in own}
-    return as_keys(f"{path}, [{section}]", *given, names=elsewhere | {"date": "--date"})
+    return as_keys(f"{path}, {heading(section)}", *given, names=elsewhere | {"date": "--date"})
 
 
-def _keys(content: Mapping[str, Any], section: str) -> dict[str, Any]:
-    return {key.replace("-", "_"): value for key, value in content.get(section, {}).items()}
+def _keys(section: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in section.items()}
+
+
+def _sections(content: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each section's table and keys. TOML shows `[a.b]` as a key of `[a]`, just like an option that holds a table."""
+    for question in filter(QUESTIONS.__contains__, content):
+        fields, section = QUESTIONS[question].fields(), content[question]
+        tables = {name for name, field in fields.items() if field.metavar == "TABLE"}
+        named = {name: keys for name, keys in section.items() if isinstance(keys, dict) and name not in tables}
+        own = {key: value for key, value in section.items() if key not in named}
+        if own or not named:
+            yield question, _keys(own)
+        yield from ((f"{question}_{name}", _keys(keys)) for name, keys in named.items())
+
+
+def _check_name(name: str, earlier: Mapping[str, Question]) -> None:
+    if not re.fullmatch(r"[a-z]+(_[\w-]{1,100})?", name, re.ASCII):
+        raise InputError("the name becomes part of a table's name, so use up to 100 of A-Z, a-z, 0-9, _ and -")
+    for other in earlier:
+        if other.lower() == name.lower():
+            raise InputError(f"a catalog cannot tell this name from {heading(other)}: choose another")
 
 
 def _path(keys: dict[str, Any]) -> str:

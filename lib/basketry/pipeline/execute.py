@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from basketry.baskets import Baskets
 from basketry.core.io import delta
-from basketry.core.model.errors import InputError
+from basketry.core.io.sinks.targets import Target
+from basketry.core.model.errors import TooFewBasketsError
 from basketry.core.model.options import Question
 from basketry.core.model.run import Run
 from basketry.pipeline import resume, runs
@@ -31,20 +32,37 @@ class _Plan:
     seconds: float
 
 
-def execute(pipeline: Pipeline, watch: Watch, report: Callable[[runs.Section], None]) -> list[runs.Section]:
-    """The sections are checked and planned before the first is written, so bad input writes nothing."""
-    started = datetime.now(UTC)
+def check(pipeline: Pipeline) -> None:
+    """Make every test that needs no row of the input, and write nothing."""
+    baskets = _open(pipeline)[0]
+    with pipeline.within("input"):
+        baskets.source.check()
+
+
+def _open(pipeline: Pipeline) -> tuple[Baskets, list[Step], Target, list[str]]:
+    """The unread input, the steps, the place of `runs`, and the sections whose rows there are to be replaced."""
     for name, question in pipeline.questions.items():
         with pipeline.within(name):
             question.prepare()
     with pipeline.within("input"):
         baskets = Baskets(pipeline.input, pipeline.reading, pipeline.setup, pipeline.output)
-    source = baskets.source
-    steps, runs_table = steps_of(pipeline, source.listing)
+    steps, runs_table = steps_of(pipeline, baskets.source.listing, baskets.source.engine)
+    for step in steps:
+        with pipeline.within(step.name):
+            baskets.check(pipeline.questions[step.name])
+            step.target.check_dated(pa.schema([]))
     with pipeline.within("output"):
         runs_table.check_dated(runs.SCHEMA)
-        replaced = runs.replaced_sections(runs_table.location, pipeline)
-    runner = _Runner(pipeline, baskets, watch)
+        return baskets, steps, runs_table, runs.replaced_sections(runs_table.location, pipeline)
+
+
+def execute(
+    pipeline: Pipeline, watch: Watch, report: Callable[[runs.Section], None], force: bool = False
+) -> list[runs.Section]:
+    """The sections are checked and planned before the first is written, so bad input writes nothing."""
+    started = datetime.now(UTC)
+    baskets, steps, runs_table, replaced = _open(pipeline)
+    source, runner = baskets.source, _Runner(pipeline, baskets, watch, force)
     for step in steps:
         runner.resume(step)
     runner.check_baskets(steps)
@@ -71,8 +89,8 @@ def execute(pipeline: Pipeline, watch: Watch, report: Callable[[runs.Section], N
 class _Runner:
     """Takes steps from their keys to their commits. One that reads another's table waits for that commit."""
 
-    def __init__(self, pipeline: Pipeline, baskets: Baskets, watch: Watch) -> None:
-        self._pipeline, self._baskets, self._watch = pipeline, baskets, watch
+    def __init__(self, pipeline: Pipeline, baskets: Baskets, watch: Watch, force: bool) -> None:
+        self._pipeline, self._baskets, self._watch, self._force = pipeline, baskets, watch, force
         self._questions: dict[str, Question] = {}
         self._keys: dict[str, str | None] = {}
         self._plans: dict[str, _Plan] = {}
@@ -84,7 +102,7 @@ class _Runner:
             with pipeline.within(step.name):
                 question = self._questions[step.name] = step.question(pipeline)
                 key = self._keys[step.name] = resume.key_of(question, pipeline.reading, self._baskets.source)
-                step.commit = resume.finished(step.target.location, pipeline.run_date, key)
+                step.commit = resume.finished(step.target.location, pipeline.run_date, None if self._force else key)
 
     def check_baskets(self, steps: list[Step]) -> None:
         """A feed that is late or half loaded must not pass for a day's answer."""
@@ -93,7 +111,7 @@ class _Runner:
             found = (commits[0].note if len(commits) == len(steps) else self._baskets.summary)["baskets"]
             if found < (least := pipeline.feed.min_baskets):
                 where = f"the window that ends on {pipeline.run_date}" if pipeline.reading.date else "the input"
-                raise InputError(
+                raise TooFewBasketsError(
                     f"{where} has {found:,} baskets, and min_baskets is {least:,}: "
                     f"run it again when the data is there, or set min_baskets = {found}"
                 )

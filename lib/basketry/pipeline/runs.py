@@ -95,7 +95,7 @@ def replaced_sections(table: Location, pipeline: Pipeline) -> list[str]:
         name, other = row["section"], row["pipeline"]
         if other and _is_same_file(Path(other), Path(pipeline.file)):
             replaced.add(name)
-        elif other and name in pipeline.questions and not _is_same_question(row, pipeline):
+        elif other and name in pipeline.questions and not is_same_question(row, pipeline):
             raise InputError(
                 f"{pipeline.table_path(name)} holds what {other} found for {pipeline.run_date}, which would be lost: "
                 "give this file a path of its own, or run it under that name"
@@ -103,7 +103,7 @@ def replaced_sections(table: Location, pipeline: Pipeline) -> list[str]:
     return sorted(replaced)
 
 
-def _is_same_question(row: dict[str, Any], pipeline: Pipeline) -> bool:
+def is_same_question(row: dict[str, Any], pipeline: Pipeline) -> bool:
     return bool(row["input"] == pipeline.input and row["parameters"] == _as_text(parameters(pipeline, row["section"])))
 
 

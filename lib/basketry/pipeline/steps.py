@@ -13,9 +13,10 @@ from basketry.core.io.finished import RUNS, Snapshot, at_last_date, recorded_ver
 from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.locations import Location
 from basketry.core.io.sinks.targets import Target
+from basketry.core.model.engine import Engine
 from basketry.core.model.errors import InputError
 from basketry.core.model.options import Question
-from basketry.pipeline.config import Pipeline
+from basketry.pipeline.config import Pipeline, heading
 
 
 @dataclass
@@ -44,26 +45,26 @@ class Step:
         return msgspec.structs.replace(question, **tables)
 
 
-def steps_of(pipeline: Pipeline, source: Listing | None) -> tuple[list[Step], Target]:
+def steps_of(pipeline: Pipeline, source: Listing | None, engine: Engine) -> tuple[list[Step], Target]:
     """The steps, each after those that it reads, and the place of `runs`. None may replace what the run reads."""
     with pipeline.within("output"):
-        writers = {Location.of(pipeline.table_path(name)): name for name in pipeline.questions}
+        writers = {Location.of(pipeline.table_path(name), engine): name for name in pipeline.questions}
     needs: dict[str, dict[str, str]] = {name: {} for name in ("input", *pipeline.questions)}
     reads = [source]
     for name, options in {"input": pipeline.reading, **pipeline.questions}.items():
         with pipeline.within(name):
             for option, path in options.tables().items():
-                if name != "input" and (writer := writers.get(Location.of(path))):
+                if name != "input" and (writer := writers.get(Location.of(path, engine))):
                     needs[name][option] = writer
                 else:
-                    reads.append(list_input(path))
+                    reads.append(list_input(path, None, engine))
     steps: dict[str, Step] = {}
     order = _in_order(pipeline, {name: list(needs[name].values()) for name in pipeline.questions})
     with pipeline.within("output"):
         for name in order:
-            target = Target.of(pipeline.table_path(name), *reads)
+            target = Target.of(pipeline.table_path(name), *reads, engine=engine)
             steps[name] = Step(name, target, {option: steps[writer] for option, writer in needs[name].items()})
-        return list(steps.values()), Target.of(pipeline.table_path(RUNS), *reads)
+        return list(steps.values()), Target.of(pipeline.table_path(RUNS), *reads, engine=engine)
 
 
 def _in_order(pipeline: Pipeline, needs: dict[str, list[str]]) -> list[str]:
@@ -73,5 +74,5 @@ def _in_order(pipeline: Pipeline, needs: dict[str, list[str]]) -> list[str]:
     try:
         return list(sorter.static_order())
     except CycleError as error:
-        circle = " reads ".join(f"[{name}]" for name in reversed(error.args[1]))
+        circle = " reads ".join(map(heading, reversed(error.args[1])))
         raise InputError(f"{pipeline.file}: {circle}, so none can come first: name another table") from None

@@ -16,6 +16,7 @@ from basketry.core.io import delta, finished
 from basketry.core.io.locations import Location
 from basketry.core.model.errors import InputError
 from basketry.pipeline import runs
+from basketry.pipeline.config import question_of
 
 DRAWN = ("pairs", "top", "rules", "itemsets", "profile", "transversals")
 
@@ -27,6 +28,10 @@ class StoredSection:
     location: Location
     day: date
     record: runs.Section
+
+    @property
+    def question(self) -> str:
+        return question_of(self.record.section)
 
     @property
     def reading(self) -> dict[str, Any]:
@@ -80,7 +85,7 @@ def read_run(gold: str, day: date | None) -> StoredRun:
     if not day or not rows:
         known = f": its runs are of {days[0]} to {days[-1]}" if days else ""
         raise InputError(f"{gold} holds no finished run{f' of {day}' if day else ''}{known}")
-    last = max(rows, key=lambda row: (row["section"] in DRAWN, row["started_at"]))
+    last = max(rows, key=lambda row: (question_of(row["section"]) in DRAWN, row["started_at"]))
     records = [_record(runs.Section, row) for row in rows if _read_by(row) == _read_by(last)]
     sections = {record.section: StoredSection(folder / record.section, day, record) for record in records}
     elsewhere = sorted({row["section"] for row in rows} - sections.keys())

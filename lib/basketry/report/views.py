@@ -25,12 +25,12 @@ class Views(NamedTuple):
 
 
 def views_of(run: StoredRun, wanted: Sequence[Any]) -> Views:
-    sections = {name: run.sections[name] for name in DRAWN if name in run.sections}
+    sections = {name: section for kind in DRAWN for name, section in run.sections.items() if section.question == kind}
     sizes = _group_sizes(list(sections.values()))
     groups = _chosen(sizes, wanted)
     shown: dict[Any, dict[str, Digest]] = {group: {} for group in groups}
     for name, section in sections.items():
-        make = _digest_maker(name, section, len(groups))
+        make = _digest_maker(section, len(groups))
         for view, digest in zip(shown.values(), _digest(section, groups, make), strict=True):
             view[name] = digest
     return Views(shown, run.first.reading.get("by") if sizes else None, len(sizes))
@@ -61,7 +61,7 @@ def _chosen(sizes: Counter[Any], wanted: Sequence[Any]) -> list[Any]:
     return [known[name] for name in dict.fromkeys(map(group_name, wanted))]
 
 
-def _digest_maker(name: str, section: StoredSection, groups: int) -> Callable[[], Digest]:
+def _digest_maker(section: StoredSection, groups: int) -> Callable[[], Digest]:
     makers: dict[str, Callable[[], Digest]] = {
         "profile": digests.Profile,
         "pairs": digests.Pairs,
@@ -70,7 +70,7 @@ def _digest_maker(name: str, section: StoredSection, groups: int) -> Callable[[]
         "rules": lambda: digests.Rules(max(_FEWEST_RULES, min(_RULES, _RULES_IN_ALL_GROUPS // groups))),
         "transversals": digests.Transversals,
     }
-    return makers[name]
+    return makers[section.question]
 
 
 def _digest(section: StoredSection, groups: list[Any], make: Callable[[], Digest]) -> list[Digest]:

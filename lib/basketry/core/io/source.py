@@ -60,6 +60,10 @@ class Source:
         self._lake = self._lake or self._load(run.deadline if run else None)
         return self._lake
 
+    def check(self) -> None:
+        """Test the options against the columns of every file, and read no rows."""
+        self._rows()
+
     def summary(self) -> dict[str, int]:
         lake = self.load()
         dropped = {key: 0 if lake.pairs_only else lake.tally[key] for key in ("empty", "repeats", "nulls")}

@@ -28,6 +28,10 @@ class InputError(BasketryError, ValueError):
     exit_code = 2
 
 
+class TooFewBasketsError(InputError):
+    """A pipeline's date has fewer baskets than it asks for."""
+
+
 class StoppedError(BasketryError):
     """A limit ended the run before it had anything to return."""
 

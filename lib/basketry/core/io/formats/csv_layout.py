@@ -50,7 +50,7 @@ def layout_of(file: File, reading: Reading, wanted: Collection[str] = ()) -> Lay
     foreign.refuse_marked(file, sample)
     given = "," if reading.format == "excel" else reading.delimiter
     marks = [unescaped(given)] if given else [mark for mark in ",;\t|" if mark in sample] or [","]
-    if not given and marks == [reading.separator] and reading.separator not in sample.partition("\n")[0]:
+    if not given and marks == [reading.separator] and marks[0] not in sample.partition("\n")[0]:
         marks = [_NO_DELIMITER]
     folded = {name.casefold() for name in wanted}
     _, found = max((_layout(sample, mark, folded) for mark in marks), key=itemgetter(0))
