@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -79,8 +80,8 @@ class _Job:
             rows = answer.rows().each(partial(_with_group, self.schema, self.values.slice(group, 1)))
         except BasketryError as error:
             raise type(error)(f"{column} {value!r}: {error}") from error
-        concat = self.template.engine.concat if rows.on_driver else engine.concat
-        return concat([lambda: rows, lambda: engine.of([outcome()])])
+        joining = self.template.engine if rows.on_driver else engine
+        return joining.in_turn([lambda: rows, lambda: engine.of([outcome()])], run)
 
 
 def answer_by_group(question: Question, lake: Lake, run: Run) -> Answer:
@@ -123,14 +124,19 @@ def _results(job: _Job, lake: Lake, sizes: np.ndarray) -> Chunks[Any]:
     def answer_large(group: int) -> Chunks[Any]:
         return job.answer(group, engine, lake.chunks.each(partial(_only, job.values, group)))
 
-    small = np.where(large, 0, sizes)
-    buckets = cut(small, max(4 * engine.workers, 8 * int(small.sum()) // engine.memory))
-    chunks = lake.chunks.map(partial(_scatter, lake.items.labels, job.values, buckets, large))
-    summary = _Summary(job)
+    def answer_small(groups: range) -> Chunks[Any]:
+        small = np.where(large, 0, sizes)[groups.start : groups.stop]
+        spans = cut(small, max(4 * engine.workers, 8 * int(small.sum()) // engine.memory))
+        buckets = [groups[span.start : span.stop] for span in spans]
+        chunks = lake.chunks.map(partial(_scatter, lake.items.labels, job.values, buckets, large))
+        return chunks.explore(partial(_plan, job, large), len(buckets), run)
+
+    summary, alone = _Summary(job), np.flatnonzero(large).tolist()
     if run.in_order:
-        return chunks.explore(partial(_plan, job, buckets, large, answer_large), run).divert(_Outcome, summary.add)
-    answer_small = partial(chunks.explore, partial(_plan, job, buckets, large, None), run)
-    events = engine.concat([answer_small, *(partial(answer_large, int(g)) for g in np.flatnonzero(large))])
+        spans = starmap(range, pairwise(sorted({0, len(sizes), *alone, *(group + 1 for group in alone)})))
+        sources = [partial(answer_large, own[0]) if large[own[0]] else partial(answer_small, own) for own in spans]
+        return engine.in_turn(sources, run).divert(_Outcome, summary.add)
+    events = engine.concat([partial(answer_small, range(len(sizes))), *(partial(answer_large, g) for g in alone)])
     outcomes, rows = events.set_aside(_Outcome)  # Any group may be refused, and then no row must have gone out.
     for outcome in outcomes:
         summary.add(outcome)
@@ -159,29 +165,19 @@ def _scatter(
         members = Rows.grouping(groups, len(values))
         for key, bucket in enumerate(buckets):
             own = members.items[members.offsets[bucket.start] : members.offsets[bucket.stop]]
-            if len(own):
-                yield key, coded.take(own[~large[groups[own]]])
+            if len(own := own[~large[groups[own]]]):
+                yield key, coded.take(own)
 
 
-def _plan(
-    job: _Job,
-    buckets: list[range],
-    large: np.ndarray,
-    answer_large: Callable[[int], Chunks[Any]] | None,
-    key: int,
-    chunks: Iterator[Encoded],
-) -> Plan:
+def _plan(job: _Job, large: np.ndarray, _key: int, chunks: Iterator[Encoded]) -> Plan:
     bucket, alone = Encoded.concat(list(chunks)), job.template.engine
     members = Rows.grouping(numbers(bucket.groups), len(large))
 
     def work(group: int, _split: Callable[[], bool]) -> Iterator[Any]:
-        if not large[group]:
-            chunk = bucket.take(members.row(group)).relabelled(job.template.items.labels)
-            yield from job.answer(group, alone, alone.of([chunk]))
-        elif answer_large:
-            yield from answer_large(group)
+        chunk = bucket.take(members.row(group)).relabelled(job.template.items.labels)
+        yield from job.answer(group, alone, alone.of([chunk]))
 
-    return work, buckets[key]
+    return work, np.flatnonzero(members.lengths()).tolist()
 
 
 def _with_group(schema: pa.Schema, value: pa.Array, batch: pa.RecordBatch) -> pa.RecordBatch:

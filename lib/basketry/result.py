@@ -103,9 +103,7 @@ class Result:
         """Compute the rows now and store them, so that later calls do not search again."""
         if self._kept is None:
             rows = self._answer.rows()
-            if self._run.limit is not None:
-                rows = self._origin.engine.stream(partial(_limited, rows, self._run), in_order=True)
-            self._kept = rows.keep()
+            self._kept = rows.keep() if self._run.limit is None else self._origin.engine.limited(rows, self._run)
         return self
 
     @public
@@ -227,14 +225,3 @@ class Result:
             count += len(batch)
             yield batch
         self._count = count
-
-
-def _limited(batches: Chunks[pa.RecordBatch], run: Run) -> Iterator[pa.RecordBatch]:
-    """The first rows. A result with exactly as many as the limit is not stopped."""
-    left = run.limit or 0
-    for batch in batches:
-        yield batch.slice(0, min(left, len(batch)))
-        left -= len(batch)
-        if left < 0:
-            run.stop("limit")
-            return

@@ -182,13 +182,18 @@ def test_a_long_basket_has_few_rules_and_too_many_redundant_ones():
         baskets.rules(min_count=1, min_confidence=1, all_rules=True, max_rows=100_000).count()
 
 
-def test_too_many_itemsets_are_refused_with_a_memory_that_would_do(monkeypatch):
-    monkeypatch.setattr(memory, "LEAST_ROOM", 1000)
+def test_an_itemset_whose_subsets_do_not_fit_is_refused_with_a_memory_that_would_do(monkeypatch):
+    monkeypatch.setattr(memory, "LEAST_ROOM", 20_000)
     ask = {"min_count": 1, "min_confidence": 1, "all_rules": True}
-    with pytest.raises(InputError, match="raise the threshold") as refused:
+    with pytest.raises(InputError, match="the subsets of one itemset") as refused:
         basketry.read([list(range(9))], memory="1KB").rules(**ask).count()
     enough = re.search(r"\d+MB", str(refused.value))[0]
     assert basketry.read([list(range(9))], memory=enough).rules(**ask).count() == 3**9 - 2**10 + 1
+
+
+def test_endless_itemsets_are_refused_though_the_rules_have_a_limit():
+    with pytest.raises(InputError, match=r"cut from more than .* itemsets"):
+        basketry.read([list(range(300))]).rules(min_count=1, min_confidence=1, all_rules=True, limit=5).count()
 
 
 def test_the_limit_on_rows_is_exact_and_counts_only_the_rules_that_are_kept():

@@ -29,7 +29,7 @@ def commonest(most: int, lowest: int, ask: Callable[[int], tuple[Request, np.nda
         search = PrefixSearch(request, harvest=partial(_contenders, most, codes))
         found = Rows.concat([])
         with run.unlimited() as whole:
-            for chunk in explore(lake, codes, threshold, search.plan, whole):
+            for chunk in explore(lake, codes, threshold, search.plan, whole, request, counts_earlier=False):
                 found = _best(most, found, chunk)
                 room.require_best(most, found.size, found.nbytes, "--top")
         best = found if found.size >= best.size else best  # A round that was cut short may have fewer.

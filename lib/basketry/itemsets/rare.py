@@ -57,7 +57,7 @@ def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: in
 
     kept = singles.take(np.flatnonzero(_wanted(request, singles)))
     first = partial(lake.engine.of, [kept.size if request.count_only else Found(*kept)])
-    found = lake.engine.concat([first, larger] if request.max_size > 1 else [first])
+    found = lake.engine.in_turn([first, larger] if request.max_size > 1 else [first], run)
     return within(found, "rare", max_rows) if max_rows and len(codes) >= max_rows.bit_length() else found
 
 
@@ -201,8 +201,7 @@ def _complements(sets: Rows, width: int) -> Rows:
 
 
 def _prepended(prefix: tuple[int, ...], sets: Rows) -> Rows:
-    items = np.insert(sets.items, np.repeat(sets.offsets[:-1], len(prefix)), np.tile(prefix, sets.size))
-    return Rows.of(offsets_of(sets.lengths() + len(prefix)), items)
+    return Rows.of(*Found(*sets).after(prefix)[:2])
 
 
 def _rare(request: Request, rare_items: int, recount: Recount, sets: Rows) -> Found | int | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from basketry.core.mining.memory import Room
 from basketry.core.mining.request import Found, Request
-from basketry.core.mining.shards import Lister, Shard, explore, whole_shard
+from basketry.core.mining.shards import Shard, shuffled, whole_shard
 from basketry.core.model.engine import Chunks, Plan, Split
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
@@ -45,9 +45,12 @@ def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: in
 
 
 def prepare(
-    request: Request, lake: Lake, codes: np.ndarray, run: Run
+    request: Request, lake: Lake, codes: np.ndarray, run: Run, proved: bool = True
 ) -> tuple[Estimator, Callable[[int | None], Chunks[Any]]]:
-    """The search's estimator, and what starts it, given a `PrefixSearch.max_rows`. They share the gathered baskets."""
+    """The search's estimator, and what starts it, given a `PrefixSearch.max_rows`. They share the gathered baskets.
+
+    Unless they must be `proved`, generators of a lake that does not fit come among other sets, with true counts.
+    """
     search = partial(PrefixSearch, request, run.in_order, room=Room.of_task(lake.engine))
     if len(codes) and lake.fits(codes):
         shard = whole_shard(lake, codes, run)
@@ -55,18 +58,19 @@ def prepare(
         estimator = partial(estimate.of_root, root, request, request.prefixes(shard.prefixes))
         return estimator, lambda max_rows: lake.engine.search(*search(max_rows).plan(shard, root), run)
     sampled = cache(partial(estimate.of_lake, request, lake, codes))
-    return lambda effort: sampled()(effort), lambda max_rows: _shuffled(search(max_rows), lake, codes, run)
+    return lambda effort: sampled()(effort), lambda max_rows: _shuffled(search(max_rows), lake, codes, run, proved)
 
 
-def _shuffled(search: "PrefixSearch", lake: Lake, codes: np.ndarray, run: Run) -> Chunks[Any]:
-    request = search.request
-    if request.kind != "generators":
-        lister = Lister.of(request, lambda listing: replace(search, request=listing).plan)
-        return explore(lake, codes, request.min_count, search.plan, run, lister, request.kind == "maximal")
+def _shuffled(search: "PrefixSearch", lake: Lake, codes: np.ndarray, run: Run, proved: bool) -> Chunks[Any]:
+    request, proves = search.request, proved and search.request.kind == "generators"
+    listing = replace(search, request=replace(request, count_only=False)) if proves else search
+    counts_earlier = request.kind == "maximal"
+    found, longest_stem = shuffled(lake, codes, request.min_count, listing.plan, run, request, counts_earlier)
+    if not proves:
+        return found
     from basketry.itemsets.generators import proved_in_lake
 
-    listing = replace(search, request=replace(request, count_only=False))
-    return proved_in_lake(explore(lake, codes, request.min_count, listing.plan, run), request, lake, codes)
+    return proved_in_lake(found, longest_stem + 1, request, lake, codes)
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,8 @@ class PrefixSearch:
 
     def plan(self, shard: Shard, root: Root | None = None) -> Plan:
         """A task for each worker, of every so-manyth prefix, since neighbours cost about the same."""
+        if shard.stem:
+            self = replace(self, request=self.request.below(shard.stem))
         root, prefixes = root or Root.of(shard), self.request.prefixes(shard.prefixes)
         if self.request.kind == "generators" and shard.whole and root.longest >= twins.LONG_BASKET:
             among_classes = twins.plan_generators(

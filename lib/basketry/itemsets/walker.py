@@ -58,6 +58,7 @@ class Root(NamedTuple):
     longest: int
     whole: bool
     dense: bool
+    stem: tuple[int, ...]
 
     @property
     def proves_generators(self) -> bool:
@@ -70,7 +71,7 @@ class Root(NamedTuple):
         digits, longest = int(rows.weights.max(initial=1)).bit_length(), int(rows.lengths().max(initial=0))
         dense = columns.suits(rows.size, shard.width, len(rows.items), digits)
         counts = rows.item_counts(shard.width) if shard.counts is None else shard.counts
-        return Root(rows, counts, digits > 1, longest, shard.whole, dense)
+        return Root(rows, counts, digits > 1, longest, shard.whole, dense, shard.stem)
 
 
 class Walker:
@@ -135,6 +136,9 @@ class Walker:
 
     def take_rows(self) -> Found:
         """The sets that were found since the last call."""
+        return self._take_output().after(self._root.stem)
+
+    def _take_output(self) -> Found:
         rows, self._walk["emitted"] = int(self._walk["emitted"]), 0
         self.listed += rows
         offsets = self._held["out_offsets"][: rows + 1].copy()
@@ -145,7 +149,7 @@ class Walker:
         count, self._walk["counted"] = int(self._walk["counted"]), 0
         if not self._walk["emitted"]:
             return count
-        offsets, groups, perfect = (column.tolist() for column in self.take_rows())
+        offsets, groups, perfect = (column.tolist() for column in self._take_output())
         paths = (tuple(sorted(groups[start:stop])) for start, stop in pairwise(offsets))
         sizes = self._request.min_size, self._request.max_size
         return count + sum(

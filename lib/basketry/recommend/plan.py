@@ -85,7 +85,7 @@ def _join(job: _Job, lake: Lake, items: Dictionary, rules: Chunks[pa.RecordBatch
     buckets = 1 + min(max(engine.workers - 1, needed), rows // _BUCKET_ROWS)
     copies: Chunks[Any] = rules.map(lambda batches: ((key, batch) for batch in batches for key in range(buckets)))
     dealt: Chunks[Any] = lake.chunks.map(partial(_deal, items, buckets))
-    return engine.concat([lambda: copies, lambda: dealt]).explore(partial(_plan, job), run)
+    return engine.concat([lambda: copies, lambda: dealt]).explore(partial(_plan, job), buckets, run, even=True)
 
 
 def _deal(items: Dictionary, buckets: int, chunks: Iterator[Encoded]) -> Iterator[tuple[int, _Baskets]]:

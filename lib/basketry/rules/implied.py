@@ -4,7 +4,7 @@ With the same count and confidence, a rule implies another if it asks for no mor
 compared with those that are one item away.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -22,10 +22,10 @@ class Marks(NamedTuple):
     extendable: np.ndarray
 
     @staticmethod
-    def of(index: Index, allowed: Rows) -> "Marks":
-        """The index must hold the allowed sets."""
+    def of(index: Index, allowed: Iterable[Rows]) -> "Marks":
         marks = Marks(*np.zeros((2, index.sets.size), np.bool_))
-        _mark(index, allowed, marks, np.empty(allowed.lengths().max(initial=0), np.int32))
+        for sets in allowed:
+            _mark(index, sets, marks, np.empty(sets.lengths().max(initial=0), np.int32))
         return marks
 
 
@@ -40,7 +40,8 @@ def unimplied(problem: Problem, marks: Marks, rules: Found) -> Iterator[Found]:
 def _mark(index: Index, sets: Rows, marks: Marks, subset: np.ndarray) -> None:
     for number in range(len(sets.weights)):
         items = sets.items[sets.offsets[number] : sets.offsets[number + 1]]
-        marks.allowed[number_by_hash(index, hash_of(index, items, 0, len(items)))] = True
+        if find(index, items, 0, len(items)):
+            marks.allowed[number_by_hash(index, hash_of(index, items, 0, len(items)))] = True
         for item in items:
             size = without(items, len(items), item, subset)
             if find(index, subset, 0, size) == sets.weights[number]:

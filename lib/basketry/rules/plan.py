@@ -1,55 +1,36 @@
 """The `rules` question.
 
-The itemset miner supplies the sets that rules are cut from, and the counts of their subsets. Those are shared with
-every task, and the rules, of which there are many more, stay in the workers.
+The itemset miner supplies the sets that rules are cut from, and the counts of their subsets. The sets are dealt into
+buckets, and a shuffle brings a copy of the subsets to each. Neither they nor the rules pass through the driver.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
 
 from basketry.core.mining.listing import FEW_ROWS, held_back
 from basketry.core.mining.memory import Room
-from basketry.core.model import schemas
 from basketry.core.model.answer import Answer
 from basketry.core.model.balance import cut
-from basketry.core.model.engine import Chunks, never
+from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
 from basketry.core.model.lake import Lake
-from basketry.core.model.options import Share
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
-from basketry.core.model.thresholds import least_ratio
 from basketry.itemsets.direct import Asked
 from basketry.rules.best import best_rows
-from basketry.rules.implied import Marks, unimplied
-from basketry.rules.index import Index
-from basketry.rules.itemsets import Collector
-from basketry.rules.kernel import GROWING, OTHER, Found, Problem, rules_of
-from basketry.rules.measures import SCHEMA, measured, ranking, with_lift
+from basketry.rules.bucket import Planner
+from basketry.rules.cutter import TASK_COST, Cutter, Job, costs_of
+from basketry.rules.itemsets import Census, Collector, Sets
+from basketry.rules.measures import SCHEMA, measured, ranking
 from basketry.rules.options import Mining, Rules
-from basketry.rules.shorter import shortened
 
-_TASK_COST = 200_000
-_SAMPLED_SETS = 200
 _MARGIN = 1.5
-
-
-class _Job(NamedTuple):
-    problem: Problem
-    refine: Callable[[Found], Iterator[Found]] | None
-    """Makes the wanted rules of the problem's own."""
-    total: int
-    min_lift: Share | None
-
-    def work(self, task: range, _should_split: Callable[[], bool]) -> Iterator[Found | None]:
-        for found in rules_of(self.problem, task):
-            for rules in self.refine(found) if self.refine and len(found.both) else [found]:
-                kept = with_lift(self.total, self.min_lift, rules)
-                yield kept if len(kept.both) else None
+_COPY_COST = 1 / 16
+"""Of bringing one subset to a bucket, as a share of a rule's."""
 
 
 def answer(options: Rules, lake: Lake, run: Run) -> Answer:
@@ -80,91 +61,64 @@ def checked(options: Mining, lake: Lake) -> Asked:
 def mine(options: Mining, asked: Asked, lake: Lake, run: Run, guarded: bool = True) -> Chunks[pa.RecordBatch]:
     """The rules, with their measures. If `guarded`, too many of them are refused before any is listed."""
     run.details["min_count"] = min_count = options.threshold(lake.total)
-    job = _job(options, Collector(asked, min_count, lake, run), lake, run)
-    if job is None:
-        return lake.engine.of([])
-    lengths = np.minimum(job.problem.sets.lengths(), 62)
-    costs = np.exp2(lengths)
-    tasks = cut(np.minimum(costs, 4096), min(8 * lake.engine.workers, int(costs.sum() // _TASK_COST) + 1))
-    at_most = (3.0**lengths if job.refine and not job.problem.grows_consequent else costs).sum()
-    if guarded and run.deadline is None and at_most > options.max_rows:
-        refusal = InputError(
-            f"this would list more than {options.max_rows:,} rules: raise a threshold, give --max-size or "
-            "--max-consequent, or allow them with --max-rows"
-        )
-        if _seems_over(job, _MARGIN * options.max_rows + FEW_ROWS):
-            raise refusal
-        found = held_back(
-            lake.engine.search(job.work, tasks, run), lambda rules: len(rules.both), options.max_rows, refusal
-        )
+    engine, whole, cutter = lake.engine, options.itemsets(), Cutter.of(options, lake)
+    collector = Collector(asked, min_count, options.max_rows, lake, run)
+    parts, saturates = ([collector.allowed()], False) if cutter.from_all else collector.saturated()
+    census = Census.of(_joined(engine, parts), cutter.width)
+    if not census.lengths or run.stopped_by:
+        return engine.of([])
+    indexed_from = None
+    if cutter.from_all and not (whole.require or whole.constraint):
+        singles = Rows.of(np.arange(len(census.items) + 1), census.items, lake.items.counts[census.items])
+        subsets, indexed_from = engine.of([Sets("subsets", singles)]), 2
+    elif cutter.from_all:
+        subsets, indexed_from = collector.subsets(census, "all"), max(census.lengths)
     else:
-        found = lake.engine.search(job.work, tasks, run)
+        subsets = collector.subsets(census, "generators")
+    if run.stopped_by:
+        return engine.of([])
+    at_most = sum(number * (3 if cutter.shortened_to else 2) ** min(k, 62) for k, number in census.lengths.items())
+    doubtful = guarded and run.deadline is None and at_most > options.max_rows
+    check = partial(_check, options.max_rows) if doubtful else None
+    rooms, buckets = (Room.of(engine), Room.of_task(engine)), _buckets(census, engine, run)
+    planner = Planner(cutter, saturates, indexed_from, run.in_order, engine.workers // engine.processes, *rooms, check)
+    dealt = _joined(engine, [*parts, subsets]).map(partial(_deal, buckets, saturates or cutter.from_all))
+    found = dealt.explore(planner.plan, buckets, run, even=True)
+    if doubtful:
+        found = held_back(found, lambda rules: len(rules.both), options.max_rows, _refusal(options.max_rows))
     return found.each(partial(measured, lake.total))
 
 
-def _job(options: Mining, collector: Collector, lake: Lake, run: Run) -> _Job | None:
-    """None if there are no itemsets, or no time was left to find them all."""
-    whole, most_right = options.itemsets(), options.max_consequent
-    if most_right and whole.max_size and most_right >= whole.max_size - 1:
-        most_right = None
-    # With a limit on the whole as well as on the consequent, any allowed set may have a rule that no other implies.
-    from_all = options.all_rules or bool(most_right and (whole.max_size or whole.constraint))
-    sets = collector.allowed() if from_all else collector.saturated()
-    if not sets.size or run.stopped_by:
-        return None
-    if from_all and not (whole.require or whole.constraint):
-        items = np.flatnonzero(lake.items.counts)
-        subsets = Rows.concat([Rows.of(np.arange(len(items) + 1), items, lake.items.counts[items]), sets])
-    elif from_all:
-        longest = sets.take(np.flatnonzero(sets.lengths() == sets.lengths().max()))
-        subsets = Rows.concat([collector.subsets(sets, "all"), longest])
-    else:
-        subsets = collector.subsets(sets, "generators")
-    if run.stopped_by:
-        return None
-    if run.limit is not None:
-        sets = sets.sorted()
-        sets = sets.take(np.argsort(-sets.weights, kind="stable"))
-    problem, refine = _problem(options, lake, sets, subsets, from_all), None
-    if from_all and not options.all_rules:
-        refine = partial(unimplied, problem, Marks.of(problem.subsets, sets))
-    elif most_right and not from_all:
-        refine = partial(shortened, problem, most_right)
-    return _Job(problem, refine, lake.total, options.min_lift)
+def _joined(engine: Engine, parts: list[Chunks[Sets]]) -> Chunks[Sets]:
+    return parts[0] if len(parts) == 1 else engine.concat([partial(parts.__getitem__, k) for k in range(len(parts))])
 
 
-def _problem(options: Mining, lake: Lake, sets: Rows, subsets: Rows, grows_consequent: bool) -> Problem:
-    left = lake.items.codes(options.antecedent, "--antecedent"), options.max_antecedent
-    right = lake.items.codes(options.consequent, "--consequent"), options.max_consequent if grows_consequent else None
-    (growing, most_growing), (other, most_other) = (right, left) if grows_consequent else (left, right)
-    sides = np.zeros(len(lake.items), np.int8)
-    sides[growing], sides[other] = GROWING, OTHER
-    ceilings = _ceilings(sets.weights, options.min_confidence or 0.0, lake.total)
-    limits = most_growing or len(sides), most_other or len(sides)
-    return Problem(sets, ceilings, Index.of(subsets, len(sides)), sides, len(growing) > 0, grows_consequent, *limits)
+def _buckets(census: Census, engine: Engine, run: Run) -> int:
+    """One for each process, if its rules are worth a copy of the subsets, which are about as many as the sets."""
+    lengths, numbers = np.array(list(census.lengths.items())).T
+    worthwhile = int(costs_of(lengths) @ numbers // (TASK_COST + _COPY_COST * numbers.sum())) + 1
+    return 1 if run.in_order else min(engine.processes, worthwhile)
 
 
-def _ceilings(counts: np.ndarray, min_confidence: Share, total: int) -> np.ndarray:
-    """For each count, the highest count of an antecedent that leaves the rule its confidence."""
-    if not min_confidence:
-        return np.full(len(counts), total)
-    above, below = least_ratio(min_confidence).as_integer_ratio()
-    distinct = schemas.array(counts).dictionary_encode()
-    ceilings = [min(count * below // above, total) for count in distinct.dictionary.to_pylist()]
-    return np.array(ceilings, np.int64)[schemas.numbers(distinct.indices)]
+def _deal(buckets: int, copied: bool, chunks: Iterator[Sets]) -> Iterator[tuple[int, Sets]]:
+    """A bucket's sets are runs of those that were found together, since they share most of their subsets."""
+    for role, rows in chunks:
+        if role != "own" or copied:
+            yield from ((key, Sets("allowed" if role == "own" else role, rows)) for key in range(buckets))
+        if role == "own" and buckets == 1:
+            yield 0, Sets(role, rows)
+        elif role == "own":
+            for key, span in enumerate(cut(costs_of(rows.lengths()), buckets), crc32(rows.items.data)):
+                yield key % buckets, Sets(role, rows.slice(span.start, span.stop))
 
 
-def _seems_over(job: _Job, most: float) -> bool:
-    """Estimate the rules from evenly spaced sets of each size. It stops counting once they are too many."""
-    problem, number = job.problem, 0.0
-    lengths = problem.sets.lengths()
-    for length in np.flatnonzero(np.bincount(lengths))[::-1]:
-        alike = np.flatnonzero(lengths == length)
-        alike, stride = alike[np.argsort(problem.sets.weights[alike], kind="stable")], len(alike) // _SAMPLED_SETS + 1
-        picked = alike[stride // 2 :: stride]
-        sample = problem._replace(sets=problem.sets.take(picked), ceilings=problem.ceilings[picked])
-        for found in filter(None, job._replace(problem=sample).work(range(len(picked)), never)):
-            number += len(found.both) * len(alike) / len(picked)
-            if number > most:
-                return True
-    return False
+def _check(max_rows: int, job: Job) -> None:
+    if job.seems_over(_MARGIN * max_rows + FEW_ROWS):
+        raise _refusal(max_rows)
+
+
+def _refusal(max_rows: int) -> InputError:
+    return InputError(
+        f"this would list more than {max_rows:,} rules: raise a threshold, give --max-size or --max-consequent, "
+        "or allow them with --max-rows"
+    )

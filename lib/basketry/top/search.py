@@ -14,6 +14,7 @@ import numpy as np
 from basketry.core.mining.constraints.kernel import Constraints
 from basketry.core.mining.memory import Room
 from basketry.core.mining.pair_matrix.sieve import table_of
+from basketry.core.mining.request import Request
 from basketry.core.mining.shards import Shard, explore
 from basketry.core.model.engine import Plan, Split, never
 from basketry.core.model.lake import Lake
@@ -62,7 +63,8 @@ def best_sets(lake: Lake, goal: Goal, known: Sets, run: Run) -> Sets:
         if len(codes) >= goal.free:
             room, held = Room.of(lake.engine), 0
             miner = partial(_plan, goal, codes, Ranking(goal.k, ranking.best(), floor))
-            for sets in explore(lake, codes, floor, miner, run, counts_earlier=False):
+            request = Request("all", floor, goal.free, goal.free)
+            for sets in explore(lake, codes, floor, miner, run, request, counts_earlier=False):
                 ranking.add(sets)
                 held += len(sets.counts)
                 room.require_best(goal.k, held, held * (4 * goal.size + 8), "-k")
@@ -110,9 +112,10 @@ def _problem(goal: Goal, codes: np.ndarray, rows: Rows, whole: bool) -> Problem:
 
 
 def _plan(goal: Goal, codes: np.ndarray, ranking: Ranking, shard: Shard) -> Plan:
+    goal = replace(goal, fixed=np.append(goal.fixed, codes[list(shard.stem)]))
     problem = _problem(goal, codes, shard.rows, shard.whole)
     prefixes = np.arange(shard.prefixes.start, shard.prefixes.stop)[::-1]
-    count = shard.workers if len(problem.rows.items) >= _SHARED_FROM else 1
+    count = min(shard.workers, len(prefixes)) if len(problem.rows.items) >= _SHARED_FROM else 1
     return partial(_work, goal, problem, ranking), [prefixes[k::count] for k in range(count)]
 
 

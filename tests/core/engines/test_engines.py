@@ -57,7 +57,7 @@ def test_a_deadline_keeps_what_was_found(workers):
 
 def test_chunks_meet_by_key(workers):
     pairs = workers.spread([(n % 3, n) for n in range(12)])
-    assert sorted(pairs.group(lambda key, chunks: [(key, sum(chunks))])) == [(0, 18), (1, 22), (2, 26)]
+    assert sorted(pairs.group(lambda key, chunks: [(key, sum(chunks))], 3)) == [(0, 18), (1, 22), (2, 26)]
 
 
 def test_a_failing_task_ends_the_run(workers):

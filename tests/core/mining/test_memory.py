@@ -31,7 +31,7 @@ print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) >> 10)
     [
         (LONG, "pairs(min_count=1, top_per_item=2)"),
         (RANDOM, "itemsets(kind='rare', min_count=5, count=True, timeout=3)"),
-        (RANDOM, "rules(min_count=30, min_confidence=0.9)"),
+        (RANDOM, "rules(min_count=50, min_confidence=0.9)"),
         (LONG, "top(size=100, k=5_000_000)"),
         (LONG, "itemsets(kind='all', min_count=1, limit=7000)"),
     ],

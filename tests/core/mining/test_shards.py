@@ -1,12 +1,10 @@
 import random
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 import basketry
-from basketry.core.mining.request import Found, Request
-from basketry.core.mining.shards import Lister, explore
+from basketry.core.mining.shards import explore
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 from tests.oracles.itemsets import itemsets, supports
@@ -59,35 +57,3 @@ def test_rows_of_every_length_are_recoded_in_order():
         baskets = [rng.choice(width, length % 120, replace=False) for length in range(360)]
         rows = Rows.of(np.cumsum([0, *map(len, baskets)]), np.concatenate(baskets)).recode(mapping)
         assert [rows.row(r).tolist() for r in range(rows.size)] == [sorted({*mapping[b]} - {-1}) for b in baskets]
-
-
-def test_a_large_prefix_is_split_by_its_second_item():
-    def miner_for(request):
-        def miner(shard):
-            sizes.append(int(shard.rows.weights.sum()))
-            rows = [shard.rows.row(r).tolist() for r in range(shard.rows.size)]
-            sets = itemsets(rows, request.min_count, request.kind, shard.rows.weights.tolist())
-            own = {ranks: count for ranks, count in sets.items() if ranks[0] in shard.prefixes}
-            flat = np.array([rank for ranks in own for rank in ranks[::-1]])
-            found = Found(*Rows.of(np.cumsum([0, *map(len, own)]), flat, np.array(list(own.values()))))
-            return lambda _task, _split: iter([len(own) if request.count_only else found]), [0]
-
-        return miner
-
-    split = 0
-    for seed in range(45):
-        rng = random.Random(seed)
-        baskets = [rng.sample(range(7), rng.randint(1, 4)) for _ in range(rng.randint(5, 40))]
-        request = Request(["closed", "maximal", "all"][seed % 3], rng.randint(1, 4), 1, 7)
-        lake, sizes = basketry.read(baskets, memory="0.01KB").lake, []
-        codes = lake.items.frequent(request.min_count)
-        listed, counted = (
-            explore(lake, codes, request.min_count, miner_for(asked), Run(), Lister.of(asked, miner_for)).collect()
-            for asked in (request, replace(request, count_only=True))
-        )
-        labels, rows = np.array(lake.items.labels.to_pylist())[codes], Rows.concat([Rows(*found) for found in listed])
-        found = sorted((tuple(sorted(labels[rows.row(r)])), rows.weights[r]) for r in range(rows.size))
-        assert found == sorted(itemsets(baskets, request.min_count, request.kind).items())
-        assert sum(counted) == len(found)
-        split += len(sizes) > 2 * len(codes)
-    assert split > 20

@@ -14,6 +14,14 @@ FEW_ROWS = 1 << 20
 
 def held_back(chunks: Chunks[T], size_of: Callable[[T], int], max_rows: int, refusal: InputError) -> Chunks[T]:
     """The chunks of a listing whose length is in doubt. They are computed and stored now, and refused if too long."""
+    kept = capped(chunks, size_of, max_rows, refusal).keep()
+    if sum(kept.map(lambda own: [sum(map(size_of, own))]).collect()) > max_rows:
+        raise refusal
+    return kept
+
+
+def capped(chunks: Chunks[T], size_of: Callable[[T], int], max_rows: int, refusal: InputError) -> Chunks[T]:
+    """The chunks, to be read once. They are refused as soon as one process has seen too many rows."""
     seen = [0]  # Threads share it, and other processes count for themselves. So it is never too high.
 
     def counted(own: Iterator[T]) -> Iterator[T]:
@@ -23,7 +31,4 @@ def held_back(chunks: Chunks[T], size_of: Callable[[T], int], max_rows: int, ref
                 raise refusal
             yield chunk
 
-    kept = chunks.map(counted).keep()
-    if sum(kept.map(lambda own: [sum(map(size_of, own))]).collect()) > max_rows:
-        raise refusal
-    return kept
+    return chunks.map(counted)

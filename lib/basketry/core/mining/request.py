@@ -28,6 +28,23 @@ class Request:
         """Those that can own an answer: none comes after a required item."""
         return range(offered.start, min([offered.stop, *(rank + 1 for rank in self.required)]))
 
+    def below(self, stem: tuple[int, ...]) -> "Request":
+        """The request for what an answer that begins with the stem holds besides, among the baskets with the stem."""
+        if not stem:
+            return self
+        constraints, required = self.constraints, tuple(rank for rank in self.required if rank not in stem)
+        if constraints is not None:
+            spent = constraints.coefficients[:, constraints.profiles[list(stem)]].sum(axis=1)
+            constraints = constraints._replace(bounds=constraints.bounds - spent)
+        sizes = max(self.min_size - len(stem), 1), self.max_size - len(stem)
+        return Request(self.kind, self.min_count, *sizes, required, constraints, self.count_only)
+
+    def may_follow(self, stem: tuple[int, ...], ranks: np.ndarray) -> np.ndarray:
+        """False for those of some later ranks with which no answer that begins with the stem goes on."""
+        owners = self.below(stem).prefixes(range(ranks.max(initial=0) + 1))
+        allowed = (ranks < owners.stop) & (len(stem) < self.max_size)
+        return allowed if self.constraints is None else allowed & ~self.constraints.banned[ranks]
+
 
 class Found(NamedTuple):
     """Itemset `i` is the ranks `items[offsets[i]:offsets[i + 1]]`, in any order, and has `counts[i]`."""
@@ -35,6 +52,13 @@ class Found(NamedTuple):
     offsets: np.ndarray  # int64, from 0
     items: np.ndarray  # int32
     counts: np.ndarray  # int64
+
+    def after(self, stem: tuple[int, ...]) -> "Found":
+        """Each itemset with the ranks of the stem in front."""
+        if not stem:
+            return self
+        items = np.insert(self.items, np.repeat(self.offsets[:-1], len(stem)), np.tile(stem, len(self.counts)))
+        return Found(self.offsets + len(stem) * np.arange(len(self.offsets)), items, self.counts)
 
 
 def summed(numbers: Chunks[int]) -> int:

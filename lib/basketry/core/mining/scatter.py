@@ -7,20 +7,21 @@ items need not even be read.
 """
 
 from collections.abc import Iterator
+from functools import cache, partial, reduce
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from basketry.core.mining.pair_matrix.kernel import Holders, last_item
-from basketry.core.mining.prefixes import Layout, Units
-from basketry.core.model.rows import Rows, offsets_of, rechunk
+from basketry.core.mining.prefixes import Layout, Piece
+from basketry.core.model.rows import Rows, offsets_of, rechunk, writable
 from basketry.core.native.jit import bare, mix, step, u
 
-_CHUNK_BYTES = 1 << 24
 _MOST_ROWS = 1 << 16
 _ITEMS_PER_ROW = 8
-_KEPT, _NEEDED = 1, 2
-"""The low bits of an item's mark. The others are its share of a row's hash."""
+_KEPT = 1
+"""The low bit of an item's mark. The others are its share of a row's hash."""
 
 
 class _Source(NamedTuple):
@@ -29,7 +30,6 @@ class _Source(NamedTuple):
     longest: int
     holders: Holders
     partners: Rows
-    units: Units
     counts_earlier: bool
 
 
@@ -51,57 +51,73 @@ def projected(counts_earlier: bool, nbytes: int, layout: Layout, chunks: Iterato
 
     With `counts_earlier`, only rows that are equal in their earlier items too become one.
     """
-    for rows in rechunk(chunks, min(nbytes, _CHUNK_BYTES)):
+    for rows in rechunk(chunks, nbytes):
         yield from _projected(rows, layout, counts_earlier)
 
 
 def _projected(rows: Rows, layout: Layout, counts_earlier: bool) -> Iterator[tuple[int, Rows]]:
-    partners, _, units, buckets = layout
-    width, longest = partners.size, int(rows.lengths().max(initial=0))
-    rows = Rows(rows.offsets + np.arange(rows.size + 1), np.insert(rows.items, rows.offsets[:-1], -1), rows.weights)
-    source = _Source(rows.items, longest, Holders.of(rows, range(width)), partners, units, counts_earlier)
-    height = min(_MOST_ROWS, 1 << len(rows.items).bit_length())
+    partners, longest = layout.partners, int(rows.lengths().max(initial=0))
+    height = min(_MOST_ROWS, 1 << (len(rows.items) + rows.size).bit_length())
     items, table = np.empty(_ITEMS_PER_ROW * height + longest, np.int32), np.empty(2 * height, np.int32)
     starts, keys, ends = np.empty((3, height), np.int32)
-    out = _Buffer(items, starts, keys, ends, np.empty(height, np.int64), table, np.zeros(width, np.uint32))
-    for key, bucket in enumerate(buckets):
-        unit, done = bucket.start, 0
-        while unit < bucket.stop:
-            table[:] = 0
-            unit, done, size = _project(source, unit, bucket.stop, done, out)
-            chunk = Rows.sized(ends[:size] - starts[:size], out.weights[:size].copy())
-            _reverse(out, chunk)
-            yield key, chunk
+    out = _Buffer(items, starts, keys, ends, np.empty(height, np.int64), table, np.zeros(partners.size, np.uint32))
+    holders = cache(partial(rows.transpose, partners.size))
+    yield from ((piece.key, Rows.concat([])) for piece in layout.pieces if piece.family.counts is not None)
+    needy = (piece for piece in layout.pieces if piece.family.counts is None)
+    for stem, pieces in groupby(needy, lambda piece: piece.family.stem):
+        own = _holding(stem, rows.take(holders().row(stem[0])), partners) if stem else rows
+        own = Rows(own.offsets + np.arange(own.size + 1), np.insert(own.items, own.offsets[:-1], -1), own.weights)
+        source = _Source(own.items, longest, Holders.of(own, range(partners.size)), partners, counts_earlier)
+        for piece in pieces:
+            yield from ((piece.key, chunk) for chunk in _chunks(source, piece, out))
+
+
+def _holding(stem: tuple[int, ...], rows: Rows, partners: Rows) -> Rows:
+    """The rows that hold a stem, with only the other items that are partners of all of it."""
+    places = np.full(partners.size, -1, np.int32)
+    shared = reduce(np.intersect1d, map(partners.row, stem))
+    places[shared] = shared
+    places[list(stem)] = -1
+    if len(stem) > 1:
+        rows = rows.take(np.flatnonzero(rows.sums(np.isin(np.arange(partners.size), stem)) == len(stem)))
+    return rows.recode(places, 1)
+
+
+def _chunks(source: _Source, piece: Piece, out: _Buffer) -> Iterator[Rows]:
+    units, unit, done = writable(piece.family.items, np.int64), 0, 0
+    while unit < len(units):
+        out.table[:] = 0
+        unit, done, size = _project(source, units, len(out.marks) + piece.first, unit, done, out)
+        chunk = Rows.sized(out.ends[:size] - out.starts[:size], out.weights[:size].copy())
+        _reverse(out, chunk)
+        yield chunk
 
 
 @bare
-def _project(source: _Source, unit: int, stop: int, done: int, out: _Buffer) -> tuple[int, int, int]:
+def _project(source: _Source, units: np.ndarray, tag: int, unit: int, done: int, out: _Buffer) -> tuple[int, int, int]:
     """Write the rows of units, after the first `done` holders of the first. Returns where to go on, and how many."""
-    holders, units, size, start = source.holders, source.units, 0, 0
-    while unit < stop:
-        item, first = units.items[unit], size
+    holders, size, start = source.holders, 0, 0
+    while unit < len(units):
+        item, first = units[unit], size
         pivot = 0 if source.counts_earlier else item
         at, last = holders.offsets[item] + done, holders.offsets[item + 1]
-        if units.starts[unit] == units.stops[unit]:
-            at = last
         slots = 2
         while slots < min(4 * (last - at), len(out.table)):
             slots *= 2
-        _mark(source, unit, out.marks, 1)
+        _mark(source.partners, item, out.marks, 1)
         while at < last and size < len(out.weights) and start + source.longest + 2 <= len(out.items):
-            out.items[u(start)] = len(out.marks) + unit
-            p, end, code, seen = _copy(source.items, last_item(source.items, holders, at), pivot, out, start + 1)
-            if seen & _NEEDED:
-                k = _row_of(out, start, end, code, first, size, slots)
-                if k == size:
-                    out.starts[u(k)], out.keys[u(k)], out.weights[u(k)] = start, end, 0
-                    out.ends[u(k)] = start = _copy(source.items, p, 0, out, end)[1]
-                    size += 1
-                else:
-                    _intersect(out, k, source.items, p)
-                out.weights[u(k)] += holders.weights[u(at)] if len(holders.weights) else 1
+            out.items[u(start)] = tag + unit
+            p, end, code = _copy(source.items, last_item(source.items, holders, at), pivot, out, start + 1)
+            k = _row_of(out, start, end, code, first, size, slots)
+            if k == size:
+                out.starts[u(k)], out.keys[u(k)], out.weights[u(k)] = start, end, 0
+                out.ends[u(k)] = start = _copy(source.items, p, 0, out, end)[1]
+                size += 1
+            else:
+                _intersect(out, k, source.items, p)
+            out.weights[u(k)] += holders.weights[u(at)] if len(holders.weights) else 1
             at += 1
-        _mark(source, unit, out.marks, 0)
+        _mark(source.partners, item, out.marks, 0)
         if at < last:
             return unit, at - holders.offsets[item], size
         unit, done = unit + 1, 0
@@ -109,23 +125,21 @@ def _project(source: _Source, unit: int, stop: int, done: int, out: _Buffer) -> 
 
 
 @step
-def _mark(source: _Source, unit: int, marks: np.ndarray, on: int) -> None:
-    partners, units = source.partners, source.units
-    for p in range(partners.offsets[units.items[unit]], partners.offsets[units.items[unit] + 1]):
+def _mark(partners: Rows, item: int, marks: np.ndarray, on: int) -> None:
+    for p in range(partners.offsets[item], partners.offsets[item + 1]):
         other = partners.items[u(p)]
-        share = np.int64(mix(np.uint64(other)) >> np.uint64(34))
-        marks[u(other)] = on * (4 * share + _KEPT + _NEEDED * (units.starts[unit] <= other < units.stops[unit]))
+        marks[u(other)] = on * (4 * np.int64(mix(np.uint64(other)) >> np.uint64(34)) + _KEPT)
 
 
 @step
-def _copy(items: np.ndarray, p: int, lowest: int, out: _Buffer, end: int) -> tuple[int, int, int, int]:
-    """Append the marked items from `p` back to the rank `lowest`. Returns both places, their hash and their marks."""
-    code = seen = 0
+def _copy(items: np.ndarray, p: int, lowest: int, out: _Buffer, end: int) -> tuple[int, int, int]:
+    """Append the marked items from `p` back to the rank `lowest`. Returns both places, and their hash."""
+    code = 0
     while items[u(p)] >= lowest:
         mark: Any = np.int64(out.marks[u(items[u(p)])])
         out.items[u(end)] = items[u(p)]
-        p, end, code, seen = p - 1, end + (mark & _KEPT), code + mark, seen | mark
-    return p, end, code >> 8, seen
+        p, end, code = p - 1, end + (mark & _KEPT), code + mark
+    return p, end, code >> 8
 
 
 @step

@@ -3,21 +3,26 @@
 Items are ranked rarest first, and an itemset belongs to its lowest rank, its prefix. So no itemset is found twice.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from basketry.core.mining.request import Found, Request
-from basketry.core.model.engine import Chunks, Plan, Work, nested
+from basketry.core.mining.memory import Room
+from basketry.core.mining.request import Request
+from basketry.core.model.engine import Chunks, Plan, nested
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 
 if TYPE_CHECKING:
     from basketry.core.mining.prefixes import Layout
+
+_CHUNK_BYTES = 1 << 24
+_SPLIT_FROM = 4
+"""A unit is split if it takes more than one part in so many of a task's room."""
 
 
 @dataclass(frozen=True)
@@ -38,27 +43,17 @@ class Shard:
     whole: bool = False
     counts: np.ndarray | None = None
     """Each rank's count in the rows, if that is known."""
+    stem: tuple[int, ...] = ()
+    """Earlier ranks that each of the itemsets holds besides. The rows are the baskets with those, less those."""
 
 
 Miner = Callable[[Shard], Plan]
 """Prepares a shard's work and tasks. It runs on the driver for a whole lake, and in a worker for a part of one."""
 
 
-@dataclass(frozen=True)
-class Lister:
-    """Lets a prefix that is too large for a worker be split by its second item.
-
-    `miner` yields `Found` of closed, maximal or all itemsets, some of which are then dropped. `finish` makes of the
-    rest what the ordinary miner would have yielded.
-    """
-
-    miner: Miner
-    finish: Callable[[Found], Any]
-
-    @staticmethod
-    def of(request: Request, miner_for: Callable[[Request], Miner]) -> "Lister":
-        finish = (lambda found: len(found.counts)) if request.count_only else (lambda found: found)
-        return Lister(miner_for(replace(request, count_only=False)), finish)
+class Shuffled(NamedTuple):
+    results: Chunks[Any]
+    longest_stem: int
 
 
 def explore(
@@ -67,25 +62,44 @@ def explore(
     min_count: int,
     miner: Miner,
     run: Run,
-    lister: Lister | None = None,
+    request: Request | None = None,
     counts_earlier: bool = True,
 ) -> Chunks[Any]:
     """What the miner's tasks yield, over all prefixes. Rank `k` is the item `codes[k]`.
 
-    A miner that asks of an earlier item only whether all an itemset's baskets hold it can do without `counts_earlier`,
-    and its shards are then about half as large.
+    A miner that takes shards with a stem gives its `request`, and a prefix that is too large for a task is then split.
+    One that asks of an earlier item only whether all an itemset's baskets hold it can do without `counts_earlier`, and
+    its shards are then about half as large.
     """
+    if len(codes) and lake.fits(codes):
+        return lake.engine.search(*miner(whole_shard(lake, codes, run)), run)
+    return shuffled(lake, codes, min_count, miner, run, request, counts_earlier).results
+
+
+def shuffled(
+    lake: Lake, codes: np.ndarray, min_count: int, miner: Miner, run: Run, request: Request | None, counts_earlier: bool
+) -> Shuffled:
+    """`explore`, for a lake that does not fit in a worker."""
     engine = lake.engine
     if not len(codes):
-        return engine.of([])
-    if lake.fits(codes):
-        return engine.search(*miner(whole_shard(lake, codes, run)), run)
+        return Shuffled(engine.of([]), 0)
+    from basketry.core.mining.prefixes import Family
     from basketry.core.mining.scatter import projected
-    from basketry.core.mining.shuffle import Shuffle
+    from basketry.core.mining.shuffle import Shuffle, partners_in, unmerged_bytes
+    from basketry.core.mining.stems import Splitter
 
-    project = partial(projected, counts_earlier, engine.memory // 8)
-    shuffle = Shuffle(project, partial(_shards, miner, lister), _merged, splits=lister is not None)
-    return shuffle.explore(lake, codes, min_count, lake.rows(codes), run)
+    chunks, chunk_bytes = lake.rows(codes), min(engine.memory // 8, _CHUNK_BYTES)
+    project, partners = partial(projected, counts_earlier, chunk_bytes), partners_in(lake, codes, min_count, run)
+    rows_per_chunk = lake.tally["rows"] * min(1, max(chunk_bytes, 1 << 20) / max(lake.nbytes(codes), 1))
+    unmerged = unmerged_bytes(lake, partners, 4)
+    sizes = unmerged * partners.distinct(rows_per_chunk * partners.counts / lake.total, counts_earlier)
+    families = [Family((), np.arange(len(codes)), sizes)]
+    if request and not run.in_order and not run.stopped_by:  # Split prefixes would give their sets in another order.
+        bounds, most = np.maximum(sizes, unmerged / _SPLIT_FROM), Room.of_task(engine).size // _SPLIT_FROM
+        families = Splitter(request, partners.rows, partners.counts, sizes, bounds, most, project).families(chunks, run)
+    shuffle = Shuffle(project, partial(_shards, miner, 1 if run.in_order else engine.workers), _merged)
+    longest = max((len(family.stem) for family in families if len(family.items)), default=0)
+    return Shuffled(shuffle.explore(engine, partners.rows, families, chunks, run), longest)
 
 
 def whole_shard(lake: Lake, codes: np.ndarray, run: Run) -> Shard:
@@ -100,21 +114,17 @@ def _merged(chunks: list[Rows]) -> Rows:
     return rows.merge_equal()
 
 
-def _shards(miner: Miner, lister: Lister | None, layout: "Layout", bucket: range, chunks: list[Rows]) -> Plan:
+def _shards(miner: Miner, workers: int, layout: "Layout", key: int, chunks: list[Rows]) -> Plan:
+    """The tasks are shards, so that one which is given away takes only its own baskets along."""
     from basketry.core.mining.scatter import by_unit
 
-    units, width = layout.units, layout.partners.size
+    bucket, width, shards = layout.buckets[key], layout.partners.size, []
     rows, starts = by_unit(chunks, width + bucket.start, len(bucket))
-
-    def plan(unit: int) -> Plan:
-        item, own = int(units.items[unit]), rows.slice(*starts[unit - bucket.start :][:2])
-        if lister is None or units.is_whole(unit):
-            return miner(Shard(own, width, range(item, item + 1)))
-        work, tasks = lister.miner(Shard(own if own.size else layout.alone(item), width, range(item, item + 1)))
-        return partial(_keeping, work, lambda found: lister.finish(units.owned(unit, found))), tasks
-
-    return nested(plan), bucket
-
-
-def _keeping(work: Work, keep: Callable[[Found], Any], task: Any, should_split: Callable[[], bool]) -> Iterator[Any]:
-    return (keep(event) if isinstance(event, Found) else event for event in work(task, should_split))
+    for _, first, (stem, items, _, counts) in (piece for piece in layout.pieces if piece.key == key):
+        for place, item in enumerate(items.tolist()):
+            if counts is None:
+                own = rows.slice(*starts[first - bucket.start + place :][:2])
+            else:
+                own = Rows.of(np.arange(2), items[place : place + 1], counts[place : place + 1])
+            shards.append(Shard(own, width, range(item, item + 1), workers, stem=stem))
+    return nested(miner), shards

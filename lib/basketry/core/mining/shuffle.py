@@ -4,24 +4,26 @@ The pair matrix tells how large each prefix's baskets are, and which items it ca
 buckets of about equal size. What form the baskets have, and how they are mined, is the caller's business.
 """
 
-import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from basketry.core.mining import prefixes
 from basketry.core.mining.memory import Room
 from basketry.core.mining.pair_matrix.counting import pair_matrix
-from basketry.core.mining.prefixes import Layout
+from basketry.core.mining.prefixes import Family, Layout, Partners
 from basketry.core.model.balance import cut
-from basketry.core.model.engine import Chunks, Plan
+from basketry.core.model.engine import Chunks, Engine, Plan
 from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 
 _SMALLEST_BUCKET = 1 << 16
+_UNIT_BYTES = 1 << 15
+"""Starting on a unit takes as long as mining so many bytes."""
+_MANY_UNITS = 256
 
 
 class Baskets(Protocol):
@@ -32,32 +34,38 @@ class Baskets(Protocol):
 B = TypeVar("B", bound=Baskets)
 
 
+def partners_in(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Partners:
+    """Rank `k` is the item `codes[k]`. A timeout leaves them incomplete."""
+    return Partners.of(pair_matrix(lake, codes, min_count, run), lake.items.counts[codes])
+
+
+def unmerged_bytes(lake: Lake, partners: Partners, entry_bytes: int) -> np.ndarray:
+    """About what each prefix's baskets take."""
+    return partners.entries() * (entry_bytes * lake.tally["rows"] / max(lake.total, 1))
+
+
 @dataclass(frozen=True)
 class Shuffle(Generic[B]):
     project: Callable[[Layout, Iterator[B]], Iterable[tuple[int, B]]]
     """Gives each bucket what it needs of a partition's baskets."""
-    plan: Callable[[Layout, range, list[B]], Plan]
+    plan: Callable[[Layout, int, list[B]], Plan]
     """The work on a bucket's units."""
     merge: Callable[[list[B]], B] | None = None
     """Joins chunks into one that is smaller than they are together."""
-    entry_bytes: int = 4
-    splits: bool = False
-    """Whether `plan` takes units that are a part of a prefix."""
 
-    def explore(self, lake: Lake, codes: np.ndarray, min_count: int, chunks: Chunks[B], run: Run) -> Chunks[Any]:
-        """What the plans' tasks yield. Rank `k` in the chunks is the item `codes[k]`."""
-        engine, counts = lake.engine, lake.items.counts[codes]
-        matrix = pair_matrix(lake, codes, min_count, run)
-        if run.stopped_by:
+    def explore(
+        self, engine: Engine, partners: Rows, families: Sequence[Family], chunks: Chunks[B], run: Run
+    ) -> Chunks[Any]:
+        """What the plans' tasks yield."""
+        sizes = np.concatenate([np.empty(0), *(family.sizes for family in families)])
+        if run.stopped_by or not len(sizes):
             return engine.of([])
-        partners, together = prefixes.partners_of(matrix, counts)
-        most = engine.memory // 4 if self.splits and not run.in_order else math.inf
-        scale = self.entry_bytes * lake.tally["rows"] / max(lake.total, 1)
-        units, sizes = prefixes.divide(partners, together, counts, scale, most)
-        buckets = cut(sizes, max(2 * engine.workers, int(sizes.sum()) // max(engine.memory // 8, _SMALLEST_BUCKET)))
-        layout = Layout(partners, together, units, buckets)
+        bucket_bytes = max(engine.memory // 8, _SMALLEST_BUCKET)
+        costs = sizes + min(_UNIT_BYTES, bucket_bytes // _MANY_UNITS)
+        buckets = cut(costs, max(2 * engine.workers, int(costs.sum()) // bucket_bytes))
+        layout = Layout.of(partners, families, buckets)
         scattered = chunks.map(partial(self._scatter, layout, run))
-        return scattered.explore(partial(self._plan, layout, Room.of_task(engine)), run)
+        return scattered.explore(partial(self._plan, layout, Room.of_task(engine)), len(buckets), run)
 
     def _scatter(self, layout: Layout, run: Run, chunks: Iterator[B]) -> Iterator[tuple[int, B]]:
         for keyed in self.project(layout, chunks):
@@ -78,4 +86,4 @@ class Shuffle(Generic[B]):
             if size > room.size:
                 needed = size + sum(later.nbytes for later in chunks)
                 room.require(needed, "the baskets of one item", "raise the threshold, or --exclude the commonest items")
-        return self.plan(layout, layout.buckets[key], held)
+        return self.plan(layout, key, held)

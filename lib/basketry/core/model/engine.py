@@ -9,7 +9,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from basketry.core.model.run import Run
 
@@ -53,21 +54,38 @@ def in_order(work: Work, tasks: Iterable[Any], run: Run) -> Iterator[Any]:
                 return
 
 
-def nested(plan: Callable[[int], Plan]) -> Work:
-    """Work whose task is a number, for which `plan` gives the real work. It can split between its tasks, or in one."""
+class _Begun(NamedTuple):
+    """What is left of a nested task."""
 
-    def work(task: int | Plan, should_split: Callable[[], bool]) -> Iterator[Any]:
-        inner, tasks = plan(task) if isinstance(task, int) else task
+    work: Work
+    tasks: Sequence[Any]
+
+
+def nested(plan: Callable[[Any], Plan]) -> Work:
+    """Work for whose task `plan` gives the real work. It can split between the tasks of that, or in one."""
+
+    def work(task: Any, should_split: Callable[[], bool]) -> Iterator[Any]:
+        inner, tasks = task if isinstance(task, _Begun) else plan(task)
         while len(tasks):
             if len(tasks) > 1 and should_split():
-                yield Split([(inner, tasks[len(tasks) // 2 :])])
+                yield Split([_Begun(inner, tasks[len(tasks) // 2 :])])
                 tasks = tasks[: len(tasks) // 2]
             for event in inner(tasks[0], should_split):
-                yield Split([(inner, [part]) for part in event.tasks]) if isinstance(event, Split) else event
+                yield Split([_Begun(inner, [part]) for part in event.tasks]) if isinstance(event, Split) else event
             tasks = tasks[1:]
             yield None
 
     return work
+
+
+def first_rows(most: int, run: Run, batches: Iterable[Any]) -> Iterator[Any]:
+    """The first rows of some Arrow batches. A result with exactly as many as its limit is not stopped."""
+    for batch in batches:
+        yield batch.slice(0, min(most, len(batch)))
+        most -= len(batch)
+        if most < 0:
+            run.stop("limit")
+            return
 
 
 class Chunks(ABC, Generic[T]):
@@ -85,15 +103,25 @@ class Chunks(ABC, Generic[T]):
         return self.map(lambda chunks: map(function, chunks))
 
     @abstractmethod
-    def explore(self: Chunks[tuple[int, U]], plan: Callable[[int, Iterator[U]], Plan], run: Run) -> Chunks[Any]:
+    def explore(
+        self: Chunks[tuple[int, U]], plan: Callable[[int, Iterator[U]], Plan], keys: int, run: Run, even: bool = False
+    ) -> Chunks[Any]:
         """Bring (key, chunk) pairs together by key, and do the work that `plan(key, chunks)` gives for each key.
 
+        The keys are below `keys`, and should cost about the same. If they are sure to, they are `even`, and an engine
+        need not split them. If not, a plan's work may be pickled with some of its tasks, so it should hold little.
         If the run is `in_order`, the keys are taken in ascending order, one at a time.
         """
 
-    def group(self: Chunks[tuple[int, U]], function: Callable[[int, Iterator[U]], Iterable[Any]]) -> Chunks[Any]:
+    def group(
+        self: Chunks[tuple[int, U]], function: Callable[[int, Iterator[U]], Iterable[Any]], keys: int
+    ) -> Chunks[Any]:
         """Bring (key, chunk) pairs together by key, and yield from `function(key, chunks)` for each key."""
-        return self.explore(lambda key, chunks: (lambda _task, _split: iter(function(key, chunks)), [key]), Run())
+
+        def plan(key: int, chunks: Iterator[U]) -> Plan:
+            return lambda _task, _split: iter(function(key, chunks)), [key]
+
+        return self.explore(plan, keys, Run(), even=True)
 
     def set_aside(self, kind: type[U]) -> tuple[list[U], Chunks[Any]]:
         """Compute the chunks now. Returns those of one type, on the driver, and the others."""
@@ -134,6 +162,11 @@ class Engine(ABC):
     shared_memory: int
     """Bytes of arrays that the driver may gather and share with every task."""
 
+    @property
+    def processes(self) -> int:
+        """How many copies it takes for every worker to have something."""
+        return self.workers
+
     @abstractmethod
     def spread(self, chunks: Sequence[T]) -> Chunks[T]:
         """Deal chunks from the driver over partitions."""
@@ -160,3 +193,11 @@ class Engine(ABC):
     @abstractmethod
     def concat(self, sources: Sequence[Callable[[], Chunks[T]]]) -> Chunks[T]:
         """The chunks of several collections. Each is made only when those before it have been computed."""
+
+    def in_turn(self, sources: Sequence[Callable[[], Chunks[T]]], run: Run) -> Chunks[T]:
+        """Like `concat`, for a result's rows. With a limit they stay in order, and a source may never be made."""
+        return self.concat(sources)
+
+    def limited(self, batches: Chunks[T], run: Run) -> Chunks[T]:
+        """A result's Arrow batches, up to the run's limit. They are computed now, and kept."""
+        return self.stream(partial(first_rows, run.limit or 0, run, batches), in_order=True).keep()

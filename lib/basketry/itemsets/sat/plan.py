@@ -47,7 +47,7 @@ class _Built(NamedTuple):
 def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run: Run) -> Chunks[Found | int]:
     def over_formulas(use: Use, run: Run) -> Chunks[Any]:
         miner = partial(_miner, request, lake.engine.memory, use)
-        return explore(lake, codes, request.min_count, miner, run)
+        return explore(lake, codes, request.min_count, miner, run, None if options.dimacs else request)
 
     def note(built: _Built) -> None:
         run.details.update({key: run.details[key] + number for key, number in built._asdict().items()})
@@ -62,7 +62,7 @@ def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run
             formulas = over_formulas(_by_prefix, whole).keep()
         write_shards(folder, formulas.each(lambda keyed: plain(*keyed[1])), lake.items, codes)
         found = formulas.explore(
-            lambda prefix, own: (partial(solve, *next(own)), [Task(range(prefix, prefix + 1))]), run
+            lambda prefix, own: (partial(solve, *next(own)), [Task(range(prefix, prefix + 1))]), len(codes), run
         )
     else:
         found = over_formulas(solve, run)
@@ -71,10 +71,16 @@ def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run
 
 
 def _miner(request: Request, memory: int, use: Use, shard: Shard) -> Plan:
+    request = request.below(shard.stem)
     prefixes = request.prefixes(shard.prefixes)
     stride = max(1, len(prefixes) // (_TASKS_PER_WORKER * shard.workers))
     tasks = [Task(prefixes[start : start + stride]) for start in range(0, len(prefixes), stride)]
+    use = partial(_after_stem, shard.stem, use) if shard.stem else use
     return partial(_work, shard.rows, shard.rows.transpose(shard.width), request, memory, use), tasks
+
+
+def _after_stem(stem: tuple[int, ...], use: Use, *arguments: Any) -> Iterator[Any]:
+    return (event.after(stem) if isinstance(event, Found) else event for event in use(*arguments))
 
 
 def _work(

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from basketry.core.mining.prefixes import Layout
+from basketry.core.mining.prefixes import Family, Layout
 from basketry.core.mining.request import Request
-from basketry.core.mining.shuffle import Shuffle
+from basketry.core.mining.shuffle import Shuffle, partners_in, unmerged_bytes
 from basketry.core.model.engine import Chunks, Plan
 from basketry.core.model.lake import Lake
 from basketry.core.model.run import Run
@@ -32,8 +32,10 @@ def explore(search: UncertainSearch, lake: Lake, codes: np.ndarray, run: Run) ->
         baskets = Uncertain.concat(chunks.collect())
         workers = 1 if run.in_order or len(baskets.probabilities) < _SMALL else engine.workers
         return engine.search(*search.plan(baskets, prefixes, workers), run)
-    shuffle = Shuffle(partial(_project, search.request), partial(_plan, search), entry_bytes=_ENTRY_BYTES)
-    return shuffle.explore(lake, codes, max(1, search.request.min_count // search.scale.unit), chunks, run)
+    partners = partners_in(lake, codes, max(1, search.request.min_count // search.scale.unit), run)
+    family = Family((), np.arange(len(codes)), unmerged_bytes(lake, partners, _ENTRY_BYTES))
+    shuffle = Shuffle(partial(_project, search.request), partial(_plan, search))
+    return shuffle.explore(engine, partners.rows, [family], chunks, run)
 
 
 def _project(request: Request, layout: Layout, chunks: Iterator[Uncertain]) -> Iterator[tuple[int, Uncertain]]:
@@ -55,5 +57,5 @@ def _bearing(kind: str, baskets: Uncertain, first: int) -> np.ndarray | bool:
     return later if kind == "all" else kind == "maximal" or later | (baskets.probabilities == 1)
 
 
-def _plan(search: UncertainSearch, _layout: Layout, bucket: range, chunks: list[Uncertain]) -> Plan:
-    return search.plan(Uncertain.concat(chunks), bucket)
+def _plan(search: UncertainSearch, layout: Layout, key: int, chunks: list[Uncertain]) -> Plan:
+    return search.plan(Uncertain.concat(chunks), layout.buckets[key])

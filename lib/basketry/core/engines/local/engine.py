@@ -31,7 +31,13 @@ class LocalChunks(Chunks[T]):
 
         return LocalChunks(self._engine, self._threads, start)
 
-    def explore(self: LocalChunks[tuple[int, U]], plan: Callable[[int, Iterator[U]], Plan], run: Run) -> Chunks[Any]:
+    def explore(
+        self: LocalChunks[tuple[int, U]],
+        plan: Callable[[int, Iterator[U]], Plan],
+        keys: int,
+        run: Run,
+        even: bool = False,
+    ) -> Chunks[Any]:
         store = Store(self._engine.budget)
         groups: dict[int, list[Callable[[], U]]] = defaultdict(list)
         for key, loader in self.each(lambda pair: (pair[0], store.add(pair[1]))):
@@ -73,6 +79,10 @@ class LocalEngine(Engine):
         self.memory = total // 2 // self.workers
         self.shared_memory = total // 4
         self.budget = Budget(total // 4)
+
+    @property
+    def processes(self) -> int:
+        return 1
 
     def deal(self, source: Callable[[], Iterable[T]], threads: int) -> Chunks[T]:
         """The chunks of one iterator, dealt to threads as they come free."""

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from basketry.core.engines.spark import shuffle
+from basketry.core.engines.spark.ordered import Ordered
 from basketry.core.engines.spark.stage import Stage
-from basketry.core.model.engine import Chunks, Plan
+from basketry.core.model.engine import Chunks
 from basketry.core.model.run import Run
 
 T = TypeVar("T")
@@ -21,9 +22,12 @@ class SparkChunks(Chunks[T]):
     def map(self, function: Callable[[Iterator[T]], Iterable[U]]) -> Chunks[U]:
         return SparkChunks(self.stage.then(function))
 
-    def explore(self: SparkChunks[tuple[int, U]], plan: Callable[[int, Iterator[U]], Plan], run: Run) -> Chunks[Any]:
-        results = shuffle.explore(self.stage, plan, run)
-        return SparkChunks(results) if isinstance(results, Stage) else results
+    def explore(
+        self: SparkChunks[tuple[int, U]], plan: shuffle.Planner, keys: int, run: Run, even: bool = False
+    ) -> Chunks[Any]:
+        if run.in_order:
+            return Ordered.by_key(self.stage, plan, keys, run)
+        return SparkChunks(shuffle.explore(self.stage, plan, keys, run, even))
 
     def keep(self) -> Chunks[T]:
         return SparkChunks(self.stage.keep())

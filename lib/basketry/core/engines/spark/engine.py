@@ -15,6 +15,7 @@ from basketry.core.engines.local.engine import on_driver
 from basketry.core.engines.spark.chunks import SparkChunks
 from basketry.core.engines.spark.cluster import Cluster
 from basketry.core.engines.spark.errors import translated
+from basketry.core.engines.spark.ordered import Ordered
 from basketry.core.engines.spark.rounds import run_in_rounds
 from basketry.core.engines.spark.stage import Stage, spread, union
 from basketry.core.engines.spark.versions import from_arrow, spark_schema
@@ -57,6 +58,18 @@ class SparkEngine(Engine):
 
     def concat(self, sources: Sequence[Callable[[], Chunks[T]]]) -> Chunks[T]:
         return SparkChunks(union([self._stage(source()).keep() for source in sources]))
+
+    def search(self, work: Work, tasks: Sequence[Any], run: Run) -> Chunks[Any]:
+        return Ordered.search(self.cluster, work, tasks, run) if run.in_order else self.run(work, tasks, run)
+
+    def in_turn(self, sources: Sequence[Callable[[], Chunks[T]]], run: Run) -> Chunks[T]:
+        return Ordered.in_turn(sources, run) if run.in_order else self.concat(sources)
+
+    def limited(self, batches: Chunks[T], run: Run) -> Chunks[T]:
+        if not isinstance(batches, Ordered):
+            return super().limited(batches, run)
+        parts = [own if isinstance(own, Stage) else spread(self.cluster, own).keep() for own in batches.limited(run)]
+        return SparkChunks(union(parts)) if parts else self.of([])
 
     def _stage(self, chunks: Chunks[T]) -> Stage:
         return chunks.stage if isinstance(chunks, SparkChunks) else spread(self.cluster, list(chunks))

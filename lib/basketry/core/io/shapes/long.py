@@ -27,7 +27,7 @@ def assemble(engine: Engine, item: str, roles: Roles, rows: int, batches: Chunks
     """Shuffle the rows into buckets by a hash of their key, then sort each bucket into baskets."""
     quick = min(rows // _BUCKET_ROWS, _MANY_BUCKETS)
     buckets = 1 + max(quick, min(rows * _ROW_BYTES // engine.memory, rows // 1000))
-    return batches.map(partial(_scatter, roles.keys, buckets)).group(partial(_baskets, item, roles))
+    return batches.map(partial(_scatter, roles.keys, buckets)).group(partial(_baskets, item, roles), buckets)
 
 
 def _scatter(
