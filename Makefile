@@ -62,7 +62,7 @@ bench: $(INSTALLED)
 	$(BIN)/python -m tests.bench $(ONLY)
 
 archive: $(INSTALLED)
-	$(BIN)/python scripts/build_archive.py dist/basketry-env.tar.gz
+	$(BIN)/python scripts/build_archive.py dist/basketry-env.tar.gz $(EXTRAS)
 
 lock: $(INSTALLED)
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --all-extras --group dev -o requirements.lock

@@ -1,7 +1,7 @@
 """Pack Python, basketry, its dependencies and its compiled kernels for spark-submit: build_archive.py OUT.tar.gz
 
 Executors then need nothing installed. Build it on their kind of Linux. On another CPU model, each executor compiles
-the kernels once more.
+the kernels once more. A second argument names extras to include, as in dwave,symmetry.
 """
 
 import os
@@ -20,6 +20,8 @@ export PYTHONHOME="$here" PYTHONNOUSERSITE=1 LD_LIBRARY_PATH="$here/lib${LD_LIBR
 export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$here/packages"
 exec "$here/bin/python" "$@"
 """
+AS_SITE_PACKAGES = "import os, site; site.addsitedir(os.path.dirname(__file__))\n"
+"""Python reads no .pth file of a folder on PYTHONPATH, and setuptools supplies distutils through one."""
 
 
 def copy_python(folder: Path) -> None:
@@ -36,19 +38,12 @@ def copy_python(folder: Path) -> None:
     (folder / "python").chmod(0o755)
 
 
-def install(folder: Path) -> None:
-    """Spark brings its own pyspark, whose Arrow functions need pandas."""
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--no-warn-conflicts",
-        "--target",
-        str(folder / "packages"),
-    ]
-    subprocess.run([*pip, "--constraint", ROOT / "requirements.lock", ROOT, "pandas"], check=True)
+def install(folder: Path, extras: str) -> None:
+    """Spark brings its own pyspark, whose Arrow functions need pandas. That of Spark 3.5 also imports distutils."""
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-warn-conflicts", "--target", f"{folder}/packages"]
+    wanted = [f"{ROOT}[{extras}]" if extras else str(ROOT), "pandas", "setuptools; python_version >= '3.12'"]
+    subprocess.run([*pip, "--constraint", ROOT / "requirements.lock", *wanted], check=True)
+    (folder / "packages/sitecustomize.py").write_text(AS_SITE_PACKAGES)
     # Kernels that this checkout has compiled are valid there too, since numba knows them by their source.
     for compiled in (ROOT / "lib").rglob("*.nb[ci]"):
         if (target := folder / "packages" / compiled.relative_to(ROOT / "lib")).parent.exists():
@@ -57,11 +52,11 @@ def install(folder: Path) -> None:
     subprocess.run([folder / "python", "-m", "basketry", "compile"], check=True, cwd=folder, env=environment)
 
 
-def main(archive: Path) -> None:
+def main(archive: Path, extras: str = "") -> None:
     archive.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
         copy_python(Path(name))
-        install(Path(name))
+        install(Path(name), extras)
         with tarfile.open(archive, "w:gz", compresslevel=1) as packed:
             for entry in Path(name).iterdir():
                 packed.add(entry, entry.name)
@@ -69,4 +64,4 @@ def main(archive: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *sys.argv[2:3])

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from basketry.core.model.errors import BasketryError, InputError, StoppedError
+from basketry.core.model.errors import require_unpacked as _require_unpacked
 from basketry.pipeline import run
 from basketry.report import report
 
@@ -44,6 +45,7 @@ def __dir__() -> list[str]:
 def _load(name: str) -> object:
     if name not in _LOADED_ON_USE:
         raise AttributeError(f"module 'basketry' has no attribute {name!r}")
+    _require_unpacked()
     return getattr(import_module(f"basketry.{_LOADED_ON_USE[name]}"), name)
 
 

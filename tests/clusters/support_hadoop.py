@@ -16,7 +16,7 @@ from py4j.protocol import Py4JJavaError
 from tests.clusters.support import jar
 from tests.support.clusters import LOOPBACK, free_port
 
-_SPARK_JARS = Path(pyspark.__file__).parent / "jars"
+SPARK_JARS = Path(pyspark.__file__).parent / "jars"
 _FROM_SPARK = (
     "hadoop-client-*",
     "slf4j-api-*",
@@ -67,6 +67,7 @@ class Hadoop:
     jvm: Any
     files: Any
     """Hadoop's FileSystem for this HDFS."""
+    yarn: Any = None
 
     def path(self, path):
         return self.jvm.org.apache.hadoop.fs.Path(str(path))
@@ -80,6 +81,11 @@ class Hadoop:
         self.files.copyToLocalFile(False, self.path(path), self.path(local), True)
         return local
 
+    def application(self, name):
+        """The resource manager's record of it."""
+        known = self.yarn.getResourceManager().getRMContext().getRMApps()
+        return known[self.jvm.org.apache.hadoop.yarn.api.records.ApplicationId.fromString(name)]
+
 
 @contextmanager
 def hadoop(folder, yarn=False):
@@ -92,6 +98,7 @@ def hadoop(folder, yarn=False):
         url = f"hdfs://{LOOPBACK}:{hdfs.getNameNodePort()}"
         site = {"fs.defaultFS": url}
         _write_site(folder / "conf/core-site.xml", site | _HDFS)
+        cluster = None
         if yarn:
             roles = ("address", "scheduler.address", "resource-tracker.address", "admin.address", "webapp.address")
             addresses = {f"yarn.resourcemanager.{role}": f"{LOOPBACK}:{free_port()}" for role in roles}
@@ -100,16 +107,16 @@ def hadoop(folder, yarn=False):
             cluster.start()
             assert cluster.waitForNodeManagersToConnect(60_000)
             _write_site(folder / "conf/yarn-site.xml", addresses)
-        yield Hadoop(url, folder / "conf", gateway.jvm, hdfs.getFileSystem())
+        yield Hadoop(url, folder / "conf", gateway.jvm, hdfs.getFileSystem(), cluster)
 
 
 @contextmanager
 def _java(folder, log):
-    version = next(_SPARK_JARS.glob("hadoop-client-api-*.jar")).stem.rpartition("-")[2]
+    version = next(SPARK_JARS.glob("hadoop-client-api-*.jar")).stem.rpartition("-")[2]
     jars = [jar(name) for name in (f"org.apache.hadoop:hadoop-client-minicluster:{version}", *_UNDECLARED)]
-    jars += [path for pattern in _FROM_SPARK for path in _SPARK_JARS.glob(pattern)]
+    jars += [path for pattern in _FROM_SPARK for path in SPARK_JARS.glob(pattern)]
     port, token, process = launch_gateway(
-        jarpath=str(next(_SPARK_JARS.glob("py4j-*.jar"))),
+        jarpath=str(next(SPARK_JARS.glob("py4j-*.jar"))),
         classpath=os.pathsep.join(map(str, jars)),
         java_path=shutil.which("java"),
         javaopts=[

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.clusters.support import built_archive
 from tests.support.clusters import (
     LOOPBACK,
     SUBMIT,
@@ -42,8 +43,7 @@ def executor_of(worker):
 
 
 def test_bare_workers_run_from_the_archive_and_survive_a_killed_executor(cli, tmp_path):
-    archive, port = tmp_path / "env.tar.gz", free_port()
-    finished([sys.executable, "scripts/build_archive.py", archive])
+    archive, port = built_archive(), free_port()
     with tarfile.open(archive) as packed:
         assert any(name.endswith(".nbc") for name in packed.getnames())
     home, master = environment()["SPARK_HOME"], f"spark://{LOOPBACK}:{port}"

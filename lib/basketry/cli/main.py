@@ -10,14 +10,22 @@ from typing import Any, NoReturn
 
 import click
 
-from basketry.cli import ask, compile, compress, demo, gradual, report, run, stream
+from basketry.cli import ask, compile, compress, demo, gradual, report, run, stream, submit
 from basketry.cli.console import say
-from basketry.core.model.errors import BasketryError, first_line
+from basketry.core.model.errors import BasketryError, first_line, require_unpacked
 from basketry.core.model.spelling import InputWarning
 from basketry.questions import MAIN, MORE
 
 _FIRST = [*map(ask.command, MAIN), run.command, report.command]
-_SECOND = [*map(ask.command, MORE), stream.command, gradual.command, compress.command, demo.command, compile.command]
+_SECOND = [
+    *map(ask.command, MORE),
+    stream.command,
+    submit.command,
+    gradual.command,
+    compress.command,
+    demo.command,
+    compile.command,
+]
 
 
 class _Commands(click.Group):
@@ -56,6 +64,7 @@ def _notes() -> Iterator[None]:
 def execute(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. A failure is one line; BASKETRY_DEBUG=1 shows its traceback."""
     try:
+        require_unpacked()
         with _notes():
             return int(cli.main(arguments, "basketry", standalone_mode=False) or 0)
     except click.ClickException as error:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, cast
 
 from basketry.core.model.engine import Engine
@@ -26,9 +27,7 @@ def open_engine(setup: Setup, source: Any = None, paths: Iterable[Any] = ()) -> 
         from basketry.core.engines.local.engine import LocalEngine
 
         return LocalEngine(setup.threads, setup.memory_bytes())
-    return _spark(
-        setup, own_session, any(isinstance(path, str) and path.startswith(("s3://", "s3a://")) for path in paths)
-    )
+    return _spark(setup, own_session, [str(path) for path in paths if isinstance(path, str | PurePath)])
 
 
 def as_spark(engine: Engine) -> SparkEngine:
@@ -36,9 +35,11 @@ def as_spark(engine: Engine) -> SparkEngine:
     return cast("SparkEngine", engine) if engine.name == "spark" else _spark(Setup(), None)
 
 
-def _spark(setup: Setup, session: Any, s3: bool = False) -> SparkEngine:
+def _spark(setup: Setup, session: Any, paths: Sequence[str] = ()) -> SparkEngine:
     with needs_extra("spark", "the Spark engine"):
         from basketry.core.engines.spark.engine import SparkEngine
-        from basketry.core.engines.spark.session import open_session
+        from basketry.core.engines.spark.session import open_session, require_fit
 
-    return SparkEngine(session or open_session(setup.master, setup.threads, s3), setup.memory_bytes())
+    session = session or open_session(setup.master, setup.threads, paths)
+    require_fit(session, paths)
+    return SparkEngine(session, setup.memory_bytes())

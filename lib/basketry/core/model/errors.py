@@ -50,6 +50,15 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" (did you mean {close[0]!r}?)" if close else ""
 
 
+def require_unpacked() -> None:
+    """Kernels are cached beside their source files, which a zip or a wheel on the path does not offer."""
+    if archive := getattr(__spec__.loader, "archive", None):
+        raise InputError(
+            f"basketry cannot run from inside {archive}, as --py-files would have it: "
+            "install it on every machine, or ship the environment that `make archive` builds"
+        )
+
+
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Turn a failed import into a message that names the extra to install."""

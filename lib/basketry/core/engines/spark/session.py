@@ -1,19 +1,18 @@
 """The SparkSession for a run that was not handed one."""
 
 import os
+import re
 import shutil
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from basketry.core.engines.spark.versions import SUPPORTED, delta_jar
-from basketry.core.model.errors import BasketryError, InputError, first_line
+from basketry.core.engines.spark.versions import DELTA, SUPPORTED, before_4, delta_jar, misfit
+from basketry.core.model.errors import BasketryError, InputError, first_line, needs_extra
 
-DELTA = {
-    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
-    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-}
 _OWN = {
     "spark.log.level": "OFF",  # A failure is reported once, as an error of ours.
     "spark.ui.showConsoleProgress": "false",
@@ -24,6 +23,7 @@ _OWN = {
     "spark.serializer.objectStreamReset": "1",  # Or the JVM holds on to the last hundred chunks that it stored.
     "spark.databricks.delta.snapshotPartitions": "2",
 }
+_ABSOLUTE = re.compile(r"/|[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 
 
 def packages(s3: bool = False) -> list[str]:
@@ -41,10 +41,11 @@ def packages(s3: bool = False) -> list[str]:
     return found
 
 
-def open_session(master: str | None, threads: int | None, s3: bool = False) -> SparkSession:
+def open_session(master: str | None, threads: int | None, paths: Sequence[str] = ()) -> SparkSession:
     """The active session, or spark-submit's as it was configured, or else a new one with Delta."""
     builder = SparkSession.builder
     if master and master.startswith("sc://"):
+        _require_connect()
         return builder.remote(master).getOrCreate()
     if active := SparkSession.getActiveSession():
         return active
@@ -56,6 +57,7 @@ def open_session(master: str | None, threads: int | None, s3: bool = False) -> S
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    s3 = any(path.startswith(("s3://", "s3a://")) for path in paths)
     settings = {**DELTA, **_OWN, "spark.jars.packages": ",".join(packages(s3)), **(_s3_settings() if s3 else {})}
     # The JVM inherits standard output, and Ivy prints there, where the rows are to go.
     rows_out = os.dup(1)
@@ -67,6 +69,30 @@ def open_session(master: str | None, threads: int | None, s3: bool = False) -> S
     finally:
         os.dup2(rows_out, 1)
         os.close(rows_out)
+
+
+def require_fit(session: SparkSession, paths: Sequence[str]) -> None:
+    """Refuse a session that would fail later and obscurely, or whose results would be lost."""
+    if ".connect." in type(session).__module__:
+        _require_connect()
+        return
+    setting = session.sparkContext.getConf().get
+    if jar := misfit(setting("spark.jars.packages") or "", session.version):
+        raise InputError(f"{jar} does not suit Spark {session.version}: `basketry submit` chooses the right jar")
+    in_container = setting("spark.submit.deployMode") == "cluster" or setting("spark.kubernetes.submitInDriver")
+    for path in paths if in_container else ():
+        if not _ABSOLUTE.match(path):
+            raise InputError(
+                f"{path} is relative, and in cluster mode the working folder is deleted with the application: "
+                "give a full address, such as hdfs:///shop/gold"
+            )
+
+
+def _require_connect() -> None:
+    if before_4():
+        raise InputError("Spark Connect needs pyspark 4.0 or later: install the 'connect' extra")
+    with needs_extra("connect", "Spark Connect"):
+        import_module("grpc_status")
 
 
 def _s3_settings() -> dict[str, str]:
