@@ -38,6 +38,11 @@ def main(conf, folder):
     there.pairs(min_count=3).write(folder / "pairs")
     stored = basketry.read(folder / "pairs", engine="spark", items="items")
     assert rows(stored.counts()) == rows(basketry.read(folder / "pairs", items="items").counts())
+    large = folder / "large.parquet"  # Its arrays are too large to travel inside a plan.
+    parquet.write_table(pa.table({"items": [rng.sample(range(400), 12) for _ in range(40_000)]}), large)
+    assert rows(basketry.read(large, engine="spark").itemsets(min_count=55)) == rows(
+        basketry.read(large).itemsets(min_count=55)
+    )
     print(f"checked Spark {session.version}")
 
 
