@@ -67,7 +67,7 @@ def _read(source: Any, reading: Reading) -> tuple[Table, pa.Table]:
 
 
 def _about_items(source: Any, items: Dictionary, option: str) -> tuple[Table, pa.Table]:
-    if hasattr(source, "iloc") and (source.ndim == 1 or source.index.name):  # The items are its index.
+    if hasattr(type(source), "iloc") and (source.ndim == 1 or source.index.name):  # The items are its index.
         source = source.reset_index()
     if isinstance(source, Mapping) and not any(isinstance(value, list | tuple) for value in source.values()):
         records = (value if isinstance(value, Mapping) else {"value": value} for value in source.values())

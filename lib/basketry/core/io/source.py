@@ -83,14 +83,18 @@ class Source:
 
         return read_names(self._labels, items, must_match)
 
-    def _load(self, deadline: float | None) -> Lake:
+    def _encoded(self, deadline: float | None = None) -> Chunks[Any]:
         rows = self._rows()
         chunks = self._baskets(rows if deadline is None else rows.map(partial(_in_time, deadline))).each(encode)
         if self.holds_counts:
             from basketry.core.io.shapes.counts import with_item_counts
 
             chunks = chunks.each(with_item_counts)
-        lake = Lake.load(self.engine, chunks, self.item_type, self.holds_counts)
+        return chunks
+
+    def _load(self, deadline: float | None) -> Lake:
+        again = None if self.version is None else self._encoded
+        lake = Lake.load(self.engine, self._encoded(deadline), self.item_type, self.holds_counts, again)
         self._check(lake)
         items = replace(lake.items, names=self._read_names(lake.items, False))
         return replace(lake, items=items, group=self.group, keys=self.keys, uncertain=bool(self._reading.probability))

@@ -123,8 +123,11 @@ class Chunks(ABC, Generic[T]):
 
         return self.explore(plan, keys, Run(), even=True)
 
-    def set_aside(self, kind: type[U]) -> tuple[list[U], Chunks[Any]]:
-        """Compute the chunks now. Returns those of one type, on the driver, and the others."""
+    def set_aside(self, kind: type[U], again: Callable[[], Chunks[Any]] | None = None) -> tuple[list[U], Chunks[Any]]:
+        """Compute the chunks now. Returns those of one type, on the driver, and the others, which are kept.
+
+        An engine that may keep nothing reads those of `again` instead each time. They must hold the same data.
+        """
         kept = self.keep()
         chosen = kept.map(lambda chunks: [chunk for chunk in chunks if isinstance(chunk, kind)]).collect()
         return chosen, kept.map(lambda chunks: (chunk for chunk in chunks if not isinstance(chunk, kind)))
@@ -154,7 +157,7 @@ class Engine(ABC):
 
     name: str
     workers: int
-    """How many tasks run at once."""
+    """How many tasks should be able to run at once."""
     memory_limit: int
     """The bytes of `--memory`, or its default."""
     memory: int
@@ -167,9 +170,12 @@ class Engine(ABC):
         """How many copies it takes for every worker to have something."""
         return self.workers
 
+    def expect(self, nbytes: int) -> None:  # noqa: B027
+        """Told the size of an input, which `workers` may follow."""
+
     @abstractmethod
     def spread(self, chunks: Sequence[T]) -> Chunks[T]:
-        """Deal chunks from the driver over partitions."""
+        """Deal chunks from the driver over partitions, which may be the more, the more `nbytes` they have."""
 
     def of(self, chunks: Iterable[T]) -> Chunks[T]:
         """Chunks that the driver has computed. They stay there, in order."""

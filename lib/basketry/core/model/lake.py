@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,10 @@ T = TypeVar("T")
 MAX_TOTAL = 2**62
 _MERGED_AT = 2_000_000
 
-Census = tuple[Dictionary, Counter[str]]
+
+class Census(NamedTuple):
+    items: Dictionary
+    tally: Counter[str]
 
 
 @dataclass(frozen=True)
@@ -52,11 +55,18 @@ class Lake:
     """Small things that one question computed and the next may use."""
 
     @staticmethod
-    def load(engine: Engine, chunks: Chunks[Encoded], item_type: pa.DataType, pairs_only: bool = False) -> Lake:
-        """Read the chunks, once, and count their items."""
-        kept = chunks.keep()
-        nothing = Dictionary(pa.nulls(0, item_type), np.empty(0, np.int64)), Counter[str]()
-        items, tally = next(_combine(kept.each(_census).map(_combine).collect()), nothing)
+    def load(
+        engine: Engine,
+        chunks: Chunks[Encoded],
+        item_type: pa.DataType,
+        pairs_only: bool = False,
+        again: Callable[[], Chunks[Encoded]] | None = None,
+    ) -> Lake:
+        """Read the chunks, once, and count their items. `again` gives the same baskets, if they cannot change."""
+        censuses, kept = chunks.map(_with_census).set_aside(Census, again)
+        nothing = Census(Dictionary(pa.nulls(0, item_type), np.empty(0, np.int64)), Counter())
+        items, tally = next(_combine(censuses), nothing)
+        engine.expect(_nbytes(tally["entries"], tally["rows"]))
         check_total(tally["baskets"])
         present = np.flatnonzero(items.counts)
         items = Dictionary(items.labels.take(array(present)), items.counts[present]).sorted()
@@ -97,7 +107,7 @@ class Lake:
         entries = self.tally["entries"]
         if not self.pairs_only:
             entries = min(entries, int(self.items.counts[codes].sum(dtype=np.float64)))
-        return 4 * entries + 16 * min(self.tally["rows"], entries)
+        return _nbytes(entries, min(self.tally["rows"], entries))
 
     def fits(self, codes: np.ndarray) -> bool:
         """Whether `gather(codes)` is small enough to share with every task."""
@@ -113,6 +123,10 @@ def check_total(total: float) -> None:
         raise InputError("the weights add up to more than 2^62")
 
 
+def _nbytes(entries: int, rows: int) -> int:
+    return 4 * entries + 16 * rows
+
+
 def _every(stride: int, chunk: Encoded) -> Encoded:
     return chunk.take(np.arange(stride // 2, chunk.rows.size, stride))
 
@@ -125,7 +139,7 @@ def _census(chunk: Encoded) -> Census:
     rows = chunk.rows
     baskets, empty, pairs = _weigh(rows)
     tally = Counter(baskets=baskets, empty=empty, pairs=int(pairs), rows=rows.size, entries=len(rows.items))
-    return chunk.items, tally + chunk.dropped
+    return Census(chunk.items, tally + chunk.dropped)
 
 
 @bare
@@ -139,15 +153,35 @@ def _weigh(rows: Rows) -> tuple[int, int, float]:
     return baskets, empty, pairs
 
 
-def _combine(chunks: Iterable[Census]) -> Iterator[Census]:
-    held: list[Dictionary] = []
-    total = Counter[str]()
-    unmerged = 0
-    for items, tally in chunks:
-        held.append(items)
-        total += tally
-        unmerged += len(items)
-        if unmerged > max(_MERGED_AT, 2 * len(held[0])):
-            held, unmerged = [Dictionary.merge(held)], 0
-    if held:
-        yield (Dictionary.merge(held) if len(held) > 1 else held[0]), total
+class _Sum:
+    """Of censuses. Their dictionaries are merged once they add up to much."""
+
+    def __init__(self) -> None:
+        self._held: list[Dictionary] = []
+        self._tally, self._unmerged = Counter[str](), 0
+
+    def add(self, census: Census) -> None:
+        self._held.append(census.items)
+        self._tally += census.tally
+        self._unmerged += len(census.items)
+        if self._unmerged > max(_MERGED_AT, 2 * len(self._held[0])):
+            self._held, self._unmerged = [Dictionary.merge(self._held)], 0
+
+    def if_any(self) -> Iterator[Census]:
+        if held := self._held:
+            yield Census(Dictionary.merge(held) if len(held) > 1 else held[0], self._tally)
+
+
+def _combine(censuses: Iterable[Census]) -> Iterator[Census]:
+    total = _Sum()
+    for census in censuses:
+        total.add(census)
+    yield from total.if_any()
+
+
+def _with_census(chunks: Iterator[Encoded]) -> Iterator[Encoded | Census]:
+    total = _Sum()
+    for chunk in chunks:
+        total.add(_census(chunk))
+        yield chunk
+    yield from total.if_any()

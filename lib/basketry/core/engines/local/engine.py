@@ -58,6 +58,10 @@ class LocalChunks(Chunks[T]):
 
         return self.map(others)
 
+    def set_aside(self, kind: type[U], again: Callable[[], Chunks[Any]] | None = None) -> tuple[list[U], Chunks[Any]]:
+        chosen: list[U] = []
+        return chosen, self.divert(kind, chosen.append).keep()
+
     def keep(self) -> Chunks[T]:
         loaders = self.each(Store(self._engine.budget).add).collect()
         return self._engine.deal(lambda: loaders, min(self._threads, len(loaders))).each(lambda load: load())

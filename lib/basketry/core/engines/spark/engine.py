@@ -5,19 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as sf
 
 from basketry.core.engines.local.engine import on_driver
 from basketry.core.engines.spark.chunks import SparkChunks
 from basketry.core.engines.spark.cluster import Cluster
-from basketry.core.engines.spark.errors import translated
 from basketry.core.engines.spark.ordered import Ordered
 from basketry.core.engines.spark.rounds import run_in_rounds
-from basketry.core.engines.spark.stage import Stage, spread, union
+from basketry.core.engines.spark.stage import Stage, scatter, spread, union
 from basketry.core.engines.spark.versions import from_arrow, spark_schema
 from basketry.core.model.engine import Chunks, Engine, Work
 from basketry.core.model.errors import InputError
@@ -27,7 +24,6 @@ T = TypeVar("T")
 
 _TASK_MEMORY = 1 << 30
 NO_DELTA = "this Spark session has no Delta extension: start it with the settings in conf/spark/"
-_WORKERS: WeakKeyDictionary[SparkSession, int] = WeakKeyDictionary()
 
 
 class SparkEngine(Engine):
@@ -37,15 +33,16 @@ class SparkEngine(Engine):
         self.session = session
         self.memory = self.memory_limit = memory or _TASK_MEMORY
         self.shared_memory = self.memory // 8
-        if session not in _WORKERS:
-            with translated():
-                partitions = session.range(1 << 16).select(sf.spark_partition_id())
-                _WORKERS[session] = partitions.tail(1)[0][0] + 1
-        self.workers = _WORKERS[session]
-        self.cluster = Cluster(session, self.workers)
+        self.cluster = Cluster(session)
+        self.workers = self.cluster.workers
+
+    def expect(self, nbytes: int) -> None:
+        self.cluster.expect(nbytes)
+        self.workers = self.cluster.workers
 
     def spread(self, chunks: Sequence[T]) -> Chunks[T]:
-        return SparkChunks(spread(self.cluster, chunks))
+        nbytes = sum(getattr(chunk, "nbytes", 0) for chunk in chunks)
+        return SparkChunks(scatter(self.cluster, chunks, self.cluster.workers_for(nbytes)))
 
     def stream(self, source: Callable[[], Iterable[T]], in_order: bool) -> Chunks[T]:
         return on_driver(source)
@@ -57,7 +54,7 @@ class SparkEngine(Engine):
         return SparkChunks(run_in_rounds(self.cluster, work, tasks, run))
 
     def concat(self, sources: Sequence[Callable[[], Chunks[T]]]) -> Chunks[T]:
-        return SparkChunks(union([self._stage(source()).keep() for source in sources]))
+        return SparkChunks(union([self._stage(source()).keep(needed=False) for source in sources]))
 
     def search(self, work: Work, tasks: Sequence[Any], run: Run) -> Chunks[Any]:
         return Ordered.search(self.cluster, work, tasks, run) if run.in_order else self.run(work, tasks, run)
@@ -72,7 +69,7 @@ class SparkEngine(Engine):
         return SparkChunks(union(parts)) if parts else self.of([])
 
     def _stage(self, chunks: Chunks[T]) -> Stage:
-        return chunks.stage if isinstance(chunks, SparkChunks) else spread(self.cluster, list(chunks))
+        return chunks.stage if isinstance(chunks, SparkChunks) else scatter(self.cluster, list(chunks), self.workers)
 
     def frame(self, batches: Chunks[pa.RecordBatch], schema: pa.Schema) -> DataFrame:
         """The batches as a DataFrame. Those on the driver keep their order."""

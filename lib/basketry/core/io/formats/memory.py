@@ -50,7 +50,7 @@ def matrix_as_lists(source: Any, one_hot: bool) -> pa.Table | None:
     if isinstance(source, list) and source and isinstance(source[0], list) and source[0]:
         flags = one_hot or isinstance(source[0][0], bool)
         source = np.array(source) if flags and all(len(row or ()) == len(source[0]) for row in source) else source
-    if hasattr(source, "tocsr"):
+    if hasattr(type(source), "tocsr"):
         matrix = (source.tocsr() > 0).tocsr()
         offsets, items = matrix.indptr, matrix.indices
     elif isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "biuf":

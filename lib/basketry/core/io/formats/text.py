@@ -31,6 +31,10 @@ class Span:
     start: int = 0
     stop: int | None = None
 
+    @property
+    def nbytes(self) -> int:
+        return min(self.stop or self.file.size, self.file.size) - self.start
+
 
 @contextmanager
 def reading_errors(file: File) -> Iterator[None]:
