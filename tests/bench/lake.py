@@ -60,6 +60,21 @@ def bench_fifty_million():
     verdict("50 million over 5 million", large.seconds / small.seconds, at_most=12)
 
 
+def bench_spark_overhead():
+    """Spark's local mode and the local engine, on the same cores."""
+
+    def empty_job():
+        shutil.rmtree(scratch("gold_floor"), ignore_errors=True)
+        submit(ROOT / "tests/bench/_floor.py", scratch("gold_floor"))
+
+    source = lake(5_000_000)
+    local, floor = run_locally("5m", source).seconds, measure(empty_job, slow=60).seconds
+    whole = measure(lambda: submit(ROOT / "jobs/run.py", pipeline("5m_submit", source), *DAY), slow=60).seconds
+    assert tables_of(scratch("gold_5m_submit")) == tables_of(scratch("gold_5m"))
+    print(f"by spark-submit {whole:.1f} s, of which an empty job with five Delta commits takes {floor:.1f} s")
+    verdict("the rest over the local engine's time", (whole - floor) / local, at_most=1.5)
+
+
 def bench_spark_at_fifty_million():
     def on_spark(name, source):
         cluster = ["--master", "local-cluster[2,1,2048]", "--driver-memory", "1g", "--executor-memory", "2g"]

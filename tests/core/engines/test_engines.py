@@ -2,6 +2,7 @@
 
 import gc
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -72,6 +73,48 @@ def test_a_failing_task_ends_the_run(workers):
         workers.run(
             work, [1, 0], Run(deadline=time.time() + 60 if workers.name == "local" else time.time() + 5)
         ).collect()
+
+
+def test_chunks_of_one_type_are_set_aside(workers):
+    words, others = workers.spread([1, "a", 2, "b"]).set_aside(str)
+    assert (sorted(words), sorted(others), sorted(others.collect())) == (["a", "b"], [1, 2], [1, 2])
+
+
+@pytest.mark.spark
+def test_chunks_of_many_rows_stay_whole(spark, monkeypatch):
+    monkeypatch.setattr("basketry.core.engines.spark.stage._FETCH_BYTES", 1 << 22)
+    sizes = [0, 10, 300_000, 700_000, 700_001]
+    pairs = open_engine(Setup(engine="spark")).spread([(size % 2, np.arange(size)) for size in sizes])
+    found = sorted(pairs.group(lambda _key, chunks: chunks, 2), key=len)
+    assert all(np.array_equal(chunk, np.arange(size)) for chunk, size in zip(found, sizes, strict=True))
+
+
+@pytest.mark.spark
+def test_the_number_of_tasks_follows_the_data(spark):
+    def tasks(chunks):
+        return len(chunks.map(lambda own: [len(list(own))]).collect())
+
+    engine = open_engine(Setup(engine="spark"))
+    assert tasks(engine.spread([SimpleNamespace(nbytes=1 << 26)] * 7)) == 7
+    assert tasks(engine.spread([SimpleNamespace(nbytes=100)] * 7)) == 2
+    assert tasks(engine.rows_of(spark.range(0, 10, 1, 5)).keep()) == 1
+    engine.expect(100 << 26)
+    assert engine.workers == 100
+
+
+@pytest.mark.spark
+def test_a_shared_array_is_sent_once_for_all_rounds(spark, monkeypatch):
+    sent, broadcast = [], type(spark.sparkContext).broadcast
+    monkeypatch.setattr(type(spark.sparkContext), "broadcast", lambda *given: sent.append(1) or broadcast(*given))
+    shared = np.arange(1 << 18)
+
+    def work(task, _split):
+        yield int(shared[task]), shared.flags.writeable
+        if task < 2:
+            yield Split([task + 1])
+
+    assert sorted(open_engine(Setup(engine="spark")).run(work, [0], Run())) == [(0, True), (1, True), (2, True)]
+    assert len(sent) == 1
 
 
 def test_kept_chunks_spill_and_give_their_memory_back():

@@ -23,6 +23,8 @@ from basketry.core.model.run import Run
 T = TypeVar("T")
 
 _TASK_MEMORY = 1 << 30
+_EASILY_GATHERED = 1 << 28
+"""So much passes through a driver with the default heap, and is mined sooner shared than shuffled."""
 NO_DELTA = "this Spark session has no Delta extension: start it with the settings in conf/spark/"
 
 
@@ -32,7 +34,7 @@ class SparkEngine(Engine):
     def __init__(self, session: SparkSession, memory: int | None = None) -> None:
         self.session = session
         self.memory = self.memory_limit = memory or _TASK_MEMORY
-        self.shared_memory = self.memory // 8
+        self.shared_memory = max(self.memory // 8, min(self.memory // 4, _EASILY_GATHERED))
         self.cluster = Cluster(session)
         self.workers = self.cluster.workers
 
