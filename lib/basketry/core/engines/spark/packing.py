@@ -1,6 +1,6 @@
 """Chunks as Spark holds them: pickles in a binary column, which the JVM moves and caches without looking inside.
 
-A pickle is cut into rows of at most a megabyte, so a chunk of any size fits Connect's messages and the JVM's heap.
+A pickle is cut into rows of at most 256 KB, so a chunk of any size fits Connect's messages and the JVM's heap.
 """
 
 from __future__ import annotations
@@ -26,8 +26,9 @@ RESULT, SPLIT, STOPPED, ASIDE, SIZE = range(5)
 """The keys of what a task yields: a result, tasks that it gives away, why it stopped early, a chunk for the driver,
 and last of all the bytes of its results."""
 
-_PIECE_BYTES = 1 << 20
-_BATCH_BYTES = 4 * _PIECE_BYTES
+_PIECE_BYTES = 1 << 18
+"""Below half of the smallest region of the JVM's heap, from where an object takes whole regions."""
+_BATCH_BYTES = 16 * _PIECE_BYTES
 
 
 def pickled(chunk: Any) -> bytes:
