@@ -10,6 +10,7 @@ from basketry.core.engines import open_engine
 from basketry.core.io.formats.table import Table
 from basketry.core.io.options import Reading
 from basketry.core.io.source import Source
+from basketry.core.model.activity import SECTION
 from basketry.core.model.decoder import Decoder
 from basketry.core.model.errors import InputError
 from basketry.core.model.keywords import keywords
@@ -79,13 +80,15 @@ class Baskets:
         """Plan the answer to a question that has been parsed."""
         self.check(question)
         run = run or question.start()
-        if self.source.load(run).group is None:
-            answer = questions.answer(question, self.lake, run)
+        lake = self.source.load(run)
+        SECTION.set(run.section)
+        if lake.group is None:
+            answer = questions.answer(question, lake, run)
         else:
             from basketry.groups import answer_by_group
 
-            answer = answer_by_group(question, self.lake, run)
-        items = self.lake.items if answer.items is None else answer.items
+            answer = answer_by_group(question, lake, run)
+        items = lake.items if answer.items is None else answer.items
         decode = Decoder(answer.schema, items.labels, self.source.names(items))
         result = Result(self.origin(question), answer, run, decode)
         return result.keep() if run.serial else result  # Paid calls must not be made again for each use of the rows.

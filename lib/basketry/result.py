@@ -16,6 +16,7 @@ from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.locations import Location
 from basketry.core.io.options import Reading
 from basketry.core.model import ordering
+from basketry.core.model.activity import SECTION
 from basketry.core.model.answer import Answer
 from basketry.core.model.batches import coalesce
 from basketry.core.model.decoder import Decoder
@@ -91,6 +92,7 @@ class Result:
     @public
     def count(self) -> int:
         """The number of rows. Where it can, it counts them without building them."""
+        SECTION.set(self._run.section)
         if self._count is None:
             if self._answer.count is None or self._run.limit is not None or self._kept is not None:
                 self._count = sum(self.keep()._rows().each(len).collect())
@@ -101,6 +103,7 @@ class Result:
     @public
     def keep(self) -> Result:
         """Compute the rows now and store them, so that later calls do not search again."""
+        SECTION.set(self._run.section)
         if self._kept is None:
             rows = self._answer.rows()
             self._kept = rows.keep() if self._run.limit is None else self._origin.engine.limited(rows, self._run)
@@ -205,6 +208,7 @@ class Result:
         return self._origin.reading, self._origin.question
 
     def _rows(self) -> Chunks[pa.RecordBatch]:
+        SECTION.set(self._run.section)
         if self._run.limit is not None:
             self.keep()
         return self._answer.rows() if self._kept is None else self._kept

@@ -2,22 +2,26 @@
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 
 import msgspec
 import pyarrow as pa
 
 from basketry.baskets import Baskets
 from basketry.core.io import delta
+from basketry.core.io.finished import RUNS
 from basketry.core.io.sinks.targets import Target
+from basketry.core.model.activity import SECTION
 from basketry.core.model.errors import TooFewBasketsError
 from basketry.core.model.options import Question
 from basketry.core.model.run import Run
 from basketry.pipeline import resume, runs
 from basketry.pipeline.config import Pipeline
+from basketry.pipeline.overlap import overlapped
 from basketry.pipeline.steps import Step, steps_of
 from basketry.result import Result
 
@@ -70,9 +74,13 @@ def execute(
     for step in steps:
         runner.plan(step)
     sections = []
-    for step in steps:
-        sections.append(runner.finish(step))
-        report(sections[-1])
+    for wave in _waves(steps, pipeline):
+        for step in wave:
+            runner.catch_up(step)
+        for section in overlapped([partial(runner.finish, step) for step in wave], source.engine.commits_at_once):
+            sections.append(section)
+            report(section)
+    SECTION.set(RUNS)
     execution = runs.Execution(
         uuid.uuid4().hex,
         pipeline.input,
@@ -86,6 +94,17 @@ def execute(
     return sections
 
 
+def _waves(steps: list[Step], pipeline: Pipeline) -> Iterator[list[Step]]:
+    """Steps that may be written side by side: none reads another's table, and one with a timeout runs alone."""
+    wave: list[Step] = []
+    for step in steps:
+        if wave and (not step.ready or any(pipeline.questions[own.name].timeout for own in (step, wave[-1]))):
+            yield wave
+            wave = []
+        wave.append(step)
+    yield wave
+
+
 class _Runner:
     """Takes steps from their keys to their commits. One that reads another's table waits for that commit."""
 
@@ -97,6 +116,7 @@ class _Runner:
 
     def resume(self, step: Step) -> None:
         """Settle what the step reads, and take over the commit of an earlier run that had just the same."""
+        SECTION.set(step.name)
         if step.ready:
             pipeline = self._pipeline
             with pipeline.within(step.name):
@@ -122,7 +142,7 @@ class _Runner:
         with self._pipeline.within(step.name):
             if step.ready:
                 began, question = time.time(), self._questions[step.name]
-                run = question.start()
+                run = replace(question.start(), section=step.name)
                 with self._watch(run, step.name):
                     result = self._baskets.ask(question, run)
                 self._plans[step.name] = _Plan(result, run, time.time() - began)
@@ -137,10 +157,13 @@ class _Runner:
         no_rules = plan.result.schema.append(pa.field(delta.RUN_DATE, pa.date32())).empty_table()
         return self._baskets.ask(msgspec.structs.replace(step.question(self._pipeline), rules=no_rules)).schema
 
-    def finish(self, step: Step) -> runs.Section:
+    def catch_up(self, step: Step) -> None:
+        """Plan a step that had to wait for another's commit."""
         if step.name not in self._keys:
             self.resume(step)
             self.plan(step)
+
+    def finish(self, step: Step) -> runs.Section:
         pipeline, parameters = self._pipeline, runs.parameters(self._pipeline, step.name)
         if step.commit:
             return runs.Section.of(step.name, step.commit, parameters, reused=True)

@@ -14,6 +14,7 @@ from basketry.core.io.encoding import encode
 from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.options import Reading
 from basketry.core.io.registry import FORMATS
+from basketry.core.model.activity import SECTION
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError, StoppedError
@@ -30,6 +31,7 @@ class Source:
     """`version` changes whenever the content may have; data in memory has none."""
 
     def __init__(self, engine: Engine, source: Any, reading: Reading) -> None:
+        SECTION.set("input")
         self.engine, self._reading = engine, reading
         self._lake: Lake | None = None
         self.listing: Listing | None = None
@@ -84,6 +86,7 @@ class Source:
         return read_names(self._labels, items, must_match)
 
     def _encoded(self, deadline: float | None = None) -> Chunks[Any]:
+        SECTION.set("input")
         rows = self._rows()
         chunks = self._baskets(rows if deadline is None else rows.map(partial(_in_time, deadline))).each(encode)
         if self.holds_counts:

@@ -257,7 +257,7 @@ class Question(Options, frozen=True, kw_only=True):
 
     def start(self) -> Run:
         """A run whose time counts from now."""
-        return Run(self.seed, self.limit, self.timeout and time.time() + self.timeout)
+        return Run(self.seed, self.limit, self.timeout and time.time() + self.timeout, section=self.name)
 
     def prepare(self) -> None:
         """Fail before the lake is read if something else is missing, such as an extra or a token."""

@@ -23,6 +23,8 @@ class Run:
     progress: Callable[[int, int], None] | None = None
     """Told the number of tasks done and known."""
     serial: bool = False
+    section: str = ""
+    """The name under which its jobs are shown."""
 
     @property
     def in_order(self) -> bool:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from basketry.core.engines.local.engine import on_driver
+from basketry.core.engines.spark.actions import is_remote
 from basketry.core.engines.spark.chunks import SparkChunks
 from basketry.core.engines.spark.cluster import Cluster
 from basketry.core.engines.spark.ordered import Ordered
@@ -33,6 +34,7 @@ class SparkEngine(Engine):
 
     def __init__(self, session: SparkSession, memory: int | None = None) -> None:
         self.session = session
+        self.commits_at_once = 1 if is_remote(session) else 4  # Under Connect, threads share one job description.
         self.memory = self.memory_limit = memory or _TASK_MEMORY
         self.shared_memory = max(self.memory // 8, min(self.memory // 4, _EASILY_GATHERED))
         self.cluster = Cluster(session)

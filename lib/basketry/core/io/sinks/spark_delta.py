@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pyarrow as pa
 from pyspark.sql import SparkSession
 
+from basketry.core.engines.spark.actions import action
 from basketry.core.engines.spark.engine import SparkEngine
-from basketry.core.engines.spark.errors import translated
 from basketry.core.engines.spark.versions import spark_schema
 from basketry.core.io import delta
 from basketry.core.io.delta import Commit
@@ -24,7 +24,7 @@ _SETTINGS = {
 
 
 def write_delta(engine: SparkEngine, batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
-    with translated(), _set(engine.session, _SETTINGS):
+    with action(engine.session, "compute and write"), _set(engine.session, _SETTINGS):
         mark = {delta.FORMAT_KEY: str(delta.FORMAT_VERSION)}
         frame = engine.frame(batches, commit.schema)
         # Spark Connect spells out text's default collation, which other Delta readers refuse. A cast drops it.
