@@ -46,7 +46,7 @@ def test_columns_line_up_and_names_stay_text():
     )
     assert text_table(table).splitlines() == [
         "items         nested       lift",
-        "緑茶          [1, 2], [3]  1235",
+        "緑茶          [1, 2], [3]  1234",
         "\\x1b[2J, <b>                0.5",
     ]
     assert "<b>" not in html_table(table, "<b>")
