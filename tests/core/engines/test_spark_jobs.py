@@ -19,8 +19,8 @@ pytestmark = pytest.mark.spark
 def descriptions(spark):
     context = spark.sparkContext._jsc.sc()
     context.listenerBus().waitUntilEmpty()
-    jobs = context.statusStore().jobsList(None)
-    jobs = (jobs.apply(place) for place in range(min(jobs.size(), 100)))
+    listed = context.statusStore().jobsList(None)
+    jobs = map(listed.apply, range(min(listed.size(), 100)))
     return {job.jobId(): job.description().get() if job.description().isDefined() else "" for job in jobs}
 
 
