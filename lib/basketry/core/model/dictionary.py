@@ -97,9 +97,11 @@ class Dictionary:
 
 
 def as_text(cells: pa.Array) -> pa.Array:
-    """Without the spaces around it, and with accents composed."""
+    """Without the spaces around it, with accents composed, and with plain spaces for those that do not break."""
     cells = pc.utf8_trim_whitespace(cells.cast(pa.string()))
-    return pc.utf8_normalize(cells, "NFC") if pc.string_is_ascii(cells).false_count else cells
+    if not pc.string_is_ascii(cells).false_count:
+        return cells
+    return pc.replace_substring(pc.utf8_normalize(cells, "NFC"), "\xa0", " ")
 
 
 def _is_number(kind: pa.DataType) -> bool:

@@ -26,6 +26,7 @@ READ = {
     "an item called Total": ("a.csv", "p,r\na,1\nTotal,1\n", BY_ROW, [["Total", "a"]]),
     "index in the middle": ("a.csv", "a,id,b\n1,7,0\n0,8,1\n", {"one_hot": True}, "ab"),
     "two encodings of an accent": ("a.csv", "r,p\n1,\xe9\n2,e\u0301\n", BY_ROW, "éé"),
+    "a space that does not break": ("a.csv", "r,p\n1,a b\n2,a\xa0b\n", BY_ROW, [["a b"], ["a b"]]),
     "a row like the header": ("a.csv", "0,1\n0,1\n1,1\n", {"one_hot": True}, ["1", "01"]),
     "values like the names": ("a.csv", "a,b\na,b\nb,a\n", {"categorical": True}, [["a=a", "b=b"], ["a=b", "b=a"]]),
     "one column of separated items": ("a.csv", "x\na|b\nb\n", {"items": "x", "separator": "|"}, ["ab", "b"]),

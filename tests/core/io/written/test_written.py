@@ -116,3 +116,15 @@ def test_prices_in_a_file_with_semicolons(tmp_path):
         cheap("1.200", "3")
     with pytest.raises(basketry.InputError, match=r"1\.200 in the column 'price' could mean"):
         basketry.read([["a", "b"]]).transversals(cheapest=1, costs=tmp_path / "a.csv", cost_column="price").count()
+
+
+@pytest.mark.parametrize("cell", ["-2", "\u22122", "(2)", "2-", "(1,200.50)", "1.200,50-"])
+def test_the_spellings_of_a_number_below_zero(tmp_path, cell):
+    path = saved(tmp_path, "a.csv", f'r,p,n\n1,kept,10\n1,returned,"{cell}"\n')
+    for where, item in (("n > 0", "kept"), ("n <= -2", "returned")):
+        assert basketry.read(path, basket="r", item="p", where=where).lake.items.labels.to_pylist() == [item]
+
+
+def test_baskets_in_a_block_of_markdown_are_refused(tmp_path):
+    with pytest.raises(basketry.InputError, match="backticks"):
+        basketry.read(saved(tmp_path, "a.csv", "```csv\na,b\nb\n```\n"), lines=True).pairs(min_count=1)

@@ -7,6 +7,7 @@ from basketry.core.model.errors import InputError
 
 _AS_TABLE = "save it as a CSV with a header, and read that with"
 _MARKED = {
+    r"\A\s*```\w*\s*\n": "a block of Markdown: remove the lines of backticks around it",
     r"(?im)\A(?:\s*%.*\n)*\s*@relation\s": f"Weka's ARFF format: {_AS_TABLE} --one-hot or --categorical",
     r"\A%%MatrixMarket": "the Matrix Market format: load it with scipy.io.mmread, and pass that to basketry.read",
     r"\A(?:\s*c\b.*\n)*\s*p (?:w?cnf|edge|col|tw|ds|td|sp|ocr|cep) \d": "a DIMACS format that holds no baskets",

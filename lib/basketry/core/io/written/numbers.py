@@ -14,12 +14,16 @@ _WITH = {
     mark: rf"^[+-]?((\d+|[1-9]\d{{0,2}}([{other}{_SPACES}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
     for mark, other in (".,", ",.")
 }
-ANY = "|".join(_WITH.values())
+_DIGITS = rf"(\d(?:[\d.,{_SPACES}]*\d)?)"
+_NEGATIVE = rf"^(?:\x{{2212}}{_DIGITS}|\({_DIGITS}\)|{_DIGITS}-)$"
+"""As typesetters, accountants and SAP write a number below zero."""
+ANY = "|".join([*_WITH.values(), _NEGATIVE])
 _EXACT = (pa.int64(), *(pa.decimal128(38, scale) for scale in (0, 2, 4, 9, 18)))
 
 
 def plain(cells: pa.Array, spelling: Spelling, column: str) -> pa.Array:
     """The numbers among the cells, spelt as programs do. `1.200` is read as the column's other cells suggest."""
+    cells = pc.replace_substring_regex(cells, _NEGATIVE, r"-\1\2\3")
     point, comma = (matches(cells, pattern) for pattern in _WITH.values())
     either = pc.and_(pc.and_(point, comma), matches(cells, "[.,]"))
     seen = {
