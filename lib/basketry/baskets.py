@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from basketry import questions
 from basketry.core.engines import open_engine
 from basketry.core.io.formats.table import Table
+from basketry.core.io.named import implied, with_engine
 from basketry.core.io.options import Reading
 from basketry.core.io.source import Source
 from basketry.core.model.activity import SECTION
@@ -27,12 +28,21 @@ class Baskets:
     Each question is a method, which also takes the options of `read` and then reads the input again.
     """
 
-    def __init__(self, source: Any, reading: Reading, setup: Setup, output: str | None = None) -> None:
-        """Use `read` for options that have not been parsed. `output` is where results will go, if that is known."""
+    def __init__(
+        self, source: Any, reading: Reading, setup: Setup, output: str | None = None, tables: Iterable[str] = ()
+    ) -> None:
+        """Use `read` for options that have not been parsed.
+
+        `output` is where results will go, and `tables` are those that the questions will name, if that is known.
+        """
         once = hasattr(source, "__next__") and not hasattr(source, "schema")
         self._input, self.reading, self._setup = list(source) if once else source, reading, setup
-        engine = source.engine if isinstance(source, Table) else open_engine(setup, source, (source, output))
-        self.source = Source(engine, self._input, reading)
+        places = (source, *reading.tables().values(), *tables)
+        if isinstance(source, Table):
+            engine = source.engine
+        else:
+            engine = open_engine(implied(setup, places, output), source, (*places, output))
+        self.source = Source(engine, self._input, with_engine(reading, engine, setup))
 
     @property
     def _given(self) -> tuple[Any, ...]:
@@ -62,7 +72,7 @@ class Baskets:
 
     def origin(self, question: Question) -> Origin:
         """What an answer to the question would be computed from."""
-        return Origin(self.source.engine, self.source.listing, self.reading, question)
+        return Origin(self.source.engine, self.source.listing, self.reading, question, self._setup)
 
     def check(self, question: Question) -> None:
         """Refuse a question that this input cannot answer, as far as that shows without reading it."""
@@ -80,14 +90,15 @@ class Baskets:
         """Plan the answer to a question that has been parsed."""
         self.check(question)
         run = run or question.start()
+        reaching = with_engine(question, self.source.engine, self._setup)
         lake = self.source.load(run)
         SECTION.set(run.section)
         if lake.group is None:
-            answer = questions.answer(question, lake, run)
+            answer = questions.answer(reaching, lake, run)
         else:
             from basketry.groups import answer_by_group
 
-            answer = answer_by_group(question, lake, run)
+            answer = answer_by_group(reaching, lake, run)
         items = lake.items if answer.items is None else answer.items
         decode = Decoder(answer.schema, items.labels, self.source.names(items))
         result = Result(self.origin(question), answer, run, decode)
@@ -104,7 +115,7 @@ class Baskets:
 
 @keywords(Reading, Setup)
 def read(source: Any, **options: Any) -> Baskets:
-    """Open baskets from a path, Python lists, or an Arrow, pandas, Polars or Spark table.
+    """Open baskets from a path, a catalog's `table:NAME`, Python lists, or an Arrow, pandas, Polars or Spark table.
 
     >>> sales = {"receipt": [1, 1, 2], "product": ["milk", "egg", "milk"]}
     >>> basketry.read(sales, basket="receipt", item="product").summary["baskets"]

@@ -6,8 +6,8 @@ import os
 from typing import Any
 
 from basketry.core.engines import open_engine
-from basketry.core.io.listing import list_input
 from basketry.core.io.lookup import read_whole
+from basketry.core.io.named import NamedTable, implied
 from basketry.core.io.options import Reading
 from basketry.core.model.keywords import keywords
 from basketry.core.model.options import Setup
@@ -31,7 +31,8 @@ def gradual(table: Any, **options: Any) -> Result:
 
 
 def ask(table: Any, question: Gradual, reading: Reading, setup: Setup, run: Run) -> Result:
-    listing = list_input(os.fspath(table), reading.format) if isinstance(table, str | os.PathLike) else None
-    whole, engine = read_whole(table, reading), open_engine(setup, table)
+    engine = open_engine(implied(setup, [table]), table, [table])
+    listing = NamedTable(table, engine).found(reading.format) if isinstance(table, str | os.PathLike) else None
+    whole = read_whole(listing or table, reading)
     answer, decode = plan.answer(question, whole, engine, run)
-    return Result(Origin(engine, listing, reading, question), answer, run, decode)
+    return Result(Origin(engine, listing, reading, question, setup), answer, run, decode)

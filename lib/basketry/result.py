@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.locations import Location
+from basketry.core.io.named import engine_for
 from basketry.core.io.options import Reading
 from basketry.core.model import ordering
 from basketry.core.model.activity import SECTION
@@ -22,12 +23,12 @@ from basketry.core.model.batches import coalesce
 from basketry.core.model.decoder import Decoder
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
-from basketry.core.model.options import Options, Panel, Question
+from basketry.core.model.options import Options, Panel, Question, Setup
 from basketry.core.model.run import Run, Status
 from basketry.core.model.spelling import public
 
 if TYPE_CHECKING:
-    from basketry.core.io.delta import Written
+    from basketry.core.io.stored.commits import Written
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,17 @@ class Origin:
     listing: Listing | None
     reading: Reading
     question: Question
+    setup: Setup
 
-    def reads(self) -> list[Listing | None]:
+    def reads(self) -> list[Listing]:
         """The input and the tables that options name, which the result must never replace."""
+        from basketry.core.io.sinks.targets import with_sources
+
         listings = [self.listing]
         for path in (*self.reading.tables().values(), *self.question.tables().values()):
             with suppress(InputError):  # What is not there cannot be lost, and the option's reader says so better.
-                listings.append(list_input(path, engine=self.engine))
-        return listings
+                listings.append(list_input(path, None, engine_for(path, self.engine, self.setup)))
+        return with_sources(listings)
 
 
 class Result:
@@ -148,7 +152,7 @@ class Result:
 
     @public
     def write(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write a `.parquet`, `.csv` or `.jsonl` file, or at any other path a Delta table."""
+        """Write a `.parquet`, `.csv` or `.jsonl` file, a catalog's `table:NAME`, or else a Delta table."""
         from basketry.core.io.sinks.targets import Target
 
         target = Target.of(os.fspath(path), *self._origin.reads(), engine=self._origin.engine)
@@ -168,27 +172,28 @@ class Result:
         stream.flush()
 
     def commit(self, location: Location, run_date: date | None = None, facts: dict[str, Any] | None = None) -> Written:
-        """Replace a Delta table that `Target.check` has passed, or one date's partition of it."""
-        from basketry.core.io import delta
+        """Replace a table that `Target.check` has passed, or one date's partition of it."""
         from basketry.core.io.sinks.tables import write_table
+        from basketry.core.io.stored import opening
+        from basketry.core.io.stored.commits import Commit
 
         def known() -> dict[str, Any]:
             return {**(facts or {}), "status": self._run.outcome, "details": self._run.details}
 
-        rows, commit = self._rows(), delta.Commit(location, self.schema, run_date, known)
+        rows, commit = self._rows(), Commit(location, self.schema, run_date, known)
         if rows.on_driver:
             rows = rows.map(partial(ordering.sorted_if_small, order=self._answer.order))
         write_table(self._origin.engine, rows.each(self._decode), commit)
-        written = delta.written(commit)
+        written = opening.written(commit)
         self._count = written.rows
         return written
 
     def append(self, location: Location, stream: str, batch: int) -> None:
         """Add rows that have a `run_date` to a Delta table, unless it has this batch of this stream already."""
-        from basketry.core.io import delta
         from basketry.core.io.sinks.tables import write_table
+        from basketry.core.io.stored.commits import Commit
 
-        commit = delta.Commit(location, self.schema, append=(stream, batch))
+        commit = Commit(location, self.schema, append=(stream, batch))
         write_table(self._origin.engine, self._rows().each(self._decode), commit)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:

@@ -11,8 +11,8 @@ from deltalake import write_deltalake
 from pyarrow import parquet
 
 import basketry
-from basketry.core.io.delta import has_table
 from basketry.core.io.locations import Location
+from basketry.core.io.stored.delta import has_table
 from tests.support.baskets import baskets_of, random_baskets
 
 

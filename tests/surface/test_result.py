@@ -1,8 +1,8 @@
 import pytest
 
 import basketry
-from basketry.core.io import delta
 from basketry.core.io.locations import Location
+from basketry.core.io.stored.opening import open_stored
 from tests.support.baskets import baskets_of
 
 BASKETS = baskets_of("ab*3 abc bc a")
@@ -11,14 +11,14 @@ BASKETS = baskets_of("ab*3 abc bc a")
 def test_details_that_come_with_the_last_row_are_recorded_with_the_table(read, tmp_path):
     result = read(BASKETS).itemsets(min_count=1, solver="cdcl")
     result.write(tmp_path / "sets")
-    (commit,) = delta.history(Location.of(str(tmp_path / "sets")))
+    (commit,) = open_stored(Location.of(str(tmp_path / "sets"))).history()
     assert commit.note["details"] == result.details and result.details["clauses"] > 0
-    assert commit.rows == result.count() == delta.open_table(Location.of(str(tmp_path / "sets"))).count()
+    assert commit.rows == result.count() == open_stored(Location.of(str(tmp_path / "sets"))).count()
 
 
 def test_a_table_that_a_limit_cut_is_recorded_as_stopped(tmp_path):
     basketry.read(BASKETS).itemsets(min_count=1, limit=1).write(tmp_path / "sets")
-    assert next(delta.history(Location.of(str(tmp_path / "sets")))).note["status"] == "stopped"
+    assert next(open_stored(Location.of(str(tmp_path / "sets"))).history()).note["status"] == "stopped"
 
 
 @pytest.mark.parametrize("name", ["earlier.parquet", "earlier.jsonl", "earlier"])

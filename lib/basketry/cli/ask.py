@@ -37,7 +37,7 @@ def _ask(kind: type[Question], /, input: str, **values: Any) -> int:
     from basketry.cli import console
     from basketry.core.io.sinks.targets import Target
 
-    baskets = Baskets(input, reading, setup, output.out)
+    baskets = Baskets(input, reading, setup, output.out, question.tables().values())
     if output.out:
         Target.of(output.out, *baskets.origin(question).reads(), engine=baskets.source.engine).check(output.overwrite)
     return deliver(question, partial(baskets.ask, question), output, lambda: console.say_read(baskets.summary))

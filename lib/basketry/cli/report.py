@@ -10,7 +10,7 @@ from basketry.report.options import Reporting
 def _report(gold: str, **values: Any) -> None:
     """Draw a pipeline's run as one HTML file that opens offline.
 
-    GOLD is the pipeline's output folder.
+    GOLD is the pipeline's output folder, or its schema as table:NAME.
     """
     from basketry.cli.console import say
 

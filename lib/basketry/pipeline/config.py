@@ -1,4 +1,4 @@
-"""A pipeline file: one input, one output folder, and a section for each question."""
+"""A pipeline file: one input, one output folder or schema, and a section for each question."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from typing import Annotated, Any
 import msgspec
 
 from basketry.core.io.options import Reading
+from basketry.core.io.table_names import member
 from basketry.core.model.errors import InputError, suggestion
 from basketry.core.model.options import Options, Question, Setup, about, check_names
 from basketry.core.model.spelling import as_keys
@@ -49,7 +50,11 @@ class Pipeline:
         return _within(self.file, section, self.input, self.output, self.reading, self.questions.get(section))
 
     def table_path(self, name: str) -> str:
-        return f"{self.output.rstrip('/')}/{name}"
+        return member(self.output, name)
+
+    def tables(self) -> list[str]:
+        """Those that the sections' options name."""
+        return [path for question in self.questions.values() for path in question.tables().values()]
 
 
 def question_of(table: str) -> str:

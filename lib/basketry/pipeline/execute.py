@@ -1,4 +1,4 @@
-"""Run a pipeline: read once, write a Delta table for each section, and then `runs`."""
+"""Run a pipeline: read once, write a table for each section, and then `runs`."""
 
 import time
 import uuid
@@ -12,9 +12,9 @@ import msgspec
 import pyarrow as pa
 
 from basketry.baskets import Baskets
-from basketry.core.io import delta
 from basketry.core.io.finished import RUNS
 from basketry.core.io.sinks.targets import Target
+from basketry.core.io.stored.commits import RUN_DATE
 from basketry.core.model.activity import SECTION
 from basketry.core.model.errors import TooFewBasketsError
 from basketry.core.model.options import Question
@@ -49,7 +49,7 @@ def _open(pipeline: Pipeline) -> tuple[Baskets, list[Step], Target, list[str]]:
         with pipeline.within(name):
             question.prepare()
     with pipeline.within("input"):
-        baskets = Baskets(pipeline.input, pipeline.reading, pipeline.setup, pipeline.output)
+        baskets = Baskets(pipeline.input, pipeline.reading, pipeline.setup, pipeline.output, pipeline.tables())
     steps, runs_table = steps_of(pipeline, baskets.source.listing, baskets.source.engine)
     for step in steps:
         with pipeline.within(step.name):
@@ -120,7 +120,7 @@ class _Runner:
         if step.ready:
             pipeline = self._pipeline
             with pipeline.within(step.name):
-                question = self._questions[step.name] = step.question(pipeline)
+                question = self._questions[step.name] = step.question(pipeline, self._baskets.source.engine)
                 key = self._keys[step.name] = resume.key_of(question, pipeline.reading, self._baskets.source)
                 step.commit = resume.finished(step.target.location, pipeline.run_date, None if self._force else key)
 
@@ -154,8 +154,9 @@ class _Runner:
         """The columns of a step that must wait. Rules can be tried out without rows; other tables cannot."""
         if list(step.needs) != ["rules"] or not (plan := self._plans.get(step.needs["rules"].name)):
             return pa.schema([])
-        no_rules = plan.result.schema.append(pa.field(delta.RUN_DATE, pa.date32())).empty_table()
-        return self._baskets.ask(msgspec.structs.replace(step.question(self._pipeline), rules=no_rules)).schema
+        no_rules = plan.result.schema.append(pa.field(RUN_DATE, pa.date32())).empty_table()
+        question = step.question(self._pipeline, self._baskets.source.engine)
+        return self._baskets.ask(msgspec.structs.replace(question, rules=no_rules)).schema
 
     def catch_up(self, step: Step) -> None:
         """Plan a step that had to wait for another's commit."""

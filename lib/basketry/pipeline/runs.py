@@ -8,10 +8,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from basketry.core.io.delta import Commit, Written
 from basketry.core.io.finished import records
 from basketry.core.io.locations import Location
 from basketry.core.io.sinks.tables import write_table
+from basketry.core.io.stored.commits import Commit, Written
 from basketry.core.model.engine import Engine
 from basketry.core.model.errors import InputError
 from basketry.pipeline.config import Pipeline
@@ -120,8 +120,7 @@ def record(
 ) -> None:
     """The commit that finishes a run."""
     rows = [{k: _as_text(v) for k, v in (asdict(execution) | asdict(section)).items()} for section in sections]
-    names = ", ".join("'" + name.replace("'", "''") + "'" for name in replaced)
-    commit = Commit(table, SCHEMA, day, among=f"section IN ({names})")
+    commit = Commit(table, SCHEMA, day, among=("section", replaced))
     write_table(engine, engine.of([pa.RecordBatch.from_pylist(rows, SCHEMA)]), commit)
 
 

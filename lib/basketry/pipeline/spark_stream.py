@@ -11,10 +11,19 @@ from basketry.core.engines.spark.errors import translated
 from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.locations import Location
 from basketry.core.io.spark_names import hadoop_path
+from basketry.core.io.stored import catalog
+from basketry.core.io.table_names import TableName
 from basketry.core.model.errors import BasketryError
 
 _FILE_COLUMNS = "path string, modificationTime timestamp, length long, content binary"
 _ANY_AGE = "36500d"
+
+
+def can_follow(listing: Listing) -> bool:
+    if isinstance(listing.root, TableName):
+        described = catalog.describe(listing.root)
+        return not described or described.kind == "delta"  # One that is missing gets a better message later.
+    return listing.format in ("delta", "parquet") and not listing.pattern and not listing.root.info().is_file
 
 
 def follow(
@@ -28,21 +37,24 @@ def follow(
 
     def arrived(frame: DataFrame, number: int) -> None:
         try:
-            source = frame if listing.format == "delta" else _files(listing, frame)
+            source = _files(listing, frame) if listing.format == "parquet" else frame
             if not isinstance(source, Listing) or source.files:
                 handle(source, number)
         except BasketryError as error:
             failures.append(error)
             raise
 
-    engine.require_delta()
+    catalog.require_delta(engine)
     with translated():
-        reader = engine.session.readStream.format("delta")
-        if listing.format != "delta":
+        reader = engine.session.readStream
+        if isinstance(listing.root, TableName):
+            rows = reader.table(listing.root.quoted)
+        elif listing.format == "delta":
+            rows = reader.format("delta").load(hadoop_path(listing.root))
+        else:
             reader = reader.format("binaryFile").schema(_FILE_COLUMNS)
             reader = reader.options(recursiveFileLookup=True, maxFileAge=_ANY_AGE)
-        rows = reader.load(hadoop_path(listing.root))
-        rows = rows if listing.format == "delta" else rows.select("path")
+            rows = reader.load(hadoop_path(listing.root)).select("path")
         writer = rows.writeStream.foreachBatch(arrived).option("checkpointLocation", hadoop_path(checkpoint))
         writer = (
             writer.trigger(availableNow=True)

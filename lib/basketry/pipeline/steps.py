@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
-from basketry.core.io.delta import Written
 from basketry.core.io.finished import RUNS, Snapshot, at_last_date, recorded_version
 from basketry.core.io.listing import Listing, list_input
-from basketry.core.io.locations import Location
-from basketry.core.io.sinks.targets import Target
+from basketry.core.io.sinks.targets import Target, with_sources
+from basketry.core.io.stored.commits import Written
+from basketry.core.io.table_names import locate
 from basketry.core.model.engine import Engine
 from basketry.core.model.errors import InputError
 from basketry.core.model.options import Question
@@ -32,39 +32,40 @@ class Step:
     def ready(self) -> bool:
         return all(step.commit for step in self.needs.values())
 
-    def question(self, pipeline: Pipeline) -> Question:
+    def question(self, pipeline: Pipeline, engine: Engine) -> Question:
         """With this run's rows for another section's table, and a finished date for another pipeline's."""
         question, day = pipeline.questions[self.name], pipeline.run_date
         tables: dict[str, Any] = {}
         for option, path in question.tables().items():
             if (step := self.needs.get(option)) and step.commit:
                 table = recorded_version(step.target.location, day, step.commit.version)
-                tables[option] = Snapshot(step.target.location, table.version(), day)
+                tables[option] = Snapshot(step.target.location, table.version, day)
             elif not step:
-                tables[option] = at_last_date(path, day)
+                tables[option] = at_last_date(path, day, engine)
         return msgspec.structs.replace(question, **tables)
 
 
 def steps_of(pipeline: Pipeline, source: Listing | None, engine: Engine) -> tuple[list[Step], Target]:
     """The steps, each after those that it reads, and the place of `runs`. None may replace what the run reads."""
     with pipeline.within("output"):
-        writers = {Location.of(pipeline.table_path(name), engine): name for name in pipeline.questions}
+        writers = {locate(pipeline.table_path(name), engine): name for name in pipeline.questions}
     needs: dict[str, dict[str, str]] = {name: {} for name in ("input", *pipeline.questions)}
     reads = [source]
     for name, options in {"input": pipeline.reading, **pipeline.questions}.items():
         with pipeline.within(name):
             for option, path in options.tables().items():
-                if name != "input" and (writer := writers.get(Location.of(path, engine))):
+                if name != "input" and (writer := writers.get(locate(path, engine))):
                     needs[name][option] = writer
                 else:
                     reads.append(list_input(path, None, engine))
     steps: dict[str, Step] = {}
     order = _in_order(pipeline, {name: list(needs[name].values()) for name in pipeline.questions})
     with pipeline.within("output"):
+        sources = with_sources(reads)
         for name in order:
-            target = Target.of(pipeline.table_path(name), *reads, engine=engine)
+            target = Target.of(pipeline.table_path(name), *sources, engine=engine)
             steps[name] = Step(name, target, {option: steps[writer] for option, writer in needs[name].items()})
-        return list(steps.values()), Target.of(pipeline.table_path(RUNS), *reads, engine=engine)
+        return list(steps.values()), Target.of(pipeline.table_path(RUNS), *sources, engine=engine)
 
 
 def _in_order(pipeline: Pipeline, needs: dict[str, list[str]]) -> list[str]:

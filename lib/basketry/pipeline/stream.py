@@ -12,13 +12,16 @@ import msgspec
 
 from basketry.baskets import Baskets
 from basketry.core.engines import as_spark, open_engine
-from basketry.core.io import delta
 from basketry.core.io.formats.dated import Dated
 from basketry.core.io.listing import list_input
 from basketry.core.io.locations import Location
 from basketry.core.io.options import Reading
-from basketry.core.io.sinks.targets import Target
+from basketry.core.io.sinks.targets import Target, with_sources
 from basketry.core.io.source import Source
+from basketry.core.io.stored.commits import RUN_DATE
+from basketry.core.io.stored.opening import find
+from basketry.core.io.stored.table import StoredTable
+from basketry.core.io.table_names import is_table_name
 from basketry.core.io.tables import open_table
 from basketry.core.model.errors import InputError
 from basketry.core.model.options import Setup, flag_of
@@ -43,25 +46,27 @@ def follow(
 ) -> None:
     """Count what has arrived, and then every `every` seconds what is new; with None, stop once caught up."""
     _check(reading)
-    listing = list_input(path, reading.format)
-    if listing.format not in ("delta", "parquet") or listing.pattern or listing.root.info().is_file:
+    if is_table_name(out):
+        raise InputError(f"a stream keeps its checkpoint in its table's folder, so --out must be a path, not {out}")
+    engine = as_spark(open_engine(msgspec.structs.replace(setup, engine="spark"), None, (path, out)))
+    from basketry.pipeline import spark_stream
+
+    listing = list_input(path, reading.format, engine)
+    if not spark_stream.can_follow(listing):
         raise InputError("a stream follows a Delta table or a folder of Parquet files")
-    target = Target.of(out, listing)
+    target = Target.of(out, *with_sources([listing]), engine=engine)
     if target.file:
         raise InputError("a stream writes a Delta table, not a file")
     checkpoint = target.location / "_checkpoint"
     if not checkpoint.exists() and not target.is_free():
         raise InputError(f"{out} exists and holds no stream's checkpoint: write somewhere else")
-    engine = as_spark(open_engine(msgspec.structs.replace(setup, engine="spark"), None, (path, out)))
-    from basketry.pipeline import spark_stream
-
     Source(engine, listing, reading)  # Wrong options are refused before the stream starts.
-    by_day = msgspec.structs.replace(reading, by=delta.RUN_DATE, date_column=None, date_format=None, format=None)
+    by_day = msgspec.structs.replace(reading, by=RUN_DATE, date_column=None, date_format=None, format=None)
     zone = engine.session.conf.get("spark.sql.session.timeZone") or "UTC"
 
     def count(arrived: Any, number: int) -> None:
         table = open_table(engine, arrived, msgspec.structs.replace(reading, date_column=None))
-        dated = Dated(table, reading.date_column or "", delta.RUN_DATE, zone)
+        dated = Dated(table, reading.date_column or "", RUN_DATE, zone)
         baskets = Baskets(dated, by_day, setup)
         baskets.ask(Counts()).append(target.location, _stream_name(checkpoint, target.location), number)
         report(number, baskets.lake.total)
@@ -84,6 +89,16 @@ def _stream_name(checkpoint: Location, table: Location) -> str:
     """The name that Spark gave the checkpoint. Under a new one, all the input would be counted again."""
     with checkpoint.filesystem.open_input_stream((checkpoint / "metadata").path) as file:
         name = f"basketry-{json.loads(file.read())['id']}"
-    if delta.has_table(table) and delta.open_table(table).transaction_version(name) is None:
+    if (stored := find(table)) and not _filled_by(stored, name):
         raise InputError(f"{table.uri} was filled under another checkpoint: count afresh into a new table")
     return name
+
+
+def _filled_by(table: StoredTable, stream: str) -> bool:
+    """Spark does not show a table's transactions, so the notes name the stream. Those of 0.1.0 do not."""
+    note = next((commit.note for commit in table.history() if commit.note), {})
+    if "stream" in note:
+        return bool(note["stream"] == stream)
+    from basketry.core.io.stored.delta import LocalDelta
+
+    return LocalDelta(table.location).has_stream(stream)

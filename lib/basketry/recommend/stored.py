@@ -12,13 +12,14 @@ import pyarrow as pa
 
 from basketry.core.engines import is_spark_frame
 from basketry.core.engines.spark.versions import to_arrow
-from basketry.core.io.delta import RUN_DATE
 from basketry.core.io.encoding import encode
 from basketry.core.io.filters.filter import Filter
 from basketry.core.io.finished import dated, mentions, one_date
 from basketry.core.io.formats.table import Table
+from basketry.core.io.named import NamedTable
 from basketry.core.io.options import Reading
 from basketry.core.io.raw import Raw
+from basketry.core.io.stored.commits import RUN_DATE
 from basketry.core.io.tables import is_empty_json, open_table
 from basketry.core.io.values import clean, plain_type
 from basketry.core.model import schemas
@@ -68,6 +69,7 @@ def _read(
     source: Any, where: str | None, schema: pa.Schema, measure: str, lake: Lake
 ) -> tuple[Chunks[pa.RecordBatch], Dictionary, bool]:
     """The rules, their items, and whether a last column gives each rule's group."""
+    source = NamedTable.of(source).found()
     if is_empty_json(source):
         return lake.engine.of([]), lake.items, False
     table, rows = _one_date(source, where, lake)

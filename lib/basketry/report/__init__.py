@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from datetime import date as Date
-from typing import Any
+from typing import Any, Literal
 
 
 def report(
@@ -15,6 +15,8 @@ def report(
     date: Date | str | None = None,
     group: Any | Iterable[Any] = None,
     overwrite: bool = False,
+    engine: Literal["local", "spark"] | None = None,
+    master: str | None = None,
 ) -> str:
     """Draw the run that a pipeline wrote under `gold`, as one HTML file that opens offline, and return its path.
 
@@ -22,12 +24,15 @@ def report(
     True
 
     Args:
-        gold: The pipeline's output folder.
+        gold: The pipeline's output folder, or its schema as `table:NAME`.
         out: The HTML file to write.
         date: The run's date. By default the latest.
         group: The values of `by` to show. By default those with the most rows.
         overwrite: Replace an earlier report at `out`.
+        engine: What reads the tables. By default Spark for a schema, and else this process.
+        master: Spark master, or a Spark Connect sc:// address.
     """
     from basketry.report.write import write_report
 
-    return write_report(os.fspath(gold), {"out": out, "date": date, "group": group, "overwrite": overwrite})
+    given = {"out": out, "date": date, "group": group, "overwrite": overwrite, "engine": engine, "master": master}
+    return write_report(os.fspath(gold), given)

@@ -10,15 +10,20 @@ from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
-from deltalake import DeltaTable
 
-from basketry.core.io import delta, finished
+from basketry.core.io import finished
 from basketry.core.io.locations import Location
+from basketry.core.io.stored.commits import FORMAT_VERSION, RUN_DATE
+from basketry.core.io.stored.opening import find
+from basketry.core.io.stored.table import StoredTable
+from basketry.core.io.table_names import TableName, locate
+from basketry.core.model.engine import Engine
 from basketry.core.model.errors import InputError
 from basketry.pipeline import runs
 from basketry.pipeline.config import question_of
 
 DRAWN = ("pairs", "top", "rules", "itemsets", "profile", "transversals")
+_ROWS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class StoredSection:
     @cached_property
     def schema(self) -> pa.Schema:
         """It has the columns of all dates: those that this run lacked are null."""
-        return delta.schema_of(self._table)
+        return self._table.schema
 
     @cached_property
     def group(self) -> pa.Field | None:
@@ -51,14 +56,15 @@ class StoredSection:
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         """Stream those of the columns that the table has."""
         found = 0
-        for batch in finished.scan(self._table, [name for name in columns if name in self.schema.names], self.day):
+        known = [name for name in columns if name in self.schema.names]
+        for batch in self._table.scan(known, self.day, large=self.record.rows > _ROWS_AT_ONCE):
             found += len(batch)
             yield batch
         if found != self.record.rows:
             raise finished.no_longer(self.location, self.day)
 
     @cached_property
-    def _table(self) -> DeltaTable:
+    def _table(self) -> StoredTable:
         return finished.recorded_version(self.location, self.day, self.record.table_version)
 
 
@@ -76,10 +82,10 @@ class StoredRun:
         return next(iter(self.sections.values()))
 
 
-def read_run(gold: str, day: date | None) -> StoredRun:
+def read_run(gold: str, day: date | None, engine: Engine | None = None) -> StoredRun:
     """The date's last run that has something to draw, with the sections of other runs that read the same baskets."""
-    folder = Location.of(gold)
-    days = finished.days_of(_runs_table(folder))
+    folder = locate(gold, engine)
+    days = _runs_table(folder).days()
     day = day or max(days, default=None)
     rows = finished.records(folder / finished.RUNS, runs.SCHEMA.names, day) if day else []
     if not day or not rows:
@@ -96,16 +102,17 @@ def _read_by(row: dict[str, Any]) -> tuple[Any, ...]:
     return row["input"], row["baskets"], row["items"], json.loads(row["parameters"]).get("input")
 
 
-def _runs_table(folder: Location) -> DeltaTable:
-    location = folder / finished.RUNS
-    if not folder.exists():
+def _runs_table(folder: Location) -> StoredTable:
+    named = isinstance(folder, TableName)
+    if not named and not folder.exists():
         raise InputError(f"{folder.uri} does not exist")
-    schema = delta.stored_schema(location) if not folder.info().is_file and delta.has_table(location) else pa.schema([])
-    if (delta.format_version(schema) or 0) > delta.FORMAT_VERSION:
-        raise InputError(f"{location.uri} comes from a newer basketry: upgrade to read it")
-    if not {"run_id", "section", "table_version", delta.RUN_DATE} <= set(schema.names):
-        raise InputError(f"{folder.uri} has no runs table: give the output folder of `basketry run`")
-    return delta.open_table(location)
+    table = find(folder / finished.RUNS) if named or not folder.info().is_file else None
+    if table and (table.format_version or 0) > FORMAT_VERSION:
+        raise InputError(f"{table.location.uri} comes from a newer basketry: upgrade to read it")
+    if not table or not {"run_id", "section", "table_version", RUN_DATE} <= set(table.schema.names):
+        kind = "schema" if named else "folder"
+        raise InputError(f"{folder.uri} has no runs table: give the output {kind} of `basketry run`")
+    return table
 
 
 def _record(kind: Any, row: dict[str, Any]) -> Any:

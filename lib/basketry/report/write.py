@@ -1,12 +1,15 @@
-"""From a pipeline's folder to a file."""
+"""From a pipeline's folder or schema to a file."""
 
 from typing import Any
 
+from basketry.core.engines import open_engine
 from basketry.core.io.locations import Location
+from basketry.core.io.named import implied
 from basketry.core.io.sinks.endings import names_a_format
 from basketry.core.io.sinks.replacing import replacing
 from basketry.core.io.sinks.targets import place_for
 from basketry.core.model.errors import InputError, needs_extra
+from basketry.core.model.options import Setup
 from basketry.core.model.spelling import public
 from basketry.report.options import Reporting
 from basketry.report.stored import read_run
@@ -18,13 +21,14 @@ _MARKED_WITHIN = 200
 
 @public
 def write_report(gold: str, given: dict[str, Any]) -> str:
-    options = Reporting.parse(given)
+    options, setup = Reporting.among(given), Setup.among(given)
     with needs_extra("report", "the report"):
         from basketry.report.page import render
 
-    target = place_for(options.out)
+    engine = open_engine(implied(setup, [gold]), None, (gold, options.out))
+    target = place_for(options.out, engine)
     _check(target, options.overwrite)
-    run = read_run(gold, options.date)
+    run = read_run(gold, options.date, engine)
     page = render(run, views_of(run, options.group))
     with replacing(target) as stream:
         stream.write(page.encode())

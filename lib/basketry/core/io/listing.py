@@ -12,8 +12,10 @@ from posixpath import basename, splitext
 
 from pyarrow import fs
 
+from basketry.core.io.iceberg_paths import metadata_file
 from basketry.core.io.locations import Location
-from basketry.core.io.registry import COMPRESSIONS, FORMATS, format_of
+from basketry.core.io.registry import ANY_TABLE, COMPRESSIONS, FORMATS, STORED, format_of
+from basketry.core.io.table_names import TableName, is_table_name
 from basketry.core.model.engine import Engine
 from basketry.core.model.errors import InputError
 
@@ -44,14 +46,14 @@ class File:
 
 @dataclass(frozen=True)
 class Listing:
-    """The input: `files` of one format under `root`, or the Delta table at `root`."""
+    """The input: `files` of one format under `root`, or the stored table at `root`."""
 
     root: Location
     format: str
     files: tuple[File, ...] = ()
     pattern: str | None = None
     version: int | None = None
-    """Of a Delta table, if not the newest."""
+    """Of a stored table, if not the newest."""
     passed_over: int = 0
     """How many other files lie there, not counting writers' markers."""
 
@@ -69,6 +71,10 @@ class Listing:
 def list_input(text: str, given: str | None = None, engine: Engine | None = None) -> Listing:
     if not text:
         raise InputError("the input path is empty")
+    if is_table_name(text):
+        if given and given not in STORED:
+            raise InputError(f"--format is for files, but {text} is a table of a catalog")
+        return Listing(TableName.of(text, engine), ANY_TABLE)
     root = Location.of(text, engine)
     pattern = root.path if _WILDCARD.search(root.path) and not root.exists() else None
     if pattern:
@@ -79,8 +85,10 @@ def list_input(text: str, given: str | None = None, engine: Engine | None = None
         if pattern:
             raise InputError(f"{text} picks files from a Delta table, where old ones linger: give {root.uri}")
         return Listing(root, "delta")
-    if given == "delta":
-        raise InputError(f"{text} is not a Delta table")
+    if not pattern and metadata_file(root):
+        return Listing(root, "iceberg")
+    if given in STORED:
+        raise InputError(f"{text} is not {'a Delta' if given == 'delta' else 'an Iceberg'} table")
     found = [root.info()] if root.info().is_file else _walk(root, pattern)
     chosen: dict[str, list[File]] = {}
     passed_over = 0
@@ -149,6 +157,8 @@ def _refuse_part_of_table(root: Location, files: list[File]) -> None:
 
 def _logged(table: Location, log: str) -> InputError:
     cure = "give that path" if log == "_delta_log" else "load it in Spark, and pass the DataFrame to basketry.read"
+    if log == "metadata":
+        cure = "give it as table:NAME" if table.spark else "give that path"
     return InputError(f"the files are those of the {_LOGS[log]} table {table.uri}, where old ones linger: {cure}")
 
 

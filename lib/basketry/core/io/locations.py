@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from basketry.core.model.engine import Engine
 
 _LOCAL = fs.LocalFileSystem()
+TABLE = "table:"
+"""What begins the name of a catalog's table, which `table_names` reads."""
 _URI = re.compile(r"([a-z][a-z0-9+.-]+):(?://|(?=/))(.*)", re.IGNORECASE | re.DOTALL)
 """Hadoop leaves out an empty host, as in `hdfs:/gold`."""
 
@@ -34,6 +36,8 @@ class Location:
     def of(text: str, engine: Engine | None = None) -> Location:
         """The place as that engine reaches it. Without one, this process does by itself."""
         spark = cast("SparkEngine", engine) if engine and engine.name == "spark" else None
+        if text.startswith(TABLE):
+            raise InputError(f"{text} names a table of a catalog, but a path is needed here")
         uri = _URI.fullmatch(text)
         scheme, rest = (uri[1].lower(), uri[2]) if uri else ("", text)
         if scheme in ("", "file"):

@@ -1,7 +1,8 @@
 """Small tables about items, such as prices or names. The item is in the first column."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,17 +11,24 @@ from basketry.core.engines import is_spark_frame
 from basketry.core.engines.local.engine import LocalEngine
 from basketry.core.engines.spark.versions import to_arrow
 from basketry.core.io.filters.filter import Filter
-from basketry.core.io.formats.table import Table
+from basketry.core.io.named import NamedTable
 from basketry.core.io.options import Reading
 from basketry.core.io.tables import open_table
 from basketry.core.io.values import clean
 from basketry.core.io.written import numbers
-from basketry.core.io.written.cells import filled, matches
+from basketry.core.io.written.cells import Spelling, filled, matches
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.errors import InputError
 from basketry.core.model.schemas import texts
 
 _UNCLEAR = b"unclear"
+
+
+class _Cells(NamedTuple):
+    """How a table's cells are written."""
+
+    is_text: bool
+    spelling: Spelling
 
 
 def read_whole(source: Any, reading: Reading | None = None) -> pa.Table:
@@ -57,16 +65,21 @@ def column_of(table: pa.Table, name: str, option: str) -> pa.Array:
     return table[name].combine_chunks()
 
 
-def _read(source: Any, reading: Reading) -> tuple[Table, pa.Table]:
+def _read(source: Any, reading: Reading) -> tuple[_Cells, pa.Table]:
+    named = NamedTable.of(source)
+    return named.once(partial(_fetch, named, reading))
+
+
+def _fetch(named: NamedTable, reading: Reading) -> tuple[_Cells, pa.Table]:
+    source = named.found(reading.format)
     table = open_table(LocalEngine(threads=1), to_arrow(source) if is_spark_frame(source) else source, reading)
     names = [table.column(name, "the table") for name in table.names.names if name or table.names.names.count("") == 1]
     batches = table.batches(names, Filter(reading.where)).collect()
-    return table, pa.Table.from_batches(batches).combine_chunks() if batches else table.schema.empty_table().select(
-        names
-    )
+    rows = pa.Table.from_batches(batches).combine_chunks() if batches else table.schema.empty_table().select(names)
+    return _Cells(table.is_text, table.spelling), rows
 
 
-def _about_items(source: Any, items: Dictionary, option: str) -> tuple[Table, pa.Table]:
+def _about_items(source: Any, items: Dictionary, option: str) -> tuple[_Cells, pa.Table]:
     if hasattr(type(source), "iloc") and (source.ndim == 1 or source.index.name):  # The items are its index.
         source = source.reset_index()
     if isinstance(source, Mapping) and not any(isinstance(value, list | tuple) for value in source.values()):
@@ -111,7 +124,7 @@ def _first_rows(codes: np.ndarray, items: int) -> np.ndarray:
     return first
 
 
-def _with_plain_numbers(table: Table, rows: pa.Table) -> pa.Table:
+def _with_plain_numbers(table: _Cells, rows: pa.Table) -> pa.Table:
     """A text file's columns of numbers lose their decimal commas and thousands marks."""
     for place, field in enumerate(rows.schema if table.is_text else ()):
         cells = filled(rows.column(place).combine_chunks())

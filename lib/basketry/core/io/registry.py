@@ -16,12 +16,16 @@ class Format(NamedTuple):
 
 FORMATS = {
     "parquet": Format((".parquet", ".pq", ".parq"), "parquet.ParquetTable"),
-    "delta": Format((), "typed.DeltaInput"),
+    "delta": Format((), "typed.StoredInput"),
+    "iceberg": Format((), "typed.StoredInput"),
     "csv": Format((".csv", ".tsv"), "delimited.DelimitedTable", lines=True),
     "jsonl": Format((".jsonl", ".ndjson", ".json"), "jsonl.JsonTable"),
     "dat": Format((".dat", ".txt", ".hgr", ".arff"), "delimited.DelimitedTable", lines=True),
     "excel": Format((".xlsx", ".xlsm", ".xls", ".ods"), "delimited.DelimitedTable", lines=True),
 }
+ANY_TABLE = "table"
+"""Stands for the format of a table that says for itself what it is, as one in a catalog does."""
+STORED = ("delta", "iceberg", ANY_TABLE)
 _BY_ENDING = {ending: name for name, entry in FORMATS.items() for ending in entry.endings}
 
 

@@ -1,6 +1,5 @@
 """Reading a list of sets that someone gives us to examine."""
 
-import os
 from contextlib import suppress
 from typing import Any
 
@@ -10,8 +9,10 @@ import pyarrow as pa
 from basketry.core.engines import is_spark_frame
 from basketry.core.engines.local.engine import LocalEngine
 from basketry.core.engines.spark.versions import to_arrow
-from basketry.core.io.listing import list_input
+from basketry.core.io.listing import Listing
+from basketry.core.io.named import NamedTable
 from basketry.core.io.options import Reading
+from basketry.core.io.registry import STORED
 from basketry.core.io.source import Source
 from basketry.core.io.tables import is_empty_json
 from basketry.core.model.engine import Chunks
@@ -28,7 +29,7 @@ def read_sets(source: Any, option: str, by: str | None = None) -> Lake:
     source = to_arrow(source) if is_spark_frame(source) else source
     source = source.to_arrow() if hasattr(type(source), "to_arrow") else source  # A result is computed once.
     try:
-        return _open(source, by).load()
+        return _open(NamedTable.of(source).found(), by).load()
     except InputError as error:
         raise InputError(f"{option}: {error}") from error
 
@@ -36,8 +37,8 @@ def read_sets(source: Any, option: str, by: str | None = None) -> Lake:
 def _open(source: Any, by: str | None) -> Source:
     if is_empty_json(source):
         source = pa.table({"items": pa.array([], pa.list_(pa.string()))})
-    kind = list_input(os.fspath(source), None).format if isinstance(source, str | os.PathLike) else None
-    if kind == "delta":
+    kind = source.format if isinstance(source, Listing) else None
+    if kind in STORED:
         from basketry.core.io.finished import at_last_date
 
         source = at_last_date(source)

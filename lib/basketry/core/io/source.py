@@ -13,7 +13,7 @@ import pyarrow as pa
 from basketry.core.io.encoding import encode
 from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.options import Reading
-from basketry.core.io.registry import FORMATS
+from basketry.core.io.registry import FORMATS, STORED
 from basketry.core.model.activity import SECTION
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.engine import Chunks, Engine
@@ -28,7 +28,7 @@ _NEED_COLUMNS = ("basket", "where", "weight", "by", "date_column", "date", "wind
 
 
 class Source:
-    """`version` changes whenever the content may have; data in memory has none."""
+    """`version` changes whenever the content may have; data in memory has none, nor has a view or a Hive table."""
 
     def __init__(self, engine: Engine, source: Any, reading: Reading) -> None:
         SECTION.set("input")
@@ -105,7 +105,7 @@ class Source:
     def _open_lines(self, reading: Reading) -> None:
         from basketry.core.io.formats.lines import Lines
 
-        if self.listing is None or not FORMATS[self.listing.format].lines:
+        if self.listing is None or self.listing.format in STORED or not FORMATS[self.listing.format].lines:
             raise InputError("--lines is for text files and workbooks")
         for option in _NEED_COLUMNS:
             if getattr(reading, option):
@@ -133,10 +133,11 @@ class Source:
         if _pools_dates(source, table, reading) and not counts.is_counts(table.schema):
             from basketry.core.io.finished import one_date
 
-            source, where = one_date(source.root.uri, reading.where)
+            source, where = one_date(source, reading.where)
             reading = msgspec.structs.replace(reading, where=where)
             table = open_table(self.engine, source, reading)
-            table.version = f"{table.version}, {where}" if where else table.version  # A later date may finish.
+            # A later date may finish.
+            table.version = f"{table.version}, {where}" if where and table.version else table.version
         shape = Shape(self.engine, table, reading)
         self.version, self.item_type, self.group, self.keys = table.version, shape.items.type, shape.group, shape.keys
         self._rows, self._baskets = shape.batches, shape.items.convert
@@ -147,9 +148,9 @@ class Source:
 
 def _pools_dates(source: Any, table: Any, reading: Reading) -> bool:
     """Whether this may be a pipeline's table, of which the options choose no dates and keep none apart."""
-    is_delta = isinstance(source, Listing) and source.format == "delta"
+    is_stored = isinstance(source, Listing) and source.format in STORED
     named = ",".join([*reading.basket, reading.by or "", reading.date_column or ""]).lower().split(",")
-    return is_delta and list(table.partitions) == ["run_date"] and "run_date" not in named
+    return is_stored and list(table.partitions)[:1] == ["run_date"] and "run_date" not in named
 
 
 def _in_time(deadline: float, chunks: Iterator[T]) -> Iterator[T]:
@@ -160,11 +161,10 @@ def _in_time(deadline: float, chunks: Iterator[T]) -> Iterator[T]:
         yield chunk
 
 
-def version_of(path: str) -> str:
-    """Changes whenever the content at a path may have."""
-    listing = list_input(path)
-    if listing.format != "delta":
+def version_of(listing: Listing, engine: Engine) -> str | None:
+    """Changes whenever the content may have. None if that cannot be known."""
+    if listing.format not in STORED:
         return listing.fingerprint()
-    from basketry.core.io import delta
+    from basketry.core.io.stored.opening import open_stored
 
-    return delta.version_name(delta.open_table(listing.root))
+    return open_stored(listing.root, engine=engine).version_name

@@ -12,17 +12,16 @@ from basketry.core.io.formats.memory import MemoryTable
 from basketry.core.io.formats.table import Table
 from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.options import Reading
-from basketry.core.io.registry import FORMATS
+from basketry.core.io.registry import ANY_TABLE, FORMATS
 from basketry.core.model.engine import Engine
 
 
 def is_empty_json(source: Any) -> bool:
-    """Whether it is the path of JSON without rows. A result of no rows is that, and so names no columns."""
-    if not isinstance(source, str | os.PathLike):
+    """Whether it is a listing of JSON without rows. A result of no rows is that, and so names no columns."""
+    if not isinstance(source, Listing) or source.format != "jsonl":
         return False
-    listing = list_input(os.fspath(source))
-    starts = (text.head(file, Reading()) for file in listing.files)
-    return listing.format == "jsonl" and all("".join(start.split()) in ("", "[]") for start in starts)
+    starts = (text.head(file, Reading()) for file in source.files)
+    return all("".join(start.split()) in ("", "[]") for start in starts)
 
 
 def open_table(engine: Engine, source: Any, reading: Reading) -> Table:
@@ -30,6 +29,10 @@ def open_table(engine: Engine, source: Any, reading: Reading) -> Table:
         source = list_input(os.fspath(source), reading.format, engine)
     if isinstance(source, Table):
         return source
+    if isinstance(source, Listing) and source.format == ANY_TABLE:
+        from basketry.core.io.formats.typed import StoredInput
+
+        return StoredInput(engine, source, reading)
     if isinstance(source, Listing):
         reading = msgspec.structs.replace(reading, format=source.format)
         module, _, name = FORMATS[source.format].table.partition(".")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -18,7 +17,6 @@ from basketry.core.engines.spark.rounds import run_in_rounds
 from basketry.core.engines.spark.stage import Stage, scatter, spread, union
 from basketry.core.engines.spark.versions import from_arrow, spark_schema
 from basketry.core.model.engine import Chunks, Engine, Work
-from basketry.core.model.errors import InputError
 from basketry.core.model.run import Run
 
 T = TypeVar("T")
@@ -26,7 +24,6 @@ T = TypeVar("T")
 _TASK_MEMORY = 1 << 30
 _EASILY_GATHERED = 1 << 28
 """So much passes through a driver with the default heap, and is mined sooner shared than shuffled."""
-NO_DELTA = "this Spark session has no Delta extension: start it with the settings in conf/spark/"
 
 
 class SparkEngine(Engine):
@@ -82,11 +79,3 @@ class SparkEngine(Engine):
             table = pa.Table.from_batches(held, schema) if held else schema.empty_table()
             return from_arrow(self.session, table).coalesce(1)
         return batches.stage.rows(spark_schema(schema))
-
-    def require_delta(self) -> None:
-        if not self.has_delta:
-            raise InputError(NO_DELTA)
-
-    @cached_property
-    def has_delta(self) -> bool:
-        return "Delta" in (self.session.conf.get("spark.sql.extensions", "") or "")

@@ -1,4 +1,4 @@
-"""Parquet and Delta tables for the local engine, read by DuckDB."""
+"""Parquet files and stored tables for the local engine, read by DuckDB."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from basketry.core.io import sql
 from basketry.core.io.formats import partitions
-from basketry.core.io.formats.scan import Alike, DeltaVersion, Scan
+from basketry.core.io.formats.scan import Alike, Partitions, Scan
 from basketry.core.io.values import is_text
 from basketry.core.model.engine import Chunks, Engine
 
@@ -25,19 +25,17 @@ def batches(scan: Scan, engine: Engine) -> Chunks[pa.RecordBatch]:
 
 
 def count_rows(scan: Scan, _engine: Engine) -> int:
-    """All those of a Delta table."""
-    from basketry.core.io import delta
-
-    assert isinstance(scan.source, DeltaVersion)
-    return delta.open_table(scan.source.location, scan.source.version).count()
+    """All those of a stored table."""
+    assert isinstance(scan.source, Partitions)
+    return scan.source.table.count()
 
 
 def _batches(scan: Scan, engine: Engine) -> Iterator[pa.RecordBatch]:
     places = {name: place for place, name in enumerate(scan.schema.names, 1)}
-    for source in [scan.source] if isinstance(scan.source, DeltaVersion) else scan.source:
+    for source in [scan.source] if isinstance(scan.source, Partitions) else scan.source:
         with sql.cursor(engine.workers) as connection, sql.input_errors(f"cannot read {_name(source)}"):
-            if isinstance(source, DeltaVersion):
-                relation = _delta(connection, source, scan.schema)
+            if isinstance(source, Partitions):
+                relation = _stored(connection, source, scan)
             else:
                 relation = _parquet(connection, source, scan.schema)
             for condition in scan.conditions:
@@ -48,17 +46,16 @@ def _batches(scan: Scan, engine: Engine) -> Iterator[pa.RecordBatch]:
             yield from relation.to_arrow_reader(min(rows, max(2048, engine.memory >> 11)))
 
 
-def _name(source: Alike | DeltaVersion) -> str:
-    if isinstance(source, DeltaVersion):
-        return source.location.uri
+def _name(source: Alike | Partitions) -> str:
+    if isinstance(source, Partitions):
+        return source.table.location.uri
     return source.files[0].location.scheme + commonpath([file.location.path for file in source.files])
 
 
-def _delta(connection: duckdb.DuckDBPyConnection, source: DeltaVersion, schema: pa.Schema) -> duckdb.DuckDBPyRelation:
-    from basketry.core.io import delta
-
-    rows = delta.open_table(source.location, source.version).scan(schema.names, source.partitions)
-    return connection.from_arrow(pa.RecordBatchReader.from_stream(rows)).select(", ".join(map(sql.quote, schema.names)))
+def _stored(connection: duckdb.DuckDBPyConnection, source: Partitions, scan: Scan) -> duckdb.DuckDBPyRelation:
+    names = scan.schema.names
+    rows = source.table.read(names, source.chosen, scan.conditions)
+    return connection.from_arrow(rows).select(", ".join(map(sql.quote, names)))
 
 
 def _parquet(connection: duckdb.DuckDBPyConnection, source: Alike, schema: pa.Schema) -> duckdb.DuckDBPyRelation:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from basketry.core.io.listing import File
-from basketry.core.io.locations import Location
+from basketry.core.io.stored.table import StoredTable
 
 
 class Alike(NamedTuple):
@@ -20,16 +20,15 @@ class Alike(NamedTuple):
     """The columns that are stored as timestamps of that unit, which Spark reads only as integers."""
 
 
-class DeltaVersion(NamedTuple):
-    location: Location
-    version: int
-    partitions: str | None
+class Partitions(NamedTuple):
+    table: StoredTable
+    chosen: str | None
     """A condition that chooses among them."""
 
 
 @dataclass(frozen=True)
 class Scan:
-    source: list[Alike] | DeltaVersion | Any
+    source: list[Alike] | Partitions | Any
     """Or else a Spark DataFrame."""
     schema: pa.Schema
     """The settled names and types of the columns that are needed."""

@@ -1,4 +1,4 @@
-"""Parquet, Delta and DataFrames, read by Spark under the settled names and types."""
+"""Parquet, stored tables and DataFrames, read by Spark under the settled names and types."""
 
 import re
 from functools import reduce
@@ -14,7 +14,7 @@ from basketry.core.engines.spark.versions import spark_type, to_arrow
 from basketry.core.io.columns import Names, settled_type
 from basketry.core.io.filters.where import for_spark
 from basketry.core.io.formats import partitions
-from basketry.core.io.formats.scan import Alike, DeltaVersion, Scan
+from basketry.core.io.formats.scan import Alike, Partitions, Scan
 from basketry.core.io.listing import File
 from basketry.core.io.locations import Location
 from basketry.core.io.spark_names import column, hadoop_path
@@ -42,11 +42,9 @@ def count_rows(scan: Scan, engine: SparkEngine) -> int:
 
 def _filtered(scan: Scan, engine: SparkEngine) -> DataFrame:
     source, conditions = scan.source, scan.conditions
-    if isinstance(source, DeltaVersion):
-        engine.require_delta()
-        reader = engine.session.read.format("delta").option("versionAsOf", source.version)
-        frame = reader.load(hadoop_path(source.location))
-        conditions = [source.partitions, *conditions] if source.partitions else conditions
+    if isinstance(source, Partitions):
+        frame = source.table.frame(engine)
+        conditions = [source.chosen, *conditions] if source.chosen else conditions
     elif isinstance(source, list):
         frame = reduce(
             lambda a, b: a.union(b), (own for alike in source for own in _frames(alike, scan.schema, engine))

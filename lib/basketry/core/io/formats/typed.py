@@ -1,23 +1,27 @@
-"""Tables with types of their own, which the engine reads by its own means: here Delta tables and DataFrames."""
+"""Tables with types of their own, which the engine reads by its own means: here stored tables and DataFrames."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from basketry.core.io.columns import conform, settled_type
 from basketry.core.io.filters.filter import Filter
-from basketry.core.io.formats.scan import DeltaVersion, Scan
+from basketry.core.io.formats.scan import Partitions, Scan
 from basketry.core.io.formats.table import Request, Table
 from basketry.core.io.listing import Listing
 from basketry.core.io.options import Reading
+from basketry.core.io.stored.opening import open_stored
 from basketry.core.model.batches import coalesce
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.schemas import texts
+
+if TYPE_CHECKING:
+    from basketry.core.io.filters.condition import Condition
 
 
 class EngineTable(Table):
@@ -47,8 +51,11 @@ class EngineTable(Table):
 
 
 def _scan(source: Any, request: Request, columns: list[str]) -> Scan:
-    tests = [condition.loose if condition.recasts else condition.sql for condition in request.conditions]
-    return Scan(source, request.schema, list(filter(None, tests)), columns)
+    return Scan(source, request.schema, _tests(request), columns)
+
+
+def _tests(request: Request) -> list[str]:
+    return list(filter(None, (one.loose if one.recasts else one.sql for one in request.conditions)))
 
 
 def _settled(schema: pa.Schema) -> pa.Schema:
@@ -68,39 +75,54 @@ class FrameTable(EngineTable):
         return self._count(self._frame, rows)
 
 
-class DeltaInput(EngineTable):
-    def __init__(self, engine: Engine, listing: Listing, reading: Reading) -> None:
-        from basketry.core.io import delta
+class StoredInput(EngineTable):
+    """A Delta or Iceberg table, or anything in a catalog."""
 
+    def __init__(self, engine: Engine, listing: Listing, reading: Reading) -> None:
         super().__init__(engine, reading)
-        self._root, self._table = listing.root, delta.open_table(listing.root, listing.version)
-        self.version, self.partitions = delta.version_name(self._table), self._table.metadata().partition_columns
-        self.schema = _settled(pa.schema(self._table.schema().to_arrow()))
+        self._table = open_stored(listing.root, listing.version, engine)
+        self.version, self.partitions = self._table.version_name, self._table.partitions
+        self.schema = _settled(self._table.schema)
+        self._choices: dict[tuple[Condition, ...], str | None] = {}
 
     def batches(self, columns: Sequence[str], rows: Filter, optional: Collection[str] = ()) -> Chunks[pa.RecordBatch]:
         request = self._request(columns, self._conditions(rows, self.schema), optional)
-        return self._read(DeltaVersion(self._root, self._table.version(), self._chosen(request)), request)
+        return self._read(self._partitions(request), request)
 
     def estimate_rows(self, rows: Filter) -> int:
-        return self._count(DeltaVersion(self._root, self._table.version(), None), rows)
+        request = self._request([], self._conditions(rows, self.schema), ())
+        return self._count(self._partitions(request), rows)
 
-    def _chosen(self, request: Request) -> str | None:
-        """The partitions that may pass, by their values alone, since deltalake has an SQL of its own."""
+    def _partitions(self, request: Request) -> Partitions:
+        """Those that may pass, by their values alone: no reader can skip files by a date that is spelt as 20260128."""
+        key = tuple(request.conditions)
+        if key not in self._choices:
+            whole = self._table.lists_all_partitions
+            tested = {name for one in request.conditions if whole or one.recasts for name in one.columns}
+            keys = [self.schema.field(name) for name in self.partitions if name in tested]
+            keys = [own for own in keys if str(own.type).startswith(("int", "string", "date"))]
+            groups = [keys] if whole and keys else [[own] for own in keys]
+            self._choices[key] = " AND ".join(test for own in groups for test in self._choose(own, request)) or None
+        return Partitions(self._table, self._choices[key])
+
+    def _choose(self, keys: list[pa.Field], request: Request) -> Iterator[str]:
+        """Where the list of values may lack some, it can only rule out those that it has."""
         from basketry.core.io.sql import literal, quote
 
-        tested = {name for condition in request.conditions for name in condition.columns}
-        keys = [self.schema.field(name) for name in self.partitions if name in tested]
-        keys = [key for key in keys if str(key.type).startswith(("int", "string", "date"))]
-        found = self._table.partitions() if keys else []
+        names = [key.name for key in keys]
+        own_tests = replace(request, conditions=[one for one in request.conditions if set(one.columns) <= set(names)])
+        found = self._table.partition_values(names, _tests(own_tests))
         if not found:
-            return None
-        spelt = [[partition.get(key.name) or None for partition in found] for key in keys]
+            return
+        spelt = [[partition[name] or None for partition in found] for name in names]
         values = [texts(own).cast(key.type) for key, own in zip(keys, spelt, strict=True)]
         kept, _ = self._passing(pa.RecordBatch.from_arrays(values, schema=pa.schema(keys)), request.conditions)
-        tests = []
+        whole = self._table.lists_all_partitions
         for key, own in zip(keys, spelt, strict=True):
             spell = str if pa.types.is_integer(key.type) else literal
-            listed = ", ".join(sorted({spell(value) for at in kept if (value := own[at])}))
-            among = f"{quote(key.name)} IN ({listed}) OR " if listed else ""
-            tests.append(f"({among}{quote(key.name)} IS NULL)")
-        return " AND ".join(tests)
+            passing, name = {own[at] for at in kept}, quote(key.name)
+            listed = ", ".join(sorted(map(spell, filter(None, passing if whole else set(own) - passing))))
+            if listed:
+                yield f"({name} {'IN' if whole else 'NOT IN'} ({listed}) OR {name} IS NULL)"
+            elif whole:
+                yield f"({name} IS NULL)"

@@ -10,6 +10,8 @@ import pyarrow as pa
 from basketry.core.io.locations import Location
 from basketry.core.io.sinks import files
 from basketry.core.io.sinks.endings import FileFormat
+from basketry.core.io.stored.commits import FORMAT_VERSION
+from basketry.core.io.stored.table import StoredTable
 from basketry.core.model.errors import InputError
 
 Row = dict[str, Any]
@@ -39,14 +41,12 @@ _DISTINCTIVE = 4
 _EXAMINED_ROWS, _LONGEST_ROW = 10_000, 1 << 24
 
 
-def is_result_table(location: Location) -> bool:
-    """The mark on a column survives in a user's copy of the rows, so the log must show a commit of ours too."""
-    from basketry.core.io import delta
-
-    version = delta.format_version(delta.stored_schema(location)) if delta.has_table(location) else None
-    if version and version > delta.FORMAT_VERSION:
-        raise InputError(f"{location.uri} has format {version}, from a newer basketry: upgrade to write to it")
-    first = next((commit for commit in delta.history(location) if commit.note or not commit.version), None)
+def is_result_table(table: StoredTable) -> bool:
+    """The mark survives in a user's copy of the rows, so the log must show a commit of ours too."""
+    version = table.format_version
+    if version and version > FORMAT_VERSION:
+        raise InputError(f"{table.location.uri} has format {version}, from a newer basketry: upgrade to write to it")
+    first = next((commit for commit in table.history() if commit.note or commit.creates), None) if version else None
     return version is not None and (first is None or bool(first.note))
 
 

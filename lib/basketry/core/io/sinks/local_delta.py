@@ -14,9 +14,9 @@ import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable, write_deltalake
 
 from basketry.core.engines.local.threads import cancelled_by
-from basketry.core.io import delta
-from basketry.core.io.delta import Commit
 from basketry.core.io.locations import Location
+from basketry.core.io.stored.commits import AMENDS_KEY, FORMAT_KEY, FORMAT_VERSION, NOTE_KEY, RUN_DATE, Commit
+from basketry.core.io.stored.delta import has_table
 from basketry.core.model.engine import Chunks
 from basketry.core.model.errors import BasketryError, InputError, first_line
 
@@ -26,7 +26,7 @@ _UNWRITABLE = re.compile(r"[][^|]")
 
 
 def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
-    first = commit.schema.field(0).with_metadata({delta.FORMAT_KEY: str(delta.FORMAT_VERSION)})
+    first = commit.schema.field(0).with_metadata({FORMAT_KEY: str(FORMAT_VERSION)})
     schema = commit.schema.set(0, first)
     failures: list[BaseException] = []
     interrupted, note = Event(), commit.note
@@ -40,7 +40,7 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
             raise
 
     # If two writers create a table at once, deltalake retries the loser as an append, and every row is there twice.
-    retries = None if delta.has_table(commit.location) else 0
+    retries = None if has_table(commit.location) else 0
     # deltalake does not return to Python for a Ctrl-C, so it works in another thread while this one waits.
     with _writable(commit.location) as uri, ThreadPoolExecutor(1) as pool:
         try:
@@ -50,11 +50,11 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
                 pa.RecordBatchReader.from_batches(schema, rows()),
                 mode="overwrite",
                 schema_mode="merge" if commit.run_date else "overwrite",
-                partition_by=[delta.RUN_DATE] if commit.run_date else None,
+                partition_by=[RUN_DATE] if commit.run_date else None,
                 predicate=commit.predicate,
                 storage_options=commit.location.storage_options,
                 target_file_size=_FILE_BYTES,
-                commit_properties=CommitProperties({delta.NOTE_KEY: note}, retries),
+                commit_properties=CommitProperties({NOTE_KEY: note}, retries),
             ).result()
             if commit.note != note:
                 _amend(commit, uri)
@@ -69,7 +69,7 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
 def _amend(commit: Commit, uri: str) -> None:
     """deltalake takes the note before the first row, so what was learnt since goes in a commit of no rows."""
     table = DeltaTable(uri, storage_options=commit.location.storage_options)
-    properties = CommitProperties({delta.NOTE_KEY: commit.note, delta.AMENDS_KEY: commit.id})
+    properties = CommitProperties({NOTE_KEY: commit.note, AMENDS_KEY: commit.id})
     table.create_write_transaction(
         [], "append", table.schema(), table.metadata().partition_columns, commit_properties=properties
     )

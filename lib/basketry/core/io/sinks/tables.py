@@ -1,4 +1,4 @@
-"""Rows into a Delta table, by the means of the engine that holds them."""
+"""Rows into a table, by the means of the engine that holds them."""
 
 import warnings
 from dataclasses import replace
@@ -6,8 +6,8 @@ from dataclasses import replace
 import pyarrow as pa
 
 from basketry.core.engines import as_spark
-from basketry.core.io.delta import RUN_DATE, Commit
-from basketry.core.io.sinks import local_delta
+from basketry.core.io.stored.commits import RUN_DATE, Commit
+from basketry.core.io.table_names import TableName
 from basketry.core.model.engine import Chunks, Engine
 
 
@@ -17,13 +17,19 @@ def write_table(engine: Engine, rows: Chunks[pa.RecordBatch], commit: Commit) ->
         day = pa.scalar(commit.run_date, pa.date32())
         rows = rows.each(lambda batch: batch.append_column(RUN_DATE, pa.repeat(day, len(batch))))
         commit = replace(commit, schema=commit.schema.append(pa.field(RUN_DATE, pa.date32())))
+    if isinstance(commit.location, TableName):
+        from basketry.core.io.sinks.spark_tables import write_named
+
+        return write_named(commit.location, rows, commit)
     if not commit.location.scheme:  # The log's folder tells a later run whose files a killed first write left.
         commit.location.filesystem.create_dir((commit.location / "_delta_log").path)
     if engine.name == "spark":
-        from basketry.core.engines.spark.engine import NO_DELTA
-        from basketry.core.io.sinks import spark_delta
+        from basketry.core.io.sinks.spark_tables import write_path
+        from basketry.core.io.stored.catalog import NO_DELTA, has_delta
 
-        if as_spark(engine).has_delta:
-            return spark_delta.write_delta(as_spark(engine), rows, commit)
+        if has_delta(as_spark(engine)):
+            return write_path(as_spark(engine), rows, commit)
         warnings.warn(f"{NO_DELTA}; until then the rows are written through the driver", stacklevel=2)
+    from basketry.core.io.sinks import local_delta
+
     return local_delta.write_delta(rows, commit)
