@@ -25,8 +25,8 @@ class Baskets(baskets.Baskets):
         labels: Any = None, date_column: str | None = None, window_days: int | None = None,
         date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
-        format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-        encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Baskets:
@@ -74,8 +74,8 @@ class Baskets(baskets.Baskets):
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
-        format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-        encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Result:
@@ -102,8 +102,8 @@ class Baskets(baskets.Baskets):
         weight: str | None = None, probability: str | None = None, by: str | None = None, labels: Any = None,
         date_column: str | None = None, window_days: int | None = None, date: str | datetime.date | None = None,
         date_format: str | None = None, decimal: Literal['.', ','] | None = None,
-        format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-        encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Result:
@@ -136,8 +136,8 @@ class Baskets(baskets.Baskets):
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
-        format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-        encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Result:
@@ -180,8 +180,8 @@ class Baskets(baskets.Baskets):
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
-        format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-        encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Result:
@@ -221,8 +221,8 @@ class Baskets(baskets.Baskets):
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
-        format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-        encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Result:
@@ -268,8 +268,8 @@ class Baskets(baskets.Baskets):
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
-        format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-        encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Result:
@@ -315,8 +315,8 @@ class Baskets(baskets.Baskets):
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
-        format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-        encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Result:
@@ -357,8 +357,8 @@ class Baskets(baskets.Baskets):
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
-        format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-        encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Result:
@@ -383,8 +383,8 @@ class Baskets(baskets.Baskets):
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
-        format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-        encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Result:
@@ -406,8 +406,8 @@ class Baskets(baskets.Baskets):
         probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
-        format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-        encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Result:
@@ -429,12 +429,12 @@ def read(
     where: str | None = None, weight: str | None = None, probability: str | None = None, by: str | None = None,
     labels: Any = None, date_column: str | None = None, window_days: int | None = None,
     date: str | datetime.date | None = None, date_format: str | None = None, decimal: Literal['.', ','] | None = None,
-    format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-    encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+    format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+    delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
     engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
     memory: str | None = None,
 ) -> Baskets:
-    """Open baskets from a path, Python lists, or an Arrow, pandas, Polars or Spark table.
+    """Open baskets from a path, a catalog's `table:NAME`, Python lists, or an Arrow, pandas, Polars or Spark table.
 
     >>> sales = {"receipt": [1, 1, 2], "product": ["milk", "egg", "milk"]}
     >>> basketry.read(sales, basket="receipt", item="product").summary["baskets"]
@@ -474,8 +474,8 @@ def gradual(
     columns: str | Iterable[str] = (), min_size: int = 2, max_size: int | None = None,
     solver: Literal['search', 'cdcl'] = 'search', seed: int = 0, limit: int | None = None, timeout: float | None = None,
     where: str | None = None, date_format: str | None = None, decimal: Literal['.', ','] | None = None,
-    format: Literal['parquet', 'delta', 'csv', 'jsonl', 'dat', 'excel'] | None = None, delimiter: str | None = None,
-    encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+    format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+    delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
     engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
     memory: str | None = None,
 ) -> Result:
