@@ -71,9 +71,6 @@ class TableName(Location):
     def __reduce__(self) -> tuple[Any, ...]:
         return TableName, (self.scheme, self.path, None, self.parts, self.current)
 
-    def holds(self, other: Location) -> bool:
-        return self == other
-
 
 def is_table_name(source: Any) -> bool:
     return isinstance(source, str) and source.startswith(TABLE)

@@ -38,7 +38,7 @@ class Target:
         """`reads` are all that the run reads, `with_sources`, which it must never replace or add to."""
         location = TableName.of(path, as_spark(engine)) if engine and is_table_name(path) else place_for(path, engine)
         places = [location, *_other_places(location)] if any(reads) else []
-        if any(read and read.overlaps(place) for read in reads for place in places):
+        if any(read and _overlap(read, place) for read in reads for place in places):
             raise InputError(
                 f"{path} is the input or another table that the run reads, or would become part of one: "
                 "write somewhere else"
@@ -126,6 +126,11 @@ def with_sources(reads: Iterable[Listing | None]) -> list[Listing]:
     """The listings and, for a name in a catalog, its folder or the tables behind its view."""
     listings = [read for read in reads if read]
     return listings + [Listing(place, ANY_TABLE) for read in listings for place in _other_places(read.root)]
+
+
+def _overlap(read: Listing, place: Location) -> bool:
+    named = isinstance(read.root, TableName) or isinstance(place, TableName)
+    return read.root == place if named else read.overlaps(place)
 
 
 def _other_places(location: Location) -> list[Location]:
