@@ -1,5 +1,6 @@
 """`table:NAME` on a real catalog, against the local engine on plain files. test_catalog.py runs these."""
 
+import re
 from datetime import date
 from pathlib import Path
 
@@ -9,7 +10,6 @@ import basketry
 from basketry.core.io.stored import catalog as catalogs
 from basketry.pipeline import runs
 from tests.clusters.support_catalog import folder_of, rows_in, start
-from tests.report.support import text_of
 from tests.support.baskets import baskets_of
 from tests.support.inputs import bag, contents
 from tests.support.pipelines import DAYS, tables_of, write_conf, write_day
@@ -63,6 +63,11 @@ def rows(result):
     return sorted(result.to_arrow().to_pylist(), key=repr)
 
 
+def drawn(gold):
+    page = Path(basketry.report(gold, overwrite=True)).read_text("utf-8")
+    return re.search('<section data-section="rules">.*?</section>', page, re.DOTALL)[0]
+
+
 def refusal(call, *arguments, **options):
     with pytest.raises(basketry.InputError) as raised:
         call(*arguments, **options)
@@ -108,9 +113,7 @@ def test_a_pipeline_from_a_table_into_a_schema(session, monkeypatch, source, gol
         run(f"table:{source}", f"table:{gold}", {"rules": RULES}, SECOND)
     assert offers(f"table:{gold}.rules") == before
     assert offers(folder_of(session, f"{gold}.rules"), engine="local") == before
-    assert text_of(Path(basketry.report(f"table:{gold}"))).count("→") == text_of(
-        Path(basketry.report("expected", "expected.html"))
-    ).count("→")
+    assert drawn(f"table:{gold}") == drawn("expected")
     assert on_both(SECOND) == {"rules"}
     assert offers("expected/rules") != before
 

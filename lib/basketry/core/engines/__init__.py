@@ -30,9 +30,9 @@ def open_engine(setup: Setup, source: Any = None, paths: Iterable[Any] = ()) -> 
     return _spark(setup, own_session, [str(path) for path in paths if isinstance(path, str | PurePath)])
 
 
-def as_spark(engine: Engine) -> SparkEngine:
-    """The engine itself if it is Spark, or else one on the active or a new session."""
-    return cast("SparkEngine", engine) if engine.name == "spark" else _spark(Setup(), None)
+def as_spark(engine: Engine, paths: Sequence[str] = ()) -> SparkEngine:
+    """The engine itself if it is Spark, or else one on the active or a new session, ready for those paths."""
+    return cast("SparkEngine", engine) if engine.name == "spark" else _spark(Setup(), None, paths)
 
 
 def _spark(setup: Setup, session: Any, paths: Sequence[str] = ()) -> SparkEngine:

@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from basketry.core.io.listing import Listing
 from basketry.core.io.locations import Location
-from basketry.core.io.registry import ANY_TABLE
+from basketry.core.io.registry import ANY_TABLE, STORED
 from basketry.core.io.stored.commits import RUN_DATE
 from basketry.core.io.stored.opening import find, open_stored
 from basketry.core.io.stored.table import StoredTable
@@ -54,7 +54,7 @@ def at_last_date(source: Any, until: date | None = None, engine: Engine | None =
 
     Dates after `until` count only if there are no others.
     """
-    if isinstance(source, Listing):
+    if isinstance(source, Listing) and source.format in STORED:
         location = source.root
     elif isinstance(source, str | os.PathLike) and os.fspath(source):
         location = locate(os.fspath(source), engine)

@@ -62,7 +62,7 @@ def implied(setup: Setup, places: Iterable[Any], output: str | None = None) -> S
 
 def engine_for(source: Any, engine: Engine, setup: Setup) -> Engine:
     """Baskets that were read locally by default may later be asked a question that names one of Spark's tables."""
-    return as_spark(engine) if is_table_name(source) and setup.engine != "local" else engine
+    return as_spark(engine, [source]) if is_table_name(source) and setup.engine != "local" else engine
 
 
 def with_engine(options: Group, engine: Engine, setup: Setup) -> Group:

@@ -55,7 +55,7 @@ class TableName(Location):
     @property
     def quoted(self) -> str:
         """For Spark's SQL."""
-        return ".".join(map(_quoted, self.parts))
+        return ".".join(map(quoted, self.parts))
 
     @property
     def schema(self) -> TableName:
@@ -104,8 +104,8 @@ def parts_of(name: str) -> tuple[str, ...]:
 
 
 def spelt(parts: Iterable[str]) -> str:
-    return ".".join(_quoted(part) if re.search("[.`]", part) else part for part in parts)
+    return ".".join(quoted(part) if re.search("[.`]", part) else part for part in parts)
 
 
-def _quoted(part: str) -> str:
+def quoted(part: str) -> str:
     return "`" + part.replace("`", "``") + "`"

@@ -49,6 +49,8 @@ def open_session(master: str | None, threads: int | None, paths: Sequence[str] =
         return builder.remote(master).getOrCreate()
     if active := SparkSession.getActiveSession():
         return active
+    if any(path.startswith("table:") for path in paths) and _catalog_is_open():
+        builder = builder.enableHiveSupport()
     if "PYSPARK_GATEWAY_PORT" in os.environ or "SPARK_REMOTE" in os.environ:
         return (builder.master(master) if master else builder).getOrCreate()
     if not shutil.which("java", path=os.environ.get("JAVA_HOME") and str(Path(os.environ["JAVA_HOME"], "bin"))):
@@ -69,6 +71,16 @@ def open_session(master: str | None, threads: int | None, paths: Sequence[str] =
     finally:
         os.dup2(rows_out, 1)
         os.close(rows_out)
+
+
+def _catalog_is_open() -> bool:
+    """Whether nobody has chosen one. Spark's default knows no table, and forgets those that it is given."""
+    if "PYSPARK_GATEWAY_PORT" not in os.environ:
+        return "SPARK_REMOTE" not in os.environ
+    from pyspark import SparkConf, SparkContext
+
+    SparkContext._ensure_initialized()  # As the pyspark shell does: until then SparkConf lacks spark-submit's settings.
+    return not SparkConf().contains("spark.sql.catalogImplementation")
 
 
 def require_fit(session: SparkSession, paths: Sequence[str]) -> None:

@@ -13,7 +13,7 @@ from basketry.core.engines.spark.versions import spark_schema
 from basketry.core.io.spark_names import column, hadoop_path
 from basketry.core.io.stored import catalog
 from basketry.core.io.stored.commits import FORMAT_KEY, FORMAT_VERSION, NOTE_KEY, NOTE_PROPERTY, RUN_DATE, Commit
-from basketry.core.io.table_names import TableName
+from basketry.core.io.table_names import TableName, quoted
 from basketry.core.model.engine import Chunks
 
 
@@ -84,7 +84,7 @@ def _aligned(name: TableName, frame: DataFrame, add_columns: bool) -> DataFrame:
     own, known = {field.name.casefold(): field for field in frame.schema}, {field.name.casefold() for field in stored}
     new = [field for key, field in own.items() if key not in known]
     if new and add_columns:
-        columns = ", ".join(f"{name.named((field.name,)).quoted} {field.dataType.simpleString()}" for field in new)
+        columns = ", ".join(f"{quoted(field.name)} {field.dataType.simpleString()}" for field in new)
         frame.sparkSession.sql(f"ALTER TABLE {name.quoted} ADD COLUMNS ({columns})").collect()
     cells = (
         (column(field.name) if field.name.casefold() in own else sf.lit(None).cast(field.dataType)).alias(field.name)
@@ -106,4 +106,4 @@ def _swap_in(name: TableName, frame: DataFrame, commit: Commit, replaces: bool) 
         raise
     if replaces:
         session.sql(f"DROP TABLE {name.quoted}").collect()
-    session.sql(f"ALTER TABLE {draft} RENAME TO {name.quoted}").collect()
+    session.sql(f"ALTER TABLE {draft} RENAME TO {quoted(name.parts[-1])}").collect()

@@ -36,7 +36,8 @@ class Target:
     @staticmethod
     def of(path: str, *reads: Listing | None, engine: Engine | None = None) -> Target:
         """`reads` are all that the run reads, `with_sources`, which it must never replace or add to."""
-        location = TableName.of(path, as_spark(engine)) if engine and is_table_name(path) else place_for(path, engine)
+        spark = as_spark(engine, [path]) if engine and is_table_name(path) else None
+        location = TableName.of(path, spark) if spark else place_for(path, engine)
         places = [location, *_other_places(location)] if any(reads) else []
         if any(read and _overlap(read, place) for read in reads for place in places):
             raise InputError(

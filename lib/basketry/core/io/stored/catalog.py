@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
+from threading import Lock
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -25,6 +26,7 @@ Kind = Literal["delta", "iceberg", "plain", "view"]
 
 NO_DELTA = "this Spark session has no Delta: start it with the settings in conf/spark/"
 _WITHOUT_DELTA = ("DATA_SOURCE_NOT_FOUND", "DELTA_CONFIGURE_SPARK_SESSION")
+_MAKING_SCHEMA = Lock()
 _HAS_DELTA: WeakKeyDictionary[SparkSession, bool] = WeakKeyDictionary()
 
 
@@ -129,7 +131,6 @@ def _catalog_of(name: TableName) -> str:
 def make_schema(table: TableName) -> None:
     """One who may write tables often may not make schemas, and is refused even IF NOT EXISTS."""
     engine = spark_of(table)
-    with translated():
-        missing = len(table.parts) > 1 and not engine.session.catalog.databaseExists(table.schema.quoted)
-    if missing:
-        query(engine, f"CREATE NAMESPACE IF NOT EXISTS {table.schema.quoted}", "making a schema")
+    with _MAKING_SCHEMA, translated():
+        if len(table.parts) > 1 and not engine.session.catalog.databaseExists(table.schema.quoted):
+            query(engine, f"CREATE NAMESPACE IF NOT EXISTS {table.schema.quoted}", "making a schema")

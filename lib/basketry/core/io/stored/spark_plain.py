@@ -15,7 +15,7 @@ from basketry.core.io.stored import catalog
 from basketry.core.io.stored.commits import FORMAT_KEY, NOTE_PROPERTY, UNCOUNTED, Written
 from basketry.core.io.stored.spark_table import SparkTable
 from basketry.core.io.table_names import parts_of
-from basketry.core.model.errors import BasketryError, InputError
+from basketry.core.model.errors import BasketryError
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
@@ -59,13 +59,13 @@ class SparkView(SparkPlain):
         return None
 
     def places(self) -> list[Location]:
-        """The tables that its plan names, and the folders that it reads."""
-        (row,) = catalog.query(self._engine, f"EXPLAIN EXTENDED SELECT * FROM {self._name.quoted}", "describing a view")
+        """The tables that its plan names, and their folders. The condition spares Spark listing their files."""
+        statement = f"EXPLAIN EXTENDED SELECT * FROM {self._name.quoted} WHERE false"
+        ((plan,),) = catalog.query(self._engine, statement, "describing a view")
         found: list[Location] = []
-        for name in re.findall(r"SubqueryAlias (.+\..+)$", row[0], re.MULTILINE):
-            with suppress(InputError):
-                found.append(self._name.named(parts_of(name)))
-        for folder in re.findall(r"FileIndex\(1 paths\)\[([^]]+)(?<!\.\.\.)\]", row[0]):
-            with suppress(InputError):
-                found.append(Location.of(folder, self._engine))
+        for alias in set(re.findall(r"SubqueryAlias (.+\..+)$", plan, re.MULTILINE)):
+            with suppress(BasketryError):  # One may be allowed to read a view, but not its tables.
+                found.append(name := self._name.named(parts_of(alias)))
+                described = catalog.Description("plain", [], name.parts[-1]) if "/" in name.parts[-1] else None
+                found += SparkPlain(name, described or catalog.describe(name)).places()
         return found
