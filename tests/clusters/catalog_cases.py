@@ -31,7 +31,7 @@ def sales(days, spelling="'{}'"):
         for day, spec in days.items()
         for basket in baskets_of(spec)
     )
-    return f"SELECT /*+ COALESCE(1) */ * FROM VALUES {', '.join(rows)} AS sales(items, day)"
+    return f"SELECT /*+ COALESCE(1) */ CAST(a AS ARRAY<STRING>) AS items, day FROM VALUES {', '.join(rows)} t(a, day)"
 
 
 @pytest.fixture(scope="module")

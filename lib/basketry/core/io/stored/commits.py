@@ -19,7 +19,7 @@ NOTE_KEY = "userMetadata"
 """Where Spark puts a writer's own text in a commit."""
 AMENDS_KEY = "basketry.amends"
 NOTE_PROPERTY = "basketry.note"
-"""Where a table that is not Delta has the note."""
+"""Where the note goes otherwise: among the properties of a snapshot, or of a new table."""
 UNCOUNTED = -1
 """The rows of a commit, where the log does not tell."""
 _DELTA_UPKEEP = ("OPTIMIZE", "VACUUM", "SET TBLPROPERTIES")
@@ -95,6 +95,10 @@ def delta_history(log: Iterable[tuple[int, Mapping[str, Any]]]) -> Iterator[Writ
     amended: dict[str, dict[str, Any]] = {}
     for version, entry in log:
         metrics, note = entry.get("operationMetrics") or {}, note_in(entry.get(NOTE_KEY))
+        if not note and entry.get("operation") == "CREATE TABLE AS SELECT":
+            note = note_in(
+                json.loads((entry.get("operationParameters") or {}).get("properties", "{}")).get(NOTE_PROPERTY)
+            )
         if entry.get(AMENDS_KEY) and note:
             amended[note["basketry"]] = note
             continue
