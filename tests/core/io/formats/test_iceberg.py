@@ -64,7 +64,7 @@ def test_by_folder_by_metadata_file_and_by_name(catalog, tmp_path):
 )
 def test_the_files_of_other_days_are_not_opened(catalog, tmp_path, partition, column):
     table = sales(catalog, partition)
-    for task in table.scan("number != 20260102").plan_files():
+    for task in table.scan("number < 20260102 OR number > 20260102").plan_files():
         table.io.delete(task.file.file_path)
     found = basketry.read(tmp_path / "shop/sales", date_column=column, date="2026-01-02")
     assert contents(found) == bag(rows_of_day(2)["items"].to_pylist())

@@ -126,9 +126,8 @@ class LocalIceberg(StoredTable):
         reader = ArrowScan(self._table.metadata, self._table.io, scan.projection(), scan.row_filter)
 
         def batches() -> Iterator[pa.RecordBatch]:
-            with _errors(self.location):
-                for task in tasks:  # Given them all, pyiceberg would read ahead without bound.
-                    yield from (batch.select(columns).cast(schema) for batch in reader.to_record_batches([task]))
+            for task in tasks:  # Given them all, pyiceberg would read ahead without bound.
+                yield from (batch.select(columns).cast(schema) for batch in reader.to_record_batches([task]))
 
         return pa.RecordBatchReader.from_batches(schema, batches())
 
