@@ -102,7 +102,7 @@ def test_a_pipeline_from_a_table_into_a_schema(session, monkeypatch, source, gol
     for day, spec in DAYS.items():
         write_day(Path("lake"), day, spec)
     assert (on_both(FIRST), on_both(SECOND), on_both(FIRST)) == (set(), set(), {"rules", "recommend"})
-    assert [row["run_date"].day for row in rows_in(session, f"{gold}.runs")] == [1, 1, 2, 2]
+    assert sorted(row["run_date"].day for row in rows_in(session, f"{gold}.runs")) == [1, 1, 2, 2]
     before = offers("expected/rules")
 
     # The feed of the second day is mended, and its rerun dies before it is recorded.

@@ -18,7 +18,7 @@ from basketry.core.model.engine import Chunks
 
 
 def write_path(engine: SparkEngine, batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
-    with action(engine.session, "writing a table"):
+    with action(engine.session, "compute and write"):
         writer = _frame(engine, batches, commit).write.format("delta").options(**_delta_options(commit))
         writer = writer.mode("append" if commit.append else "overwrite")
         if commit.append or commit.predicate:
@@ -34,7 +34,7 @@ def write_named(name: TableName, batches: Chunks[pa.RecordBatch], commit: Commit
     """A table that is there keeps its format."""
     engine, there = catalog.spark_of(name), catalog.describe(name)
     kind = there.kind if there else catalog.kind_of_new(name)
-    with action(engine.session, "writing a table"):
+    with action(engine.session, "compute and write"):
         frame = _frame(engine, batches, commit)
         if not there:
             catalog.make_schema(name)

@@ -81,7 +81,7 @@ def describe(name: TableName) -> Description | None:
             if "REQUIRES_SINGLE_PART_NAMESPACE" in str(error):
                 raise InputError(f"{name.uri}: the Spark session has no catalog {name.parts[0]!r}") from error
             raise
-    rows = query(spark_of(name), f"DESCRIBE TABLE EXTENDED {name.quoted}", "describing a table")
+    rows = query(spark_of(name), f"DESCRIBE TABLE EXTENDED {name.quoted}", "describe a table")
     details = dict(_under("# Detailed Table Information", rows))
     provider = details.get("Provider", "").lower()
     kind: Kind = "delta" if provider == "delta" else "iceberg" if provider == "iceberg" else "plain"
@@ -97,7 +97,7 @@ def _under(heading: str, rows: list[Row]) -> list[tuple[str, str]]:
 
 
 def properties(name: TableName) -> dict[str, str]:
-    rows = query(spark_of(name), f"SHOW TBLPROPERTIES {name.quoted}", "describing a table")
+    rows = query(spark_of(name), f"SHOW TBLPROPERTIES {name.quoted}", "describe a table")
     return {row[0]: row[1] for row in rows}
 
 
@@ -133,4 +133,4 @@ def make_schema(table: TableName) -> None:
     engine = spark_of(table)
     with _MAKING_SCHEMA, translated():
         if len(table.parts) > 1 and not engine.session.catalog.databaseExists(table.schema.quoted):
-            query(engine, f"CREATE NAMESPACE IF NOT EXISTS {table.schema.quoted}", "making a schema")
+            query(engine, f"CREATE NAMESPACE IF NOT EXISTS {table.schema.quoted}", "make a schema")

@@ -34,7 +34,7 @@ class SparkDelta(SparkTable):
     def partitions(self) -> list[str]:
         if self._described:
             return self._described.partitions
-        (detail,) = catalog.query(self._engine, f"DESCRIBE DETAIL {self._in_sql}", "describing a table")
+        (detail,) = catalog.query(self._engine, f"DESCRIBE DETAIL {self._in_sql}", "describe a table")
         return list(detail["partitionColumns"])
 
     @property
@@ -66,7 +66,7 @@ class SparkDelta(SparkTable):
 
     def _described_history(self, limit: str) -> Log:
         log = []
-        for row in catalog.query(self._engine, f"DESCRIBE HISTORY {self._in_sql} {limit}", "reading a table's log"):
+        for row in catalog.query(self._engine, f"DESCRIBE HISTORY {self._in_sql} {limit}", "read a table's log"):
             entry = row.asDict() | {"timestamp": round(1000 * row["timestamp"].timestamp())}
             # Spark hides the key that marks an amendment, but with deltalake basketry appends nothing else.
             appends = (entry["operationParameters"] or {}).get("mode") == "Append"

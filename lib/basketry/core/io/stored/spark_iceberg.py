@@ -38,12 +38,12 @@ class SparkIceberg(SparkTable):
     def history(self) -> Iterator[Written]:
         current = self._current
         statement = f"SELECT snapshot_id, parent_id, operation, summary FROM {self._name.quoted}.snapshots"
-        rows = catalog.query(self._engine, statement, "reading a table's log")
+        rows = catalog.query(self._engine, statement, "read a table's log")
         return iceberg_history({row[0]: IcebergSnapshot(*row[1:]) for row in rows}, current)
 
     def partition_values(self, keys: Sequence[str], tests: Sequence[str] = ()) -> list[dict[str, str | None]]:
         """From the manifests. Files from before a column became a partition have no value for it."""
-        with action(self._engine.session, "listing a table's partitions"):
+        with action(self._engine.session, "list a table's partitions"):
             found = self._engine.session.table(f"{self._name.quoted}.partitions")
             if "partition" not in found.columns or not set(keys) <= set(found.select("partition.*").columns):
                 return []

@@ -37,7 +37,7 @@ class SparkPlain(SparkTable):
 
     def partition_values(self, keys: Sequence[str], tests: Sequence[str] = ()) -> list[dict[str, str | None]]:
         try:
-            rows = catalog.query(self._engine, f"SHOW PARTITIONS {self._name.quoted}", "listing a table's partitions")
+            rows = catalog.query(self._engine, f"SHOW PARTITIONS {self._name.quoted}", "list a table's partitions")
         except BasketryError:  # The catalog does not keep the partitions of every table.
             return []
         folders = ((folder.partition("=") for folder in row[0].split("/")) for row in rows)
@@ -61,7 +61,7 @@ class SparkView(SparkPlain):
     def places(self) -> list[Location]:
         """The tables that its plan names, and their folders. The condition spares Spark listing their files."""
         statement = f"EXPLAIN EXTENDED SELECT * FROM {self._name.quoted} WHERE false"
-        ((plan,),) = catalog.query(self._engine, statement, "describing a view")
+        ((plan,),) = catalog.query(self._engine, statement, "describe a view")
         found: list[Location] = []
         for alias in set(re.findall(r"SubqueryAlias (.+\..+)$", plan, re.MULTILINE)):
             with suppress(BasketryError):  # One may be allowed to read a view, but not its tables.

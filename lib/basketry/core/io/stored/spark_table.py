@@ -49,13 +49,13 @@ class SparkTable(StoredTable):
         return type(self)(self.location, self._described, version)
 
     def partition_values(self, keys: Sequence[str], tests: Sequence[str] = ()) -> list[dict[str, str | None]]:
-        with action(self._engine.session, "listing a table's partitions"):
+        with action(self._engine.session, "list a table's partitions"):
             rows = self._where(tests).select(*(column(key).cast("string") for key in keys)).distinct().collect()
         return [dict(zip(keys, row, strict=True)) for row in rows]
 
     def has_files(self, day: date) -> bool:
         try:
-            with action(self._engine.session, "checking an old version's files"):
+            with action(self._engine.session, "check an old version's files"):
                 self._where([on(day)]).select(sf.max(sf.hash(column(self.schema.names[0])))).collect()
         except BasketryError:
             return False
@@ -65,7 +65,7 @@ class SparkTable(StoredTable):
         return self._rows_of(None)
 
     def read(self, columns: Sequence[str], partitions: str | None, tests: Sequence[str] = ()) -> pa.RecordBatchReader:
-        with action(self._engine.session, "fetching a table"):
+        with action(self._engine.session, "fetch a table"):
             rows = to_arrow(self._where([partitions, *tests]).select(*map(column, columns)))
         return rows.to_reader()
 
@@ -111,7 +111,7 @@ class SparkTable(StoredTable):
         return reduce(lambda rows, test: rows.where(for_spark(test)), filter(None, tests), self._load(self._asked))
 
     def _rows_of(self, day: date | None) -> int:
-        with action(self._engine.session, "counting a table's rows"):
+        with action(self._engine.session, "count a table's rows"):
             return self._where([day and on(day)]).count()
 
 
