@@ -71,6 +71,6 @@ def follow(
 
 
 def _files(listing: Listing, frame: DataFrame) -> Listing:
-    new = {Location.of(row.path, listing.root.spark) for row in frame.collect()}
+    new = {Location.of(row.path).path for row in frame.collect()}
     now = list_input(listing.root.uri, engine=listing.root.spark)
-    return replace(now, files=tuple(file for file in now.files if file.location in new))
+    return replace(now, files=tuple(file for file in now.files if file.location.path in new))

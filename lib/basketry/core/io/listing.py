@@ -5,11 +5,14 @@ from __future__ import annotations
 import glob
 import hashlib
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from posixpath import basename, splitext
+from typing import NamedTuple
 
+import pyarrow as pa
 from pyarrow import fs
 
 from basketry.core.io.iceberg_paths import metadata_file
@@ -27,6 +30,14 @@ _LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi", "_spark_metadata": "Spark str
 _LOG = re.compile(r"(.*?)/(_delta_log|\.hoodie|_spark_metadata|metadata(?=/[^/]*\.metadata\.json))(/|$)")
 
 
+REQUESTS_AT_ONCE = 32
+
+
+class Content(NamedTuple):
+    data: pa.Buffer
+    compression: str | None = None
+
+
 @dataclass(frozen=True)
 class File:
     location: Location
@@ -34,6 +45,8 @@ class File:
     modified: int
     folders: tuple[str, ...] = ()
     """Those between the input's path and the file."""
+    content: Content | None = field(default=None, compare=False, repr=False)
+    """Its text, or some whole lines of it, where Spark has brought that to a task."""
 
     @property
     def name(self) -> str:
@@ -79,17 +92,19 @@ def list_input(text: str, given: str | None = None, engine: Engine | None = None
     pattern = root.path if _WILDCARD.search(root.path) and not root.exists() else None
     if pattern:
         root = root.at(_WILDCARD.split(pattern)[0].rpartition("/")[0] or "/")
-    if not root.exists():
-        raise InputError(f"{text} does not exist")
     if root.is_delta():
         if pattern:
             raise InputError(f"{text} picks files from a Delta table, where old ones linger: give {root.uri}")
         return Listing(root, "delta")
+    if (top := root.info()).type == fs.FileType.NotFound:
+        raise InputError(f"{text} does not exist")
     if not pattern and metadata_file(root):
         return Listing(root, "iceberg")
     if given in STORED:
         raise InputError(f"{text} is not {'a Delta' if given == 'delta' else 'an Iceberg'} table")
-    found = [root.info()] if root.info().is_file else _walk(root, pattern)
+    with root.reaching():
+        found = [top] if top.is_file else _walk(root, pattern)
+        parquet = _parquet_among(root, [] if given else [info for info in found if _needs_a_look(info, root)])
     chosen: dict[str, list[File]] = {}
     passed_over = 0
     for info in found:
@@ -97,7 +112,7 @@ def list_input(text: str, given: str | None = None, engine: Engine | None = None
         file = File(root.at(info.path), info.size, info.mtime_ns or 0, tuple(folders))
         if any(map(_hidden, (*folders, name))):
             passed_over += bool(format_of(name))
-        elif not _NOTES.fullmatch(name) and (kind := given or format_of(name or text) or _format_within(file)):
+        elif not _NOTES.fullmatch(name) and (kind := given or format_of(name or text) or _format_within(file, parquet)):
             chosen.setdefault(kind, []).append(file)
         else:
             passed_over += 1
@@ -111,17 +126,36 @@ def list_input(text: str, given: str | None = None, engine: Engine | None = None
     return Listing(root, kind, tuple(files), pattern, passed_over=passed_over)
 
 
-def _format_within(file: File) -> str | None:
+def _needs_a_look(info: fs.FileInfo, root: Location) -> bool:
+    """Whether it may be Parquet, though its name does not tell."""
+    name = basename(info.path)
+    if format_of(name) or not info.size or ("." in name and not _TASK_OUTPUT.fullmatch(name)):
+        return False
+    return not any(map(_hidden, info.path[len(root.path) :].split("/")))
+
+
+def _parquet_among(root: Location, infos: list[fs.FileInfo]) -> set[str]:
+    if infos and root.over_connect:
+        ends = root.filesystem.handler.footers({info.path: info.size for info in infos})
+        return {path for path, end in ends.items() if end.endswith(b"PAR1")}
+
+    def if_parquet(path: str) -> str | None:
+        with suppress(OSError), root.filesystem.open_input_file(path) as stream:
+            return path if stream.read(4) == b"PAR1" else None
+        return None
+
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        return set(filter(None, (pool.map if root.scheme else map)(if_parquet, [info.path for info in infos])))
+
+
+def _format_within(file: File, parquet: set[str]) -> str | None:
     """For a file whose name does not tell. One that is named like a table's part must not be passed over."""
     name = basename(file.location.path)
-    if not file.size or format_of(name) or ("." in name and not _TASK_OUTPUT.fullmatch(name)):
-        return format_of(name)
-    with suppress(OSError), file.location.filesystem.open_input_file(file.location.path) as stream:
-        if stream.read(4) == b"PAR1":
-            return "parquet"
-    if _TASK_OUTPUT.fullmatch(name):
+    if file.location.path in parquet:
+        return "parquet"
+    if file.size and not format_of(name) and _TASK_OUTPUT.fullmatch(name):
         raise InputError(f"{file.name} is of no known format: name it with --format, or leave it out with a glob")
-    return None
+    return format_of(name)
 
 
 def _walk(root: Location, pattern: str | None) -> list[fs.FileInfo]:

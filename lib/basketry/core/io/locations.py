@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, cast
 
 from pyarrow import fs
 
+from basketry.core.io.filesystems import direct, sessions
+from basketry.core.io.filesystems.addresses import Root
 from basketry.core.model.errors import InputError, first_line
+from basketry.core.model.stores import store_of
 
 if TYPE_CHECKING:
     from basketry.core.engines.spark.engine import SparkEngine
@@ -25,7 +30,7 @@ _URI = re.compile(r"([a-z][a-z0-9+.-]+):(?://|(?=/))(.*)", re.IGNORECASE | re.DO
 
 @dataclass(frozen=True)
 class Location:
-    """A path on a file system. `scheme` is empty for the local one, and else like `s3://`."""
+    """A path on a file system. `scheme` is empty for the local one, and else like `s3://`: see `Root`."""
 
     scheme: str
     path: str
@@ -34,65 +39,80 @@ class Location:
 
     @staticmethod
     def of(text: str, engine: Engine | None = None) -> Location:
-        """The place as that engine reaches it. Without one, this process does by itself."""
-        spark = cast("SparkEngine", engine) if engine and engine.name == "spark" else None
+        """The place as that engine reaches it. Without one, this process does by itself.
+
+        So it does too if the session lacks the connector for a store that needs no cluster.
+        """
         if text.startswith(TABLE):
             raise InputError(f"{text} names a table of a catalog, but a path is needed here")
         uri = _URI.fullmatch(text)
-        scheme, rest = (uri[1].lower(), uri[2]) if uri else ("", text)
-        if scheme in ("", "file"):
+        name, rest = (uri[1].lower(), uri[2]) if uri else ("", text)
+        if name in ("", "file"):
             local = re.sub("^localhost/", "/", rest) if uri else rest
             # Path.expanduser raises for a name such as `~sales.csv`, which is no user's home.
             return Location("", str(Path(os.path.expanduser(local)).resolve()))  # noqa: PTH111
-        if scheme in ("s3", "s3a"):
-            if "@" in rest.partition("/")[0]:
-                raise InputError("give S3 credentials in the AWS_ environment variables, not in the path")
-            return Location("s3://", rest.strip("/"), spark)
-        text = f"{scheme}://{rest}".rstrip("/")
-        try:
-            path = fs.FileSystem.from_uri(text)[1].rstrip("/")
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot open {scheme}: paths: {first_line(error)}") from error
-        if not text.endswith(path):
-            raise InputError(f"cannot open {scheme}: paths: use a local or mounted folder, or S3")
-        return Location(text.removesuffix(path), path, spark)
+        scheme, path = Root.split(name, rest)
+        spark = cast("SparkEngine", engine) if engine and engine.name == "spark" else None
+        if spark and store_of(scheme) and not sessions.has_connector(spark, Root(scheme)):
+            spark = None
+        return Location(scheme, path, spark)
+
+    @property
+    def root(self) -> Root:
+        return Root(self.scheme)
 
     @property
     def uri(self) -> str:
-        return self.scheme + self.path
+        return self.root.shown(self.path) if self.scheme else self.path
 
     @property
     def filesystem(self) -> fs.FileSystem:
-        if self.scheme == "s3://":  # Given a URI, Arrow would ask AWS for the region even with another endpoint set.
-            endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-            return fs.S3FileSystem(region=os.environ.get("AWS_REGION"), endpoint_override=endpoint)
-        return fs.FileSystem.from_uri(self.uri)[0] if self.scheme else _LOCAL
+        if self.spark and self.scheme:
+            return sessions.filesystem(self.spark, self.root)
+        return direct.filesystem(self.scheme) if self.scheme else _LOCAL
+
+    @property
+    def over_connect(self) -> bool:
+        return bool(self.scheme) and self.spark is not None and sessions.is_connect(self.spark)
 
     @property
     def storage_options(self) -> dict[str, str]:
-        """Settings that Arrow and Hadoop take from the endpoint's address, but deltalake must be told."""
-        endpoint = os.environ.get("AWS_ENDPOINT_URL", "") if self.scheme == "s3://" else ""
-        return {"AWS_ALLOW_HTTP": "true"} if endpoint.startswith("http://") else {}
+        """For deltalake, together with `uri`."""
+        return direct.deltalake_options(self.scheme)
 
     def at(self, path: str) -> Location:
         """Another path on the same file system, reached in the same way."""
         return Location(self.scheme, path, self.spark)
 
     def __truediv__(self, name: str) -> Location:
-        return self.at(f"{self.path}/{name}")
+        return self.at(f"{self.path.removesuffix('/')}/{name}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session stays on the driver."""
         return Location, (self.scheme, self.path)
 
+    @contextmanager
+    def reaching(self) -> Iterator[None]:
+        """Says which path a store refused, or did not answer for."""
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            if not self.scheme or isinstance(error, InputError):
+                raise
+            raise InputError(f"cannot reach {self.uri}: {first_line(error)[:400]}") from error
+
     def info(self) -> fs.FileInfo:
-        return self.filesystem.get_file_info(self.path)
+        with self.reaching():
+            return self.filesystem.get_file_info(self.path)
 
     def exists(self) -> bool:
         return bool(self.info().type != fs.FileType.NotFound)
 
     def is_delta(self) -> bool:
+        if self.over_connect:  # There, asking about a folder lists all of it. Under a file, HDFS refuses the question.
+            with suppress(InputError):
+                return (self / "_delta_log").exists()
         return not self.info().is_file and (self / "_delta_log").exists()
 
     def holds(self, other: Location) -> bool:
-        return self.scheme == other.scheme and PurePosixPath(other.path).is_relative_to(self.path)
+        return self.root.may_equal(other.root) and PurePosixPath(other.path).is_relative_to(self.path)

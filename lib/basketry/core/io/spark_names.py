@@ -11,4 +11,4 @@ def column(name: str) -> Column:
 
 
 def hadoop_path(location: Location) -> str:
-    return {"": "file://", "s3://": "s3a://"}.get(location.scheme, location.scheme) + location.path
+    return location.root.uri_of(location.path)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
+from basketry.core.engines.spark.connectors import connectors
 from basketry.core.engines.spark.versions import DELTA, SUPPORTED, before_4, delta_jar, misfit
 from basketry.core.model.errors import BasketryError, InputError, first_line, needs_extra
 
@@ -26,19 +27,17 @@ _OWN = {
 _ABSOLUTE = re.compile(r"/|[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 
 
-def packages(s3: bool = False) -> list[str]:
-    """The Maven coordinates of the jars that go with the Spark that pyspark starts."""
+def jar_settings(paths: Sequence[str] = ()) -> dict[str, str]:
+    """Delta's jar and the connectors for those paths, to go with the Spark that pyspark starts."""
     import pyspark
 
     jars = Path(os.environ.get("SPARK_HOME") or Path(pyspark.__file__).parent, "jars")
     scala, _, spark = next(jars.glob("spark-core_*.jar")).stem.removeprefix("spark-core_").partition("-")
     if not (delta := delta_jar(spark, scala)):
         raise InputError(f"the Spark engine needs {SUPPORTED}, and this is Spark {spark}")
-    found = [delta]
-    if s3:
-        client = next(jars.glob("hadoop-client-api-*.jar"))
-        found.append(f"org.apache.hadoop:hadoop-aws:{client.stem.rpartition('-')[2]}")
-    return found
+    client = next(jars.glob("hadoop-client-api-*.jar"), None)  # A Spark built without Hadoop takes the cluster's.
+    packages, settings = connectors(paths, client.stem.removeprefix("hadoop-client-api-")) if client else ([], {})
+    return {"spark.jars.packages": ",".join([delta, *packages]), **settings}
 
 
 def open_session(master: str | None, threads: int | None, paths: Sequence[str] = ()) -> SparkSession:
@@ -59,8 +58,7 @@ def open_session(master: str | None, threads: int | None, paths: Sequence[str] =
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    s3 = any(path.startswith(("s3://", "s3a://")) for path in paths)
-    settings = {**DELTA, **_OWN, "spark.jars.packages": ",".join(packages(s3)), **(_s3_settings() if s3 else {})}
+    settings = {**DELTA, **_OWN, **jar_settings(paths)}
     # The JVM inherits standard output, and Ivy prints there, where the rows are to go.
     rows_out = os.dup(1)
     os.dup2(2, 1)
@@ -105,13 +103,3 @@ def _require_connect() -> None:
         raise InputError("Spark Connect needs pyspark 4.0 or later: install the 'connect' extra")
     with needs_extra("connect", "Spark Connect"):
         import_module("grpc_status")
-
-
-def _s3_settings() -> dict[str, str]:
-    """Point Hadoop at the endpoint and region that Arrow and deltalake take from the environment."""
-    settings: dict[str, str] = {}
-    if endpoint := os.environ.get("AWS_ENDPOINT_URL"):
-        settings |= {"spark.hadoop.fs.s3a.endpoint": endpoint, "spark.hadoop.fs.s3a.path.style.access": "true"}
-    if region := os.environ.get("AWS_REGION"):
-        settings["spark.hadoop.fs.s3a.endpoint.region"] = region
-    return settings

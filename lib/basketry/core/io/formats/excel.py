@@ -9,12 +9,10 @@ from basketry.core.io.listing import File
 from basketry.core.model.errors import InputError, first_line, needs_extra
 
 
-def as_csv(file: File, sheet: str | None) -> bytes:
+def as_csv(file: File, content: bytes, sheet: str | None) -> bytes:
     with needs_extra("excel", "reading a workbook"):
         import fastexcel
 
-    with file.location.filesystem.open_input_stream(file.location.path) as stream:
-        content = stream.read()
     try:
         workbook = fastexcel.read_excel(content)
         if sheet is not None and sheet not in workbook.sheet_names:

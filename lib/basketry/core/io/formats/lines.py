@@ -58,7 +58,9 @@ class Lines:
         spans = text.spans(self._files, reading, self._engine.workers)
         cut = {span.file for span in spans if span.start}.difference([file])
         known = {own: _own_dialect(own, text.head(own, reading, _SAMPLE).encode(), dialect, reading) for own in cut}
-        return self._engine.spread(spans).map(partial(_parse_spans, reading, dialect, known | {file: dialect}))
+        return text.spread(self._engine, spans, reading).map(
+            partial(_parse_spans, reading, dialect, known | {file: dialect})
+        )
 
     def warn_of_title(self, items: Dictionary) -> None:
         """A title can be told from a basket of rare items only by its reader."""

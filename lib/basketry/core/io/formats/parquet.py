@@ -6,6 +6,7 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import pyarrow as pa
 from pyarrow import parquet
@@ -16,12 +17,10 @@ from basketry.core.io.formats import partitions
 from basketry.core.io.formats.scan import Alike
 from basketry.core.io.formats.table import check_folders
 from basketry.core.io.formats.typed import EngineTable
-from basketry.core.io.listing import File, Listing
+from basketry.core.io.listing import REQUESTS_AT_ONCE, File, Listing
 from basketry.core.io.options import Reading
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError, first_line
-
-_REQUESTS_AT_ONCE = 32
 
 
 class ParquetTable(EngineTable):
@@ -73,16 +72,21 @@ class ParquetTable(EngineTable):
 
     def _open(self, files: Iterable[File]) -> None:
         new = [file for file in files if file.name not in self._footers]
-        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-            footers = (pool.map if self._files[0].location.scheme else map)(self._footer, new)
+        place, ends = self._files[0].location, {}
+        if new and place.over_connect:
+            with place.reaching():
+                ends = self._filesystem.handler.footers({file.location.path: file.size for file in new})
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            footers = (pool.map if place.scheme else map)(partial(self._footer, ends), new)
             for file, footer in zip(new, footers, strict=True):
                 key = sys.intern(repr(footer.schema).partition("\n")[2])
                 self._schemas.setdefault(key, footer.schema)
                 self._footers[file.name] = key, footer.num_rows
 
-    def _footer(self, file: File) -> parquet.FileMetaData:
+    def _footer(self, ends: dict[str, bytes], file: File) -> parquet.FileMetaData:
+        path = file.location.path
         try:
-            with self._filesystem.open_input_file(file.location.path) as stream:
+            with pa.BufferReader(ends[path]) if ends else self._filesystem.open_input_file(path) as stream:
                 reader = parquet.ParquetReader()
                 reader.open(stream)
                 return reader.metadata

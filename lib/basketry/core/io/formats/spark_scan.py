@@ -12,6 +12,7 @@ from basketry.core.engines.spark.engine import SparkEngine
 from basketry.core.engines.spark.errors import translated
 from basketry.core.engines.spark.versions import spark_type, to_arrow
 from basketry.core.io.columns import Names, settled_type
+from basketry.core.io.filesystems.spark_readers import readable
 from basketry.core.io.filters.where import for_spark
 from basketry.core.io.formats import partitions
 from basketry.core.io.formats.scan import Alike, Partitions, Scan
@@ -20,6 +21,7 @@ from basketry.core.io.locations import Location
 from basketry.core.io.spark_names import column, hadoop_path
 from basketry.core.io.values import is_list
 from basketry.core.model.engine import Chunks
+from basketry.core.model.errors import InputError
 
 _PLAIN_FOLDER = re.compile(r"[^\W_][\w.-]*=([^%=]|%[0-7][0-9A-Fa-f])+")
 """One that Spark reads as we do. It takes each escaped byte for a character, which is right only for ASCII."""
@@ -56,6 +58,8 @@ def _filtered(scan: Scan, engine: SparkEngine) -> DataFrame:
 
 def _frames(alike: Alike, schema: pa.Schema, engine: SparkEngine) -> list[DataFrame]:
     """Spark's partition columns need folders of one layout below one base, so other layouts are read apart."""
+    if (place := alike.files[0].location).scheme and not place.spark:
+        raise InputError(f"this Spark session has no connector for {place.uri}: add its jar, as docs/storage.md shows")
     stored = {
         field.name: alike.schema.field(place)
         for field, place in zip(schema, alike.places, strict=True)
@@ -81,7 +85,7 @@ def _frames(alike: Alike, schema: pa.Schema, engine: SparkEngine) -> list[DataFr
         folders = [types.StructField(key, types.StringType()) for key in inner]
         reader = engine.session.read.schema(types.StructType([*read, *folders]))
         reader = reader.option("basePath", hadoop_path(base)) if base else reader.option("recursiveFileLookup", True)
-        frame = reader.parquet(*(re.sub(r"([*?\[\]{}\\])", r"\\\1", hadoop_path(file.location)) for file in files))
+        frame = reader.parquet(*readable(hadoop_path(file.location) for file in files))
         cells = {key: sf.lit(value) for key, value in zip(keys, values, strict=True)}
         cells |= {key: column(inner[at]) for key in keys for at in Names(inner).places(key)}
         cells |= {name: _cell(alike, field) for name, field in stored.items()}

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from basketry.core.io.listing import File
 from basketry.core.io.options import Reading
+from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError, first_line
 
 K = TypeVar("K")
@@ -25,7 +26,7 @@ MAX_LINE = 1 << 27
 
 @dataclass(frozen=True)
 class Span:
-    """The lines of a file that start in a range of bytes; without a `stop`, all of them."""
+    """The lines of a file that start in a range of bytes; without a `stop`, all that the file gives."""
 
     file: File
     start: int = 0
@@ -51,10 +52,10 @@ def open_text(file: File, reading: Reading) -> io.BufferedReader:
     if reading.format == "excel":
         from basketry.core.io.formats.excel import as_csv
 
-        raw = pa.BufferReader(as_csv(file, reading.sheet))
+        with _open_bytes(file, reading) as workbook:
+            raw = pa.BufferReader(as_csv(file, workbook.read(), reading.sheet))
     else:
-        raw = file.location.filesystem.open_input_stream(file.location.path, compression=file.compression)
-        raw = pa.transcoding_input_stream(raw, reading.encoding, "utf-8")
+        raw = pa.transcoding_input_stream(_open_bytes(file, reading), reading.encoding, "utf-8")
     stream = io.BufferedReader(raw)
     if stream.peek(3).startswith(codecs.BOM_UTF8):
         stream.read(3)
@@ -62,6 +63,34 @@ def open_text(file: File, reading: Reading) -> io.BufferedReader:
         if not stream.readline(MAX_LINE):
             break
     return stream
+
+
+def _open_bytes(file: File, reading: Reading) -> pa.NativeFile:
+    location = file.location
+    if file.content:
+        return pa.input_stream(file.content.data, compression=file.content.compression)
+    if location.over_connect and is_streamed(file, reading):
+        return pa.PythonFile(location.filesystem.handler.open_lines(location.path), "r")
+    return location.filesystem.open_input_stream(location.path, compression=file.compression)
+
+
+def is_streamed(file: File, reading: Reading) -> bool:
+    """Whether Spark hands it over as lines, and not whole. Hadoop reads only some kinds of file so."""
+    from basketry.core.io.filesystems.spark_readers import WHOLE_BYTES
+
+    known = not file.compression or file.location.path.endswith((".gz", ".bz2"))
+    has_lines = reading.format != "excel" and b"\n".decode(reading.encoding, "ignore") == "\n"
+    return file.size > WHOLE_BYTES and known and has_lines
+
+
+def spread(engine: Engine, spans: Sequence[Span], reading: Reading) -> Chunks[Span]:
+    """The spans, dealt to tasks that can read them."""
+    spark = spans[0].file.location.spark if spans else None
+    if spark is None or engine.name != "spark":
+        return engine.spread(spans)
+    from basketry.core.io.formats.spark_text import fetched
+
+    return fetched(spark, spans, reading)
 
 
 def head(file: File, reading: Reading, size: int = 1 << 16) -> str:

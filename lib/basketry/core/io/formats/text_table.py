@@ -80,7 +80,7 @@ class TextTable(Table):
         own = pa.schema([field for field in request.schema if field.name not in keys] or [self.schema.field(0)])
         numeric = [self.column(name, "") for name in (self._reading.weight, self._reading.probability) if name]
         read = partial(_read, self._reader(own, request.optional), request, keys, numeric)
-        return self.engine.spread(self._spans(files)).map(read)
+        return text.spread(self.engine, self._spans(files), self._reading).map(read)
 
     def estimate_rows(self, rows: Filter) -> int:
         return sum(file.size * (5 if file.compression else 1) for file in self._files) // 16

@@ -16,6 +16,7 @@ from basketry.core.io.locations import Location
 from basketry.core.io.registry import ANY_TABLE
 from basketry.core.io.sinks import earlier, files
 from basketry.core.io.sinks.endings import FileFormat, file_format
+from basketry.core.io.sinks.lasting import check_lasting
 from basketry.core.io.sinks.replacing import replacing
 from basketry.core.io.stored.opening import find
 from basketry.core.io.stored.table import StoredTable
@@ -145,6 +146,7 @@ def place_for(path: str, engine: Engine | None = None) -> Location:
     if path == "-" or path.startswith(("/dev/std", "/dev/fd/", "/dev/null")):
         raise InputError(f"{path} is no place for a file or a table: without --out, rows go to standard output")
     location = Location.of(path, engine)
+    check_lasting(path, location, engine)
     for folder in () if location.scheme else Path(location.path).parents:
         if folder.is_file():
             raise InputError(f"{folder} is a file, so it cannot hold {path}: write somewhere else")
