@@ -108,7 +108,7 @@ class Collector:
 
     def subsets(self, sets: Census, kind: Kind) -> Chunks[Sets]:
         """Itemsets of a kind, among which is every such proper subset of the sets."""
-        absent = np.setdiff1d(np.arange(len(self._lake.items)), sets.items, assume_unique=True)
+        absent = np.delete(np.arange(len(self._lake.items)), sets.items)
         codes = self._lake.items.frequent(sets.least, absent)
         role: Role = "candidates" if kind == "generators" and not self._lake.fits(codes) else "subsets"
         return self._mine(role, Request(kind, sets.least, 1, max(sets.lengths) - 1), codes)

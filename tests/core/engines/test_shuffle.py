@@ -1,5 +1,6 @@
 """Shuffled runs and limits, with work that is no algorithm of ours and with the questions."""
 
+import math
 import os
 
 import pyarrow as pa
@@ -70,3 +71,22 @@ def test_a_limit_gives_the_rows_of_the_local_engine(spark, reading, question, op
     here = getattr(basketry.read(table, by=reading.get("by")), question)(**options)
     there = getattr(basketry.read(table, engine="spark", **reading), question)(**options)
     assert (there.to_arrow(), there.stopped_by) == (here.to_arrow(), "limit")
+
+
+@pytest.mark.spark
+def test_a_search_that_splits_on_the_executors_loses_no_itemset(spark, monkeypatch):
+    def union(rounds):
+        lengths.append(len(rounds))
+        return original(rounds)
+
+    baskets, lengths, original = (
+        [[item for item in range(20) if item != left_out] for left_out in range(20)],
+        [],
+        shuffle.union,
+    )
+    monkeypatch.setattr(shuffle, "union", union)
+    monkeypatch.setattr(shuffle, "_PAUSES_BEFORE_SPLIT", 2)
+    rows = basketry.read(baskets, engine="spark", memory=SHUFFLED).itemsets(min_count=1).to_spark()
+    sizes = rows.groupBy("size", "count").agg({"items": "count"}).collect()
+    assert sorted(map(tuple, sizes)) == [(size, 20 - size, math.comb(20, size)) for size in range(1, 20)]
+    assert lengths[-1] > 1

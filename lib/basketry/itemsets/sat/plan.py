@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from basketry.core.mining.request import Found, Request
 from basketry.core.mining.shards import Shard, explore
-from basketry.core.model.engine import Chunks, Plan, Split
+from basketry.core.model.engine import Chunks, Plan, Split, nested
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from basketry.itemsets.options import Itemsets
 
 _TASKS_PER_WORKER = 8
+_FORMULAS_PER_KEY = 64
 _CHUNK_BYTES = 1 << 18
 
 
@@ -61,9 +63,10 @@ def mine(options: Itemsets, request: Request, lake: Lake, codes: np.ndarray, run
         with run.unlimited() as whole:  # Every formula is written, though a limit may leave some unsolved.
             formulas = over_formulas(_by_prefix, whole).keep()
         write_shards(folder, formulas.each(lambda keyed: plain(*keyed[1])), lake.items, codes)
-        found = formulas.explore(
-            lambda prefix, own: (partial(solve, *next(own)), [Task(range(prefix, prefix + 1))]), len(codes), run
-        )
+        width = len(codes)
+        keys = max(min(_TASKS_PER_WORKER * lake.engine.workers, width), width // _FORMULAS_PER_KEY)
+        keyed = formulas.each(lambda own: (own[0] * keys // width, own))
+        found = keyed.explore(partial(_stored, solve), keys, run)
     else:
         found = over_formulas(solve, run)
     run.details |= {"shards": 0, "clauses": 0, "unsharded_clauses": unsharded_size(lake, request)}
@@ -100,6 +103,15 @@ def _work(
 def _by_prefix(shard: Projection, formula: Formula, *_: Any) -> list[tuple[int, tuple[Projection, Formula]]]:
     """A formula to be stored, without the table that it was built from."""
     return [(int(shard.own[0]), (shard._replace(held=shard.held[:0]), formula))]
+
+
+def _stored(
+    solve: Callable[..., Iterator[Any]], _key: int, formulas: Iterator[tuple[int, tuple[Projection, Formula]]]
+) -> Plan:
+    def plan(own: tuple[int, tuple[Projection, Formula]]) -> Plan:
+        return partial(solve, *own[1]), [Task(range(own[0], own[0] + 1))]
+
+    return nested(plan), sorted(formulas, key=itemgetter(0))
 
 
 def _solve(
