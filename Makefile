@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$(file <.python-version)),python3)
 BIN := .venv/bin
 INSTALLED := .venv/installed
 AIRFLOW := .venv-airflow/installed
@@ -12,15 +12,15 @@ SUBMIT := PATH="$(CURDIR)/$(BIN):$$PATH" SPARK_LOCAL_IP=127.0.0.1 spark-submit -
 
 install: $(INSTALLED)
 
-$(INSTALLED): requirements.lock pyproject.toml
-	$(PYTHON) -m venv .venv
+$(INSTALLED): requirements.lock pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --no-deps -r requirements.lock
 	$(BIN)/pip install --quiet --no-deps -e .
 	touch $@
 
 # Airflow's Spark provider brings a pyspark of its own, so it cannot share an environment with ours.
-$(AIRFLOW): jobs/dags/requirements.lock
-	$(PYTHON) -m venv .venv-airflow
+$(AIRFLOW): jobs/dags/requirements.lock .python-version
+	$(PYTHON) -m venv --clear .venv-airflow
 	.venv-airflow/bin/pip install --quiet --no-deps --no-compile -r $<
 	touch $@
 
@@ -35,7 +35,7 @@ demo-spark: $(INSTALLED) $(SHOP)
 	$(SUBMIT) jobs/run.py conf/demo.toml --date 2026-01-28
 
 test: $(INSTALLED) $(AIRFLOW)
-	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+	JDK_JAVA_OPTIONS="$(SHORT_LIVED)" $(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
 test-quick: $(INSTALLED)
 	$(BIN)/pytest -m "not spark and not slow" $(ARGS)
@@ -65,8 +65,8 @@ archive: $(INSTALLED)
 	$(BIN)/python scripts/build_archive.py dist/basketry-env.tar.gz $(EXTRAS)
 
 lock: $(INSTALLED)
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --all-extras --group dev -o requirements.lock
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate jobs/dags/requirements.in -o jobs/dags/requirements.lock
+	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --all-extras --group dev -o requirements.lock
+	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate jobs/dags/requirements.in -o jobs/dags/requirements.lock
 
 clean:
 	rm -rf build dist

@@ -9,15 +9,16 @@ from pathlib import Path
 from tests.clusters.support import installed, made_from
 from tests.support.clusters import ROOT, finished
 
+_OLDEST_PYTHON = "3.11"
 _UV = [sys.executable, "-m", "uv", "--quiet"]
 
 
 def lowest() -> Path:
-    """Every dependency and extra at its declared lower bound. Connect's would raise that of Spark."""
+    """Python, every dependency and every extra at its declared lower bound. Connect's would raise that of Spark."""
 
     def install(folder):
         extras = [f"--extra={name}" for name in declared() if name not in ("", "connect")]
-        _environment(folder, ["--resolution", "lowest-direct", "-r", ROOT / "pyproject.toml", *extras])
+        _environment(folder, _OLDEST_PYTHON, ["--resolution", "lowest-direct", "-r", ROOT / "pyproject.toml", *extras])
         finished([*_UV, "pip", "install", "--python", folder, "--no-deps", "--editable", ROOT])
 
     return made_from("lowest", [ROOT / "pyproject.toml"], install)
@@ -26,7 +27,8 @@ def lowest() -> Path:
 def with_spark(version: str) -> Path:
     """That pyspark, in front of the packages that the tests themselves run with."""
     wanted = ["--no-deps", f"pyspark=={version}"]
-    return installed(f"spark-{version}", lambda folder: _environment(folder, wanted, sysconfig.get_path("purelib")))
+    ours = sysconfig.get_path("purelib")
+    return installed(f"spark-{version}", lambda folder: _environment(folder, sys.executable, wanted, ours), sys.version)
 
 
 def declared() -> dict[str, list[str]]:
@@ -36,13 +38,15 @@ def declared() -> dict[str, list[str]]:
 
 
 def activated(folder: Path) -> dict[str, str]:
-    """The variables of a shell in which that environment is active."""
+    """The variables of a shell in which that environment is active. Spark before 4.2 does not run on Java 25."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("PYSPARK_", "SPARK_HOME"))}
-    return kept | {"PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    java = next(Path("/usr/lib/jvm").glob("java-17-*"), None)
+    assert java, "the older lines of Spark need Java 17: install openjdk-17-jre-headless"
+    return kept | {"PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}", "JAVA_HOME": str(java)}
 
 
-def _environment(folder, wanted, *more_packages):
-    finished([*_UV, "venv", "--python", sys.executable, folder])
+def _environment(folder, python, wanted, *more_packages):
+    finished([*_UV, "venv", "--no-project", "--python", python, folder])
     finished([*_UV, "pip", "install", "--python", folder, *wanted])
     (packages,) = folder.glob("lib/python*/site-packages")
     (packages / "checkout.pth").write_text("\n".join([str(ROOT / "lib"), *more_packages]))

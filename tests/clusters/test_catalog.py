@@ -1,4 +1,4 @@
-"""Tables of a catalog. Iceberg has no runtime for Spark 4.2, so the cases run in a Python that has Spark 4.0."""
+"""Tables of a catalog. Iceberg has no runtime for the newest Spark, so the cases run in a Python that has Spark 4.0."""
 
 from pathlib import Path
 

@@ -89,7 +89,7 @@ def test_the_driver_gets_the_job_the_pipeline_and_the_archive_and_a_killed_task_
         pod = api.made["Pod"]
         assert wait_until(lambda: api.deleted, 60) == [f"/api/v1/namespaces/default/pods/{pod['metadata']['name']}"]
     (driver,) = pod["spec"]["containers"]
-    assert driver["image"] == "apache/spark:4.2.0-python3"
+    assert driver["image"] == "apache/spark:4.3.0-python3"
     assert driver["args"][-3:] == ["gold.toml", "--date", "2026-01-01"]
     assert {"name": "PYSPARK_PYTHON", "value": "./env/python"} in driver["env"]
     uploaded = {path.name: path for path in staging.glob("*/[!.]*")}

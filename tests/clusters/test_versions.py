@@ -1,6 +1,6 @@
 """The pipeline on the older lines of Spark, and with every library at its declared lower bound.
 
-The other tests run on Spark 4.2. The lowest pyspark is 3.5.0, so one environment serves for that and for the bounds.
+The other tests run on the newest. The lowest pyspark is 3.5.0, so one environment serves for that and for the bounds.
 """
 
 import json
@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import openpyxl
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -75,7 +76,8 @@ def test_spark_4_0_in_a_session_that_basketry_starts(cli, tmp_path):
     assert_as_here(cli, tmp_path, FEW, "spark")
 
 
-def test_spark_4_1_under_spark_submit(cli, tmp_path):
-    said = basketry(with_spark("4.1.4"), *SUBMIT, "jobs/run.py", small_shop(tmp_path, sections=FEW), *DAY)
-    assert "delta-spark_4.1_2.13" in said
+@pytest.mark.parametrize("version", ["4.1.4", "4.2.0"])
+def test_later_lines_under_spark_submit(cli, tmp_path, version):
+    said = basketry(with_spark(version), *SUBMIT, "jobs/run.py", small_shop(tmp_path, sections=FEW), *DAY)
+    assert f"delta-spark_{version[:3]}_2.13" in said
     assert_as_here(cli, tmp_path, FEW, "spark")

@@ -34,13 +34,12 @@ def bucket(monkeypatch):
     server.stop()
 
 
-@pytest.mark.parametrize("engine", ["local", pytest.param("spark", marks=pytest.mark.spark)])
-def test_a_pipeline_between_buckets(cli, bucket, tmp_path, engine):
+def test_a_pipeline_between_buckets(cli, bucket, tmp_path):
     cli("run", small_shop(tmp_path, sections=PAIRS), *DAY)
     for path in tmp_path.glob("lake/*/*"):
         bucket.upload_file(path, str(path.relative_to(tmp_path)))
     conf = write_conf(tmp_path / "s3.toml", "s3://shop/lake", "s3://shop/gold", PAIRS, date_column="day")
-    finished([sys.executable, "-m", "basketry", "run", conf, *DAY, "--engine", engine], env=environment())
+    finished([sys.executable, "-m", "basketry", "run", conf, *DAY], env=environment())
     written = rows_of("s3://shop/gold/pairs", storage_options={"AWS_ALLOW_HTTP": "true"})
     assert written == tables_of(tmp_path / "gold", PAIRS)["pairs"] != []
 

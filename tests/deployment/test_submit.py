@@ -43,6 +43,7 @@ def install(tmp_path, monkeypatch):
         ("4.0.6", "2.13", "delta-spark_4.0_2.13:4.4.1", "3.4.1"),
         ("4.1.4", "2.13", "delta-spark_4.1_2.13:4.4.1", "3.4.2"),
         ("4.2.0", "2.13", "delta-spark_4.2_2.13:4.4.1", "3.5.0"),
+        ("4.3.0", "2.13", "delta-spark_4.3_2.13:4.5.0", "3.5.0"),
     ],
 )
 def test_each_spark_gets_its_own_jars_and_image(cli, install, spark, scala, delta, hadoop):
@@ -51,7 +52,7 @@ def test_each_spark_gets_its_own_jars_and_image(cli, install, spark, scala, delt
     assert f"spark.jars.packages=io.delta:{delta},org.apache.hadoop:hadoop-aws:{hadoop}" in lines
     assert f"spark.kubernetes.container.image=apache/spark:{spark.partition('-')[0]}-python3" in lines
     assert misfit(f"a:b:1,io.delta:{delta}", spark) is None
-    assert (misfit(read_properties(LOCAL)["spark.jars.packages"], spark) is None) == (spark == "4.2.0")
+    assert (misfit(read_properties(LOCAL)["spark.jars.packages"], spark) is None) == (spark == "4.3.0")
 
 
 def test_the_clusters_defaults_are_kept_and_its_secrets_not_shown(cli, install, tmp_path):

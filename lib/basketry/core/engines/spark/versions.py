@@ -1,4 +1,4 @@
-"""All that differs among Spark 3.5, 4.0, 4.1 and 4.2: the Delta jar for each, and the calls that 3.5 lacks.
+"""All that differs among Spark 3.5 and 4.0 to 4.3: the Delta jar for each, and the calls that 3.5 lacks.
 
 Importing it loads neither pyspark nor Arrow, so the local engine and the Airflow DAG may do so.
 Where 3.5 has no public call, its private one is used: that line of Spark gets only fixes.
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.types import DataType, StructType
 
-SUPPORTED = "Spark 3.5, 4.0, 4.1 or 4.2"
+SUPPORTED = "Spark 3.5, 4.0, 4.1, 4.2 or 4.3"
 DELTA = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
@@ -27,11 +27,12 @@ _DELTA_JARS = {
     (4, 0, 1): "io.delta:delta-spark_4.0_{scala}:4.4.1",
     (4, 1, 0): "io.delta:delta-spark_4.1_{scala}:4.4.1",
     (4, 2, 0): "io.delta:delta-spark_4.2_{scala}:4.4.1",
+    (4, 3, 0): "io.delta:delta-spark_4.3_{scala}:4.5.0",
 }
 """Each serves from that release of Spark on, within its minor version."""
-_HADOOP = {(3, 5): "3.3.4", (4, 0): "3.4.1", (4, 1): "3.4.2", (4, 2): "3.5.0"}
+_HADOOP = {(3, 5): "3.3.4", (4, 0): "3.4.1", (4, 1): "3.4.2", (4, 2): "3.5.0", (4, 3): "3.5.0"}
 """What Apache's builds come with. A connector to a store must be of the same version."""
-WRITTEN_FOR = ("4.2.0", "2.13")
+WRITTEN_FOR = ("4.3.0", "2.13")
 """The Spark whose jars and image conf/spark/ names, so that plain spark-submit works with the locked pyspark."""
 
 

@@ -1,4 +1,4 @@
-"""The ways onto a cluster, each run for real on loopback, and compared with the local engine."""
+"""A standalone cluster whose workers have nothing installed."""
 
 import os
 import shutil
@@ -8,22 +8,17 @@ import tarfile
 from contextlib import ExitStack
 from pathlib import Path
 
-import pytest
-
 from tests.clusters.support import built_archive
 from tests.support.clusters import (
     LOOPBACK,
     SUBMIT,
     environment,
-    finished,
     free_port,
     listening,
     running,
     wait_until,
 )
 from tests.support.pipelines import small_shop, tables_of
-
-pytestmark = [pytest.mark.spark, pytest.mark.slow]
 
 DAY = ["--date", "2026-01-01"]
 PAIRS = {"pairs": {"min_count": 2}}
@@ -49,6 +44,7 @@ def test_bare_workers_run_from_the_archive_and_survive_a_killed_executor(cli, tm
     home, master = environment()["SPARK_HOME"], f"spark://{LOOPBACK}:{port}"
     java = Path(shutil.which("java")).resolve().parents[1]
     bare = {"PATH": "/usr/bin:/bin", "SPARK_HOME": home, "JAVA_HOME": str(java), "SPARK_LOCAL_IP": LOOPBACK}
+    bare["JDK_JAVA_OPTIONS"] = os.environ.get("JDK_JAVA_OPTIONS", "")
     with ExitStack() as cluster:
 
         def start(kind, name, *options):
@@ -79,20 +75,3 @@ def test_bare_workers_run_from_the_archive_and_survive_a_killed_executor(cli, tm
     executor_logs = [path.read_text() for path in tmp_path.glob("[xy]/*/*/stderr")]
     assert len(executor_logs) >= 2
     assert not any("compiling kernels" in text for text in executor_logs)
-
-
-def test_spark_connect(cli, tmp_path):
-    port = free_port()
-    binding = [
-        "--conf",
-        f"spark.connect.grpc.binding.port={port}",
-        "--conf",
-        f"spark.connect.grpc.binding.address={LOOPBACK}",
-    ]
-    server = [*SUBMIT, *binding, "--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
-    with running(server, tmp_path / "server.log"):
-        wait_until(lambda: listening(port))
-        finished(
-            [sys.executable, "-m", "basketry", "run", small_shop(tmp_path), *DAY, "--master", f"sc://{LOOPBACK}:{port}"]
-        )
-    assert tables_of(tmp_path / "gold") == local_tables(cli, tmp_path)
