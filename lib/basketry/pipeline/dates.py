@@ -90,6 +90,6 @@ def _run_range(start: Pipeline, last: date, force: bool, listener: Listener) -> 
     if short:
         named = ", ".join(map(str, list(short)[:_DATES_NAMED]))
         more = f" and {len(short) - _DATES_NAMED:,} more" if len(short) > _DATES_NAMED else ""
-        error = next(iter(short.values()))
-        error.args = (f"{error}. All dates are finished except {named}{more}",)
-        raise error
+        first = next(iter(short.values()))
+        first.args = (f"{first}. All dates are finished except {named}{more}",)
+        raise first

@@ -13,7 +13,7 @@ from basketry.core.io.table_names import locate
 from basketry.pipeline import runs
 from basketry.pipeline.config import Pipeline
 
-_KEPT = {"parameters": {}, "details": {}, "reused": True, "seconds": 0.0}
+_KEPT: dict[str, Any] = {"parameters": {}, "details": {}, "reused": True, "seconds": 0.0}
 
 
 def finished_dates(pipeline: Pipeline) -> dict[date, list[runs.Section]]:

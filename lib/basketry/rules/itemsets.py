@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from basketry.core.mining.constraints.kernel import Constraints
-from basketry.core.mining.listing import capped
+from basketry.core.mining.listing import FEW_ROWS, capped, once_past
 from basketry.core.mining.memory import Room
 from basketry.core.mining.request import Found, Kind, Request
 from basketry.core.model.engine import Chunks
@@ -120,12 +120,23 @@ class Collector:
         )
         with self._run.unlimited() as whole:
             estimator, start = search.prepare(request, self._lake, codes, whole, proved=False)
-            # An engine may finish a search before it hands any of it over, so an endless one must not start.
-            efforts = _QUICK_EFFORT, estimate.EFFORT
-            if self._lake.fits(codes) and all(estimator(effort).number > _MARGIN * self._most for effort in efforts):
-                raise refusal
-            found = capped(start(None), lambda sets: len(sets.counts), self._most, refusal)
+
+            def refuse_if_endless() -> None:
+                numbers = (estimator(effort).number for effort in (_QUICK_EFFORT, estimate.EFFORT))
+                if self._lake.fits(codes) and all(number > _MARGIN * self._most for number in numbers):
+                    raise refusal
+
+            if self._lake.engine.streams:  # Only a search that proves long is worth an estimate.
+                found = once_past(start(None), _size, FEW_ROWS, refuse_if_endless)
+            else:
+                refuse_if_endless()
+                found = start(None)
+            found = capped(found, _size, self._most, refusal)
             return found.each(partial(_coded, role, codes)).keep()
+
+
+def _size(found: Found) -> int:
+    return len(found.counts)
 
 
 def _coded(role: Role, codes: np.ndarray, found: Found) -> Sets:

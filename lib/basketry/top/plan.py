@@ -103,6 +103,6 @@ def _propose(options: Top, lake: Lake, goal: Goal, run: Run) -> tuple[Sets, np.n
     if found is None:
         return Sets.none(goal.size), goal.allowed[:0]
     items, count = np.union1d(found.items, goal.fixed).astype(np.int32), count_of(lake, found.items)
-    facts = {"items": [str(lake.items.label(code)) for code in items], "weakest_pair": found.weakest_pair}
+    facts = {"items": [str(lake.items.label(code)) for code in items.tolist()], "weakest_pair": found.weakest_pair}
     run.details.setdefault("candidates", []).append(facts | {"count": count})
     return Sets(items[None], np.array([count])), found.met

@@ -71,7 +71,7 @@ def _read(source: Any, reading: Reading) -> tuple[_Cells, pa.Table]:
 
 
 def _fetch(named: NamedTable, reading: Reading) -> tuple[_Cells, pa.Table]:
-    source = named.found(reading.format)
+    source: Any = named.found(reading.format)
     table = open_table(LocalEngine(threads=1), to_arrow(source) if is_spark_frame(source) else source, reading)
     names = [table.column(name, "the table") for name in table.names.names if name or table.names.names.count("") == 1]
     batches = table.batches(names, Filter(reading.where)).collect()

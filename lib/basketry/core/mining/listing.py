@@ -22,13 +22,23 @@ def held_back(chunks: Chunks[T], size_of: Callable[[T], int], max_rows: int, ref
 
 def capped(chunks: Chunks[T], size_of: Callable[[T], int], max_rows: int, refusal: InputError) -> Chunks[T]:
     """The chunks, to be read once. They are refused as soon as one process has seen too many rows."""
+
+    def refuse() -> None:
+        raise refusal
+
+    return once_past(chunks, size_of, max_rows, refuse)
+
+
+def once_past(chunks: Chunks[T], size_of: Callable[[T], int], rows: int, check: Callable[[], None]) -> Chunks[T]:
+    """The chunks, to be read once. `check` is called when one process has seen more than so many rows."""
     seen = [0]  # Threads share it, and other processes count for themselves. So it is never too high.
 
     def counted(own: Iterator[T]) -> Iterator[T]:
         for chunk in own:
-            seen[0] += size_of(chunk)
-            if seen[0] > max_rows:
-                raise refusal
+            size = size_of(chunk)
+            before, seen[0] = seen[0], seen[0] + size
+            if before <= rows < before + size:
+                check()
             yield chunk
 
     return chunks.map(counted)

@@ -164,6 +164,8 @@ class Engine(ABC):
     """Bytes that one running task may use for itself."""
     shared_memory: int
     """Bytes of arrays that the driver may gather and share with every task."""
+    streams = False
+    """Whether a search hands over its chunks as it finds them, so that their reader can stop it."""
     commits_at_once = 1
     """How many results are worth writing side by side."""
 

@@ -74,6 +74,7 @@ class LocalEngine(Engine):
     """Of its memory, a quarter holds kept chunks, a quarter shared arrays, and the rest is the tasks' own."""
 
     name = "local"
+    streams = True
 
     def __init__(self, threads: int | None = None, memory: int | None = None, within: Engine | None = None) -> None:
         """An engine that runs as one task of another is `within` it."""

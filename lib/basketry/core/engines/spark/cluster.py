@@ -38,4 +38,4 @@ class Cluster:
         if is_connect(self.session):
             return _CORES_TO_COME
         context = self.session.sparkContext
-        return max(context.defaultParallelism, 1 if context.master.startswith("local") else _CORES_TO_COME)
+        return max(context.defaultParallelism, 1 if str(context.master).startswith("local") else _CORES_TO_COME)

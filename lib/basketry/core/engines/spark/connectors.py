@@ -17,7 +17,7 @@ _MAVEN_CENTRAL = "https://repo1.maven.org/maven2"
 def connectors(paths: Iterable[str], hadoop: str) -> tuple[list[str], dict[str, str]]:
     """The Maven coordinates to add, and Spark's settings, for that version of Hadoop."""
     named = set(map(stores.store_of, paths))
-    packages, settings = [], {}
+    packages, settings = [], dict[str, str]()
     if "s3" in named:
         packages.append(f"org.apache.hadoop:hadoop-aws:{hadoop}")
         settings |= _s3(hadoop)

@@ -57,7 +57,7 @@ def _client(scheme: str, _environment: frozenset[tuple[str, str]]) -> fs.FileSys
 
 def _azure(account: str) -> fs.FileSystem:
     """A shared access signature is not offered: Arrow would print it in its errors."""
-    settings = {}
+    settings: dict[str, str] = {}
     if endpoint := stores.azure_endpoint():
         address = urlsplit(endpoint)
         for service in ("blob", "dfs"):

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 
-class Files(fs.FileSystemHandler):  # type: ignore[misc]
+class Files(fs.FileSystemHandler):
     """Every failure of the store is an OSError."""
 
     @abstractmethod

@@ -11,7 +11,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.io.formats import foreign, headings, text
+from basketry.core.io.formats import foreign, headings, text, text_tasks
 from basketry.core.io.formats.tokenizer import parse
 from basketry.core.io.listing import File, Listing
 from basketry.core.io.options import Reading, unescaped
@@ -58,7 +58,7 @@ class Lines:
         spans = text.spans(self._files, reading, self._engine.workers)
         cut = {span.file for span in spans if span.start}.difference([file])
         known = {own: _own_dialect(own, text.head(own, reading, _SAMPLE).encode(), dialect, reading) for own in cut}
-        return text.spread(self._engine, spans, reading).map(
+        return text_tasks.spread(self._engine, spans, reading).map(
             partial(_parse_spans, reading, dialect, known | {file: dialect})
         )
 

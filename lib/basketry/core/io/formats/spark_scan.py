@@ -8,8 +8,8 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sf
 
+from basketry.core.engines.spark.actions import action
 from basketry.core.engines.spark.engine import SparkEngine
-from basketry.core.engines.spark.errors import translated
 from basketry.core.engines.spark.versions import spark_type, to_arrow
 from basketry.core.io.columns import Names, settled_type
 from basketry.core.io.filesystems.spark_readers import readable
@@ -28,17 +28,17 @@ _PLAIN_FOLDER = re.compile(r"[^\W_][\w.-]*=([^%=]|%[0-7][0-9A-Fa-f])+")
 
 
 def columns(frame: DataFrame) -> pa.Schema:
-    with translated():
+    with action(frame.sparkSession, "learn the columns"):
         return to_arrow(frame.limit(0)).schema
 
 
 def batches(scan: Scan, engine: SparkEngine) -> Chunks[pa.RecordBatch]:
-    with translated():
+    with action(engine.session, "list the files"):
         return engine.rows_of(_filtered(scan, engine).select(*map(column, scan.columns)))
 
 
 def count_rows(scan: Scan, engine: SparkEngine) -> int:
-    with translated():
+    with action(engine.session, "count the rows"):
         return _filtered(scan, engine).count()
 
 

@@ -13,7 +13,6 @@ import pyarrow as pa
 
 from basketry.core.io.listing import File
 from basketry.core.io.options import Reading
-from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError, first_line
 
 K = TypeVar("K")
@@ -81,16 +80,6 @@ def is_streamed(file: File, reading: Reading) -> bool:
     known = not file.compression or file.location.path.endswith((".gz", ".bz2"))
     has_lines = reading.format != "excel" and b"\n".decode(reading.encoding, "ignore") == "\n"
     return file.size > WHOLE_BYTES and known and has_lines
-
-
-def spread(engine: Engine, spans: Sequence[Span], reading: Reading) -> Chunks[Span]:
-    """The spans, dealt to tasks that can read them."""
-    spark = spans[0].file.location.spark if spans else None
-    if spark is None or engine.name != "spark":
-        return engine.spread(spans)
-    from basketry.core.io.formats.spark_text import fetched
-
-    return fetched(spark, spans, reading)
 
 
 def head(file: File, reading: Reading, size: int = 1 << 16) -> str:

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from basketry.core.io.columns import unify
 from basketry.core.io.filters.filter import Filter
-from basketry.core.io.formats import partitions, text
+from basketry.core.io.formats import partitions, text, text_tasks
 from basketry.core.io.formats.table import Request, Table, check_folders
 from basketry.core.io.listing import File, Listing
 from basketry.core.io.options import Reading
@@ -80,7 +80,7 @@ class TextTable(Table):
         own = pa.schema([field for field in request.schema if field.name not in keys] or [self.schema.field(0)])
         numeric = [self.column(name, "") for name in (self._reading.weight, self._reading.probability) if name]
         read = partial(_read, self._reader(own, request.optional), request, keys, numeric)
-        return text.spread(self.engine, self._spans(files), self._reading).map(read)
+        return text_tasks.spread(self.engine, self._spans(files), self._reading).map(read)
 
     def estimate_rows(self, rows: Filter) -> int:
         return sum(file.size * (5 if file.compression else 1) for file in self._files) // 16

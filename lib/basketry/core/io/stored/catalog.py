@@ -73,7 +73,7 @@ def query(engine: SparkEngine, statement: str, stage: str) -> list[Row]:
 
 def describe(name: TableName) -> Description | None:
     """None if there is no such table. A temporary view has no details."""
-    with translated():
+    with action(spark_of(name).session, "look up a table"):
         try:
             if not spark_of(name).session.catalog.tableExists(name.quoted):
                 return None

@@ -49,7 +49,7 @@ class Commit:
     @property
     def predicate(self) -> str | None:
         if not self.run_date or not self.among:
-            return self.run_date and on(self.run_date)
+            return on(self.run_date) if self.run_date else None
         column, values = self.among
         listed = ", ".join("'" + value.replace("'", "''") + "'" for value in values)
         return f"{on(self.run_date)} AND {column} IN ({listed})"

@@ -76,7 +76,7 @@ class LocalIceberg(StoredTable):
     @property
     def partitions(self) -> list[str]:
         names = (self._column(field) for field in self._table.spec().fields)
-        return [name for name in names if name in self.schema.names]
+        return [name for name in names if name and name in self.schema.names]
 
     @property
     def version(self) -> int:

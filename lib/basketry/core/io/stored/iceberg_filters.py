@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
-from functools import reduce
 from typing import Any
 
 import pyarrow as pa
@@ -12,7 +11,7 @@ import sqlglot
 from pyiceberg import expressions as ice
 from sqlglot import exp
 
-_ANY = ice.AlwaysTrue()
+_ANY: Any = ice.AlwaysTrue()
 _COMPARISONS: dict[type, Any] = {
     exp.EQ: ice.EqualTo,
     exp.NEQ: ice.NotEqualTo,
@@ -32,7 +31,7 @@ class _Untranslatable(Exception):
 def row_filter(tests: Sequence[str], schema: pa.Schema) -> ice.BooleanExpression:
     """Keeps at least the rows that pass all the tests."""
     trees = (sqlglot.parse_one(test, dialect="duckdb") for test in tests)
-    return reduce(ice.And, (_loosened(tree, schema) for tree in trees), _ANY)
+    return ice.And(_ANY, _ANY, *(_loosened(tree, schema) for tree in trees))
 
 
 def _loosened(node: Any, schema: pa.Schema) -> Any:
@@ -54,7 +53,8 @@ def _predicate(node: Any, schema: pa.Schema) -> Any:
     if isinstance(node, exp.In) and node.expressions:
         field = _field(node.this, schema)
         values = {_value(own, field.type) for own in node.expressions}
-        return (ice.NotIn if negated else ice.In)(field.name, values)
+        among: Any = ice.NotIn if negated else ice.In
+        return among(field.name, values)
     if isinstance(node, exp.Between) and not negated and not node.args.get("symmetric"):
         low, high = node.args["low"], node.args["high"]
         return ice.And(_compared(exp.GTE, node.this, low, schema), _compared(exp.LTE, node.this, high, schema))

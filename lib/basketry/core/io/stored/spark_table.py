@@ -15,7 +15,6 @@ from pyspark.sql.types import StructField
 
 from basketry.core.engines.spark.actions import action
 from basketry.core.engines.spark.engine import SparkEngine
-from basketry.core.engines.spark.errors import translated
 from basketry.core.engines.spark.versions import to_arrow
 from basketry.core.io.columns import settled_type
 from basketry.core.io.locations import Location
@@ -37,7 +36,7 @@ class SparkTable(StoredTable):
 
     @cached_property
     def schema(self) -> pa.Schema:
-        with translated():
+        with action(self._engine.session, "open a table"):
             return pa.schema(map(_field, self._load(self._asked).schema))
 
     @property
@@ -72,12 +71,12 @@ class SparkTable(StoredTable):
     def scan(self, columns: Sequence[str], day: date | None, large: bool = False) -> Iterator[pa.RecordBatch]:
         if not large:
             return super().scan(columns, day)
-        with translated():
-            rows = self._engine.rows_of(self._where([day and on(day)]).select(*map(column, columns)))
+        with action(self._engine.session, "open a table"):
+            rows = self._engine.rows_of(self._where([on(day) if day else None]).select(*map(column, columns)))
         return (batch.cast(pa.schema(map(self.schema.field, columns))) for batch in rows)
 
     def frame(self, engine: SparkEngine) -> DataFrame:
-        with translated():
+        with action(self._engine.session, "open a table"):
             return self._load(self._asked) if self._pinned is None else self._pinned
 
     def places(self) -> list[Location]:
@@ -89,7 +88,7 @@ class SparkTable(StoredTable):
     @cached_property
     def _pinned(self) -> DataFrame | None:
         """The rows of `version`, if the table allows time travel and that version has the present columns."""
-        with suppress(BasketryError), translated():
+        with suppress(BasketryError), action(self._engine.session, "open a table"):
             frame = self._load(self.version)
             if frame.schema == self._load(self._asked).schema:
                 return frame
@@ -112,7 +111,7 @@ class SparkTable(StoredTable):
 
     def _rows_of(self, day: date | None) -> int:
         with action(self._engine.session, "count a table's rows"):
-            return self._where([day and on(day)]).count()
+            return self._where([on(day) if day else None]).count()
 
 
 def _field(own: StructField) -> pa.Field:
