@@ -25,7 +25,8 @@ def environment(**more):
 def finished(command, **settings):
     options = {"cwd": ROOT, "env": environment(), "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | settings
     done = subprocess.run(list(map(str, command)), text=True, timeout=900, check=False, **options)
-    assert done.returncode == 0, done.stdout[-5000:] + (done.stderr or "")[-5000:]
+    causes = [line for line in done.stdout.splitlines() if line.startswith("error: ")]
+    assert done.returncode == 0, "\n".join([*causes, ""]) + done.stdout[-5000:] + (done.stderr or "")[-5000:]
     return done.stdout
 
 

@@ -14,7 +14,7 @@ from basketry.core.io.sinks.tables import write_table
 from basketry.core.io.stored.commits import Commit, Written
 from basketry.core.model.engine import Engine
 from basketry.core.model.errors import InputError
-from basketry.pipeline.config import Pipeline
+from basketry.pipeline.config import Pipeline, load
 
 SCHEMA = pa.schema(
     [
@@ -93,7 +93,7 @@ def replaced_sections(table: Location, pipeline: Pipeline) -> list[str]:
     replaced = set(pipeline.questions)
     for row in records(table, ["section", "pipeline", "input", "parameters"], pipeline.run_date):
         name, other = row["section"], row["pipeline"]
-        if other and _is_same_file(Path(other), Path(pipeline.file)):
+        if other and (_is_same_file(Path(other), Path(pipeline.file)) or _is_copy(pipeline, Path(other))):
             replaced.add(name)
         elif other and name in pipeline.questions and not is_same_question(row, pipeline):
             raise InputError(
@@ -113,6 +113,20 @@ def _is_same_file(recorded: Path, running: Path) -> bool:
         return recorded.samefile(running)
     except OSError:
         return recorded.name == running.name
+
+
+def _is_copy(pipeline: Pipeline, recorded: Path) -> bool:
+    """Whether the file and its tables were copied together: the recorded file has this name, and writes elsewhere."""
+    try:
+        output = load(str(recorded), pipeline.run_date, {}).output
+    except InputError:
+        return False
+    both = Path(output), Path(pipeline.output).absolute()
+    return recorded.name == Path(pipeline.file).name and all(map(Path.is_absolute, both)) and _are_apart(*both)
+
+
+def _are_apart(a: Path, b: Path) -> bool:
+    return a.is_dir() and b.is_dir() and not a.samefile(b)
 
 
 def record(

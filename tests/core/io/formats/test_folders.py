@@ -120,7 +120,7 @@ def test_a_partition_of_a_delta_table_is_not_read_as_plain_files(tmp_path):
 def test_a_scheme_is_never_a_folders_name(tmp_path):
     for spelt in (f"file:{tmp_path}", f"file://{tmp_path}", f"FILE://localhost{tmp_path}"):
         assert Location.of(spelt) == Location.of(str(tmp_path))
-    assert "cannot open dbfs: paths" in refusal("dbfs:/gold")
+    assert "dbfs: paths are reached only through a cluster" in refusal("dbfs:/gold")
 
 
 def test_baskets_read_the_same_in_any_layout(read, seeds, tmp_path):

@@ -78,7 +78,8 @@ def _begin(location: Location) -> Any:
     bucket, _, key = location.path.partition("/")
     options = location.storage_options | {"max_buffer_size": str(PART_BYTES)}
     try:
-        return DeltaStorageHandler(location.at(bucket).uri, options).open_output_stream(key)
+        # The handler's own stream passes Arrow's buffers on to this one, which takes only bytes.
+        return DeltaStorageHandler(location.at(bucket).uri, options)._handler.open_output_stream(key)
     except DeltaError as error:
         raise OSError(first_line(error)) from error
 
