@@ -64,7 +64,7 @@ def classic(folders, without_rights, tmp_path_factory):
         "connect.grpc.binding.address": LOOPBACK,
         "connect.grpc.binding.port": PORT,
         "sql.files.maxPartitionBytes": SPLIT_BYTES,
-        "hadoop.fs.viewfs.mounttable.lake.link./view": folders["hdfs"].replace(" ", "%20"),
+        "hadoop.fs.viewfs.mounttable.lake.link./view": folders["hdfs"],
         **{f"executorEnv.{name}": value for name, value in without_rights.items()},
     }
     words = [word for name, value in settings.items() for word in ("--conf", f"spark.{name}={value}")]
@@ -214,7 +214,7 @@ def test_what_cannot_be_read_is_refused(request, inputs, driver):
 def test_a_path_without_a_scheme_is_local_though_hdfs_is_the_default(classic, inputs):
     near = pairs_of(inputs / "dat/small.dat")
     assert classic(pairs_of, str(inputs / "dat/small.dat"), engine="spark") == near
-    assert classic(pairs_of, "hdfs:///a b/inputs/dat/small.dat", engine="spark") == near
+    assert classic(pairs_of, "hdfs:///data/inputs/dat/small.dat", engine="spark") == near
 
 
 def calls_to_list(path):

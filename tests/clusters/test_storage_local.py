@@ -107,11 +107,19 @@ def test_hdfs_without_a_host_is_the_default_one(cli, folders, tmp_path):
     (tmp_path / "a.dat").write_text("a b\n")
     upload(tmp_path, f"{folders['hdfs']}/short")
     for out in ("hdfs:///short/pairs", "hdfs:/short/pairs.csv"):
-        done = cli("pairs", "hdfs:///a b/short", "--min-count", 1, "--out", out)
+        done = cli("pairs", "hdfs:///data/short", "--min-count", 1, "--out", out)
         assert done.code == 0, done.err
-    assert len(stored_rows(folders["hdfs"].replace("a b", "short/pairs"))) == 1
-    done = cli("pairs", "hdfs:///a b/short", "--min-count", 1, "--out", f"{folders['hdfs']}/short/pairs.csv")
+    assert len(stored_rows(folders["hdfs"].replace("data", "short/pairs"))) == 1
+    done = cli("pairs", "hdfs:///data/short", "--min-count", 1, "--out", f"{folders['hdfs']}/short/pairs.csv")
     assert (done.code, "is the input" in done.err) == (2, True)
+
+
+def test_a_table_that_deltalake_would_put_in_another_folder_is_refused(folders):
+    result = basketry.read([["a", "b"]]).pairs(min_count=1)
+    with pytest.raises(basketry.InputError, match="a name without ' '"):
+        result.write(f"{folders['hdfs']}/odd/a b/pairs")
+    result.write(f"{folders['hdfs']}/odd/a b/pairs.csv")
+    assert names_in(f"{folders['hdfs']}/odd") == ["a b/pairs.csv"]
 
 
 @pytest.mark.parametrize("store", ["s3", "azure", "google"])

@@ -68,6 +68,12 @@ class Ranges(io.RawIOBase):
     def __init__(self, size: int, read_at: Callable[[int, int], bytes], release: Callable[[], None]) -> None:
         self._size, self._read_at, self._release, self._at = size, read_at, release, 0
 
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
     def read(self, size: int | None = -1) -> bytes:
         left = max(0, self._size - self._at)
         wanted = left if size is None or size < 0 else min(size, left)

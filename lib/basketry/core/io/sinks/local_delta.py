@@ -16,7 +16,7 @@ from deltalake import CommitProperties, DeltaTable, write_deltalake
 from basketry.core.engines.local.threads import cancelled_by
 from basketry.core.io.locations import Location
 from basketry.core.io.stored.commits import AMENDS_KEY, FORMAT_KEY, FORMAT_VERSION, NOTE_KEY, RUN_DATE, Commit
-from basketry.core.io.stored.delta import has_table
+from basketry.core.io.stored.delta import address_of, has_table
 from basketry.core.model.engine import Chunks
 from basketry.core.model.errors import BasketryError, InputError, first_line
 
@@ -79,7 +79,7 @@ def _amend(commit: Commit, uri: str) -> None:
 def _writable(location: Location) -> Iterator[str]:
     """The table's path or, if deltalake cannot write there, that of a folder of links to the table's files."""
     if not (sign := _UNWRITABLE.search(location.path)):
-        yield location.uri
+        yield address_of(location)
         return
     if location.scheme:
         raise InputError(f"deltalake cannot write to {location.uri}: choose a name without {sign[0]}")

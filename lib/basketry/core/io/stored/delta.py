@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cached_property
@@ -15,6 +16,7 @@ from basketry.core.io.locations import Location
 from basketry.core.io.stored.commits import Written, delta_history, logged, on
 from basketry.core.io.stored.table import StoredTable
 from basketry.core.model.errors import InputError, first_line
+from basketry.core.model.stores import store_of
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -24,7 +26,14 @@ if TYPE_CHECKING:
 
 def has_table(location: Location) -> bool:
     """False also where a first write was killed before its commit."""
-    return location.is_delta() and DeltaTable.is_deltatable(location.uri, location.storage_options)
+    return location.is_delta() and DeltaTable.is_deltatable(address_of(location), location.storage_options)
+
+
+def address_of(location: Location) -> str:
+    """On HDFS, deltalake would take `a b` for the folder `a%20b`."""
+    if store_of(location.scheme) == "hdfs" and (sign := re.search(r"[^\w/=.,+@:-]", location.path, re.ASCII)):
+        raise InputError(f"deltalake cannot reach {location.uri}: use --engine spark, or a name without {sign[0]!r}")
+    return location.uri
 
 
 class LocalDelta(StoredTable):
@@ -33,7 +42,7 @@ class LocalDelta(StoredTable):
     def __init__(self, location: Location, version: int | None = None) -> None:
         self.location = location
         try:
-            self._table = DeltaTable(location.uri, version, location.storage_options)
+            self._table = DeltaTable(address_of(location), version, location.storage_options)
         except (DeltaError, OSError) as error:
             raise self._unreadable(error) from error
 
