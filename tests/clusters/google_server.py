@@ -39,6 +39,9 @@ class _Google(RequestHandler):
 
     do_GET = do_HEAD = do_PUT = _xml
 
+    def log_request(self, code="-", _size="-"):
+        print(self.requestline, code, flush=True)
+
     def end_headers(self):
         self.send_header("ETag", '"any"')
         super().end_headers()

@@ -35,9 +35,9 @@ def main(conf, folder):
     assert there.pairs(min_count=1000).to_arrow() == here.pairs(min_count=1000).to_arrow()
     shuffled = basketry.read(session.read.parquet(str(path)), memory="16KB", **long).itemsets(min_count=10)
     assert rows(shuffled) == rows(basketry.read(path, **long).itemsets(min_count=10))
-    there.pairs(min_count=3).write(folder / "pairs")
-    stored = basketry.read(folder / "pairs", engine="spark", items="items")
-    assert rows(stored.counts()) == rows(basketry.read(folder / "pairs", items="items").counts())
+    there.itemsets(min_count=3).write(folder / "sets")
+    stored = basketry.read(folder / "sets", engine="spark", items="items")
+    assert rows(stored.counts()) == rows(basketry.read(folder / "sets", items="items").counts())
     large = folder / "large.parquet"  # Its arrays are too large to travel inside a plan.
     parquet.write_table(pa.table({"items": [rng.sample(range(400), 12) for _ in range(40_000)]}), large)
     assert rows(basketry.read(large, engine="spark").itemsets(min_count=55)) == rows(

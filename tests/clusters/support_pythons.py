@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.clusters.support import installed, made_from
 from tests.support.clusters import ROOT, finished
 
-_OLDEST_PYTHON = "3.11"
+OLDEST_PYTHON = "3.11"
 _UV = [sys.executable, "-m", "uv", "--quiet"]
 
 
@@ -18,7 +18,7 @@ def lowest() -> Path:
 
     def install(folder):
         extras = [f"--extra={name}" for name in declared() if name not in ("", "connect")]
-        _environment(folder, _OLDEST_PYTHON, ["--resolution", "lowest-direct", "-r", ROOT / "pyproject.toml", *extras])
+        _environment(folder, OLDEST_PYTHON, ["--resolution", "lowest-direct", "-r", ROOT / "pyproject.toml", *extras])
         finished([*_UV, "pip", "install", "--python", folder, "--no-deps", "--editable", ROOT])
 
     return made_from("lowest", [ROOT / "pyproject.toml"], install)

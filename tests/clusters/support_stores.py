@@ -132,7 +132,7 @@ def every_store(folder):
         patch.setenv("HADOOP_USER_NAME", getpass.getuser())
         yield {
             "s3": f"s3://{BUCKET}/a b",
-            "azure": f"abfss://{BUCKET}@{ACCOUNT}.blob.core.windows.net/data",
+            "azure": f"abfss://{BUCKET}@{ACCOUNT}.dfs.core.windows.net/data",
             "google": f"gs://{BUCKET}/data",
             "hdfs": f"{started.result().url}/data",
         }

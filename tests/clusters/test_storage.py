@@ -83,7 +83,11 @@ def connect(classic, without_rights):
 @contextmanager
 def process():
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        yield lambda function, *arguments, **options: pool.submit(function, *arguments, **options).result()
+        try:
+            yield lambda function, *arguments, **options: pool.submit(function, *arguments, **options).result(150)
+        finally:
+            for child in pool._processes.values():
+                child.kill()
 
 
 def start_session(arguments, paths, environment):
@@ -111,7 +115,7 @@ def pairs_of(path, **options):
 
 
 def write_pairs(path, out):
-    result = basketry.read(path, engine="spark").pairs(min_count=1)
+    result = basketry.read(path, items="items", engine="spark").pairs(min_count=1)
     result.write(out)
     result.write(out, overwrite=True)
 
@@ -142,7 +146,11 @@ def test_a_file_in_and_out(classic, folders, tmp_path, store):
         classic(interrupt_writing, f"{folder}/out.parquet")
     place = Location.of(f"{folder}/out.parquet")
     with place.filesystem.open_input_file(place.path) as stream:
-        assert parquet.read_table(pa.BufferReader(stream.read())).to_pylist() == pairs_of(tmp_path / "in.csv") != []
+        assert (
+            parquet.read_table(pa.BufferReader(stream.read())).to_pylist()
+            == pairs_of(tmp_path / "in.csv", items="items")
+            != []
+        )
     assert names_in(folder) == ["in.csv", "out.parquet"]
 
 

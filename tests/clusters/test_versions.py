@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from tests.clusters.support_pythons import activated, declared, lowest, with_spark
+from tests.clusters.support_pythons import OLDEST_PYTHON, activated, declared, lowest, with_spark
 from tests.support.clusters import finished
 from tests.support.pipelines import SECTIONS, rows_of, small_shop, tables_of
 
@@ -44,7 +44,7 @@ def test_each_lower_bound_is_the_version_that_is_tested():
     bounds = {
         canonicalize_name(one.name): next(Version(limit.version) for limit in one.specifier if limit.operator == ">=")
         for one in wanted
-        if not one.marker or one.marker.evaluate()
+        if not one.marker or one.marker.evaluate({"python_version": OLDEST_PYTHON})
     }
     assert {name: versions[name] for name in bounds} == bounds
 

@@ -37,7 +37,7 @@ def _option(field: Field) -> click.Option:
     shown = not field.required and field.default not in (None, ()) and kind is not bool
     return click.Option(
         [field.flag, field.name],
-        type=kind,
+        type=None if kind is bool else kind,  # Given a type, click 8.2.0 takes a flag for false.
         is_flag=kind is bool,
         default=None,
         multiple=field.repeats,

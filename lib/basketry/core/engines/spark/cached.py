@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import uuid
 import weakref
-from contextlib import suppress
 
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
+from basketry.core.engines.spark.cleanup import later
 from basketry.core.engines.spark.versions import local_checkpoint
 
 
@@ -18,7 +18,7 @@ class Cached:
 
     def __init__(self, frame: DataFrame) -> None:
         self.frame = frame
-        weakref.finalize(self, _release, frame).atexit = False
+        weakref.finalize(self, later, frame.unpersist).atexit = False
 
 
 def cache(frame: DataFrame, repeatable: bool) -> Cached | None:
@@ -31,8 +31,3 @@ def cache(frame: DataFrame, repeatable: bool) -> Cached | None:
         return Cached(frame.persist(level) if repeatable else local_checkpoint(frame, level))
     except Exception:  # Each platform has its own error. One that is no refusal comes again when the frame is computed.
         return None
-
-
-def _release(frame: DataFrame) -> None:
-    with suppress(Exception):  # The session may have been stopped.
-        frame.unpersist()

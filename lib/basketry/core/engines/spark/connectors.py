@@ -61,6 +61,7 @@ def _azure() -> dict[str, str]:
         }
         if address.scheme == "http":
             settings["azure.always.use.https"] = "false"
+            settings["azure.networking.library"] = "JDK_HTTP_URL_CONNECTION"  # The other client insists on TLS.
             settings["abfss.impl"] = "org.apache.hadoop.fs.azurebfs.AzureBlobFileSystem"
     return settings
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyarrow import fs
 
+from basketry.core.engines.spark.cleanup import later
 from basketry.core.io.filesystems.addresses import Root
 from basketry.core.io.filesystems.handler import Files, Ranges, file_info
 from basketry.core.model.errors import InputError
@@ -63,7 +64,7 @@ class HadoopFiles(Files):
                 lengths = (min(_MESSAGE_BYTES, length - done) for done in range(0, length, _MESSAGE_BYTES))
                 return b"".join(self._to_text(self._Limited(stream, n), "latin1").encode("latin1") for n in lengths)
 
-        return pa.PythonFile(Ranges(size, read_at, _as_os_error()(lambda: stream.close())), "r")
+        return pa.PythonFile(Ranges(size, read_at, lambda: later(lambda: stream.close())), "r")
 
     def create(self, path: str) -> "Output":
         with self._opened(path) as (store, place):

@@ -35,7 +35,7 @@ def fetched(engine: SparkEngine, spans: Sequence[Span], reading: Reading) -> Chu
     files = [file for file in dict.fromkeys(span.file for span in spans) if file.size]
     if not files:
         return engine.spread([])
-    may_cut = {span.file for span in spans if span.stop is not None}
+    may_cut = {span.file for span in spans if span.start}
     small = [file for file in files if not is_streamed(file, reading)]
     large = [file for file in files if is_streamed(file, reading)]
     # Hadoop reads a gzip file in one task by itself.

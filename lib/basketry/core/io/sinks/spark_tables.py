@@ -48,7 +48,7 @@ def write_named(name: TableName, batches: Chunks[pa.RecordBatch], commit: Commit
         writer = frame.writeTo(name.quoted).using(kind).options(**options)
         if kind == "iceberg":  # Its columns carry no mark.
             writer = writer.tableProperty(FORMAT_KEY, str(FORMAT_VERSION))
-        elif not there:  # Delta logs a new table's properties, but not its writer's text.
+        else:  # Delta logs a new or replaced table's properties, but not its writer's text.
             writer = writer.tableProperty(NOTE_PROPERTY, commit.note)
         if commit.run_date:  # Iceberg replaces only whole files.
             keys = [RUN_DATE, commit.among[0]] if commit.among and kind == "iceberg" else [RUN_DATE]

@@ -95,7 +95,7 @@ def delta_history(log: Iterable[tuple[int, Mapping[str, Any]]]) -> Iterator[Writ
     amended: dict[str, dict[str, Any]] = {}
     for version, entry in log:
         metrics, note = entry.get("operationMetrics") or {}, note_in(entry.get(NOTE_KEY))
-        if not note and entry.get("operation") == "CREATE TABLE AS SELECT":
+        if not note and entry.get("operation", "").endswith("TABLE AS SELECT"):
             note = note_in(
                 json.loads((entry.get("operationParameters") or {}).get("properties", "{}")).get(NOTE_PROPERTY)
             )
