@@ -5,6 +5,7 @@ the kernels once more. A second argument names extras to include, as in dwave,sy
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -32,10 +33,19 @@ def copy_python(folder: Path) -> None:
     for name in ("bin", "lib"):
         (folder / name).mkdir(exist_ok=True)
     shutil.copy(Path(sys.executable).resolve(), folder / "bin/python")
-    for shared in Path(sysconfig.get_config_var("LIBDIR")).glob("libpython3.*.so.*"):
+    for shared in own_libraries([Path(sys.executable).resolve(), *library.glob("lib-dynload/*.so")]):
         shutil.copy(shared, folder / "lib")
     (folder / "python").write_text(LAUNCHER)
     (folder / "python").chmod(0o755)
+
+
+def own_libraries(programs: list[Path]) -> set[Path]:
+    """The shared libraries that came with this Python, such as its OpenSSL, and libpython. The system's are not."""
+    listed = subprocess.run(["ldd", *programs], capture_output=True, text=True, check=False).stdout
+    home = Path(sys.base_prefix).resolve()
+    needed = set(map(Path, re.findall(r"=> (/.*) \(0x", listed)))
+    own = {path for path in needed if home != Path("/usr") and path.resolve().is_relative_to(home)}
+    return own | {path for path in needed if path.name.startswith("libpython")}
 
 
 def install(folder: Path, extras: str) -> None:

@@ -23,6 +23,9 @@ class _Google(RequestHandler):
     def _xml(self):
         url = urlsplit(self.path)
         named = re.fullmatch(f"/{BUCKET}/?(.*)", unquote(url.path))
+        asked = re.fullmatch(f"/storage/v1/b/{BUCKET}/o/([^/]+)", url.path)
+        if asked and self.command == "GET" and not self._has(unquote(asked[1])):  # Hadoop needs the error's text.
+            return self._reply(404, b'{"error": {"code": 404}}', {"Content-Type": "application/json"})
         if not named:
             return getattr(super(), f"do_{self.command}")()
         try:

@@ -17,7 +17,7 @@ import basketry
 from basketry.core.engines.spark.engine import SparkEngine
 from basketry.core.model.engine import Split
 from basketry.core.model.run import Run
-from tests.support.clusters import LOOPBACK, SUBMIT, free_port, listening, running, wait_until
+from tests.support.clusters import connect_server
 from tests.support.pipelines import small_shop, tables_of
 
 LIMIT = 6 << 20
@@ -27,14 +27,10 @@ DAY = ["--date", "2026-01-02"]
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    port = free_port()
-    grpc = {"binding.port": port, "binding.address": LOOPBACK, "maxInboundMessageSize": LIMIT}
-    grpc["arrow.maxBatchSize"] = LIMIT * 9 // 10  # Its default is this share of the usual limit.
+    grpc = {"maxInboundMessageSize": LIMIT, "arrow.maxBatchSize": LIMIT * 9 // 10}  # The share that it has by default.
     settings = [word for name, value in grpc.items() for word in ("--conf", f"spark.connect.grpc.{name}={value}")]
-    server = ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
-    with running([*SUBMIT, "--master", "local[2]", *settings, *server], tmp_path_factory.mktemp("connect") / "log"):
-        wait_until(lambda: listening(port))
-        yield f"sc://{LOOPBACK}:{port}/;session_id={uuid.uuid4()}"  # Each session starts Python workers of its own.
+    with connect_server(tmp_path_factory.mktemp("connect"), *settings) as server:
+        yield f"{server}/;session_id={uuid.uuid4()}"  # Each session starts Python workers of its own.
 
 
 @pytest.fixture(scope="module")

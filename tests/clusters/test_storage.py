@@ -1,6 +1,6 @@
 """Spark on S3, Azure, Google storage, HDFS and a scheme that only Hadoop knows. Its Python has no rights to any.
 
-One JVM serves a classic driver and a Connect client. Each is a process of its own.
+The classic driver and the Connect client are processes of their own.
 """
 
 import bz2
@@ -26,7 +26,7 @@ from basketry.core.io.locations import Location
 from basketry.core.io.sinks import replacing as sink
 from basketry.core.model.options import Setup
 from tests.clusters.support_stores import AZURE_KEY, SECRET, every_store, names_in, refusing_store, stored_rows, upload
-from tests.support.clusters import LOOPBACK, free_port
+from tests.support.clusters import LOOPBACK, connect_server
 from tests.support.pipelines import rows_of, small_shop, write_conf
 
 DAY = ["--date", "2026-01-01"]
@@ -36,7 +36,6 @@ VIEW = "viewfs://lake/view"
 """It shows the folder on HDFS."""
 WHOLE_BYTES, SPLIT_BYTES = 1 << 12, 1 << 17
 """So small that modest files take the ways of large ones."""
-PORT = free_port()
 
 
 @pytest.fixture(scope="module")
@@ -53,30 +52,32 @@ def without_rights():
 
 
 @pytest.fixture(scope="module")
-def classic(folders, without_rights, tmp_path_factory):
+def settings(folders, without_rights, tmp_path_factory):
+    """As arguments of spark-submit."""
     hosts = tmp_path_factory.mktemp("jvm") / "hosts"  # The JVM can find no cloud, whatever its settings say.
     central = "repo1.maven.org"
     hosts.write_text(f"{LOOPBACK} localhost {socket.gethostname()}\n{socket.gethostbyname(central)} {central}\n")
     settings = {
         "driver.extraJavaOptions": f"-Djdk.net.hosts.file={hosts}",
         "ui.enabled": "false",
-        "plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
-        "connect.grpc.binding.address": LOOPBACK,
-        "connect.grpc.binding.port": PORT,
         "sql.files.maxPartitionBytes": SPLIT_BYTES,
         "hadoop.fs.viewfs.mounttable.lake.link./view": folders["hdfs"],
         **{f"executorEnv.{name}": value for name, value in without_rights.items()},
     }
-    words = [word for name, value in settings.items() for word in ("--conf", f"spark.{name}={value}")]
+    return [word for name, value in settings.items() for word in ("--conf", f"spark.{name}={value}")]
+
+
+@pytest.fixture(scope="module")
+def classic(folders, without_rights, settings):
     with process() as call:
-        call(start_session, shlex.join([*words, "pyspark-shell"]), list(folders.values()), without_rights)
+        call(start_session, shlex.join([*settings, "pyspark-shell"]), list(folders.values()), without_rights)
         yield call
 
 
 @pytest.fixture(scope="module")
-def connect(classic, without_rights):
-    with process() as call:
-        call(start_client, f"sc://{LOOPBACK}:{PORT}", without_rights)
+def connect(without_rights, settings, tmp_path_factory):
+    with connect_server(tmp_path_factory.mktemp("connect"), *settings) as address, process() as call:
+        call(start_client, address, without_rights)
         yield call
 
 

@@ -63,3 +63,17 @@ def running(command, log, **settings):
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+@contextmanager
+def connect_server(folder, *settings):
+    """A Spark Connect server with Delta, and its address."""
+    port = free_port()
+    binding = {"port": port, "address": LOOPBACK}
+    bound = [
+        word for name, value in binding.items() for word in ("--conf", f"spark.connect.grpc.binding.{name}={value}")
+    ]
+    server = ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
+    with running([*SUBMIT, "--master", "local[2]", *bound, *settings, *server], folder / "server.log"):
+        wait_until(lambda: listening(port))
+        yield f"sc://{LOOPBACK}:{port}"

@@ -44,9 +44,9 @@ def test_split_prefixes_give_what_brute_force_does(longest, kind):
 
 @pytest.mark.spark
 def test_a_pair_is_split_on_spark_too(spark, longest):
-    baskets = survey(0, 40, 5)
-    result = basketry.read(baskets, engine="spark", memory=SHUFFLED).itemsets(kind="maximal", min_count=3)
-    assert found(result) == itemsets(baskets, 3, "maximal")
+    baskets = [[0, 1, 2, *(item + 3 for item in basket)] for basket in survey(0, 40, 7)]
+    result = basketry.read(baskets, engine="spark", memory=SHUFFLED).itemsets(kind="closed", min_count=3)
+    assert found(result) == itemsets(baskets, 3, "closed")
     assert max(longest) >= 2
 
 

@@ -11,6 +11,8 @@ from basketry.core.model import stores
 
 _GOOGLE_JAR = "com/google/cloud/bigdataoss/gcs-connector/hadoop3-2.2.28/gcs-connector-hadoop3-2.2.28-shaded.jar"
 """Only the shaded jar fits beside Spark's libraries, and Spark's Maven coordinates cannot name it."""
+_WITHOUT_FILE_CONTEXT = "org.apache.spark.sql.execution.streaming.checkpointing.FileSystemBasedCheckpointFileManager"
+"""Delta would write its checkpoints through Hadoop's FileContext, which speaks only TLS to `abfss`."""
 _MAVEN_CENTRAL = "https://repo1.maven.org/maven2"
 
 
@@ -27,6 +29,8 @@ def connectors(paths: Iterable[str], hadoop: str) -> tuple[list[str], dict[str, 
     if "google" in named:
         settings |= _google()
     settings = {f"spark.hadoop.fs.{name}": value for name, value in settings.items()}
+    if "azure" in named and (stores.azure_endpoint() or "").startswith("http:"):
+        settings["spark.sql.streaming.checkpointFileManagerClass"] = _WITHOUT_FILE_CONTEXT
     if "google" in named:
         repository = os.environ.get("DEFAULT_ARTIFACT_REPOSITORY", _MAVEN_CENTRAL)  # As Spark does for its packages.
         settings["spark.jars"] = f"{repository.rstrip('/')}/{_GOOGLE_JAR}"
