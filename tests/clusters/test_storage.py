@@ -60,6 +60,7 @@ def settings(folders, without_rights, tmp_path_factory):
     settings = {
         "driver.extraJavaOptions": f"-Djdk.net.hosts.file={hosts}",
         "ui.enabled": "false",
+        "locality.wait": 0,  # A local master never offers its cores again to a task that has waited for a better place.
         "sql.files.maxPartitionBytes": SPLIT_BYTES,
         "hadoop.fs.viewfs.mounttable.lake.link./view": folders["hdfs"],
         **{f"executorEnv.{name}": value for name, value in without_rights.items()},

@@ -56,9 +56,10 @@ def open_session(master: str | None, threads: int | None, paths: Sequence[str] =
         raise InputError("the Spark engine needs Java 17 or later: install it, and put it on PATH or set JAVA_HOME")
     master = master or f"local[{threads or '*'}]"
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    settings = {**DELTA, **_OWN, **jar_settings(paths)}
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    settings = {**DELTA, **_OWN, **jar_settings(paths)}
+        settings["spark.locality.wait"] = "0"  # Or a task that waits for its HDFS block's host may never be started.
     # The JVM inherits standard output, and Ivy prints there, where the rows are to go.
     rows_out = os.dup(1)
     os.dup2(2, 1)
