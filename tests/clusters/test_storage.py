@@ -240,12 +240,15 @@ def calls_to_list(path):
 
 
 def test_listing_takes_no_call_for_each_file(classic, folders, tmp_path):
-    for number in range(200):
-        (tmp_path / f"{number}.csv").touch()
-    upload(tmp_path, f"{folders['hdfs']}/many")
-    files, calls = classic(calls_to_list, f"{VIEW}/many")
-    assert files == 200
-    assert 0 < calls < 100
+    calls = []
+    for count in (2, 100):
+        for number in range(count):
+            (tmp_path / f"{number}.csv").touch()
+        upload(tmp_path, f"{folders['hdfs']}/many")
+        files, own = classic(calls_to_list, f"{VIEW}/many")
+        assert files == count
+        calls.append(own)
+    assert 0 < calls[1] <= calls[0]
 
 
 def visible_settings():
