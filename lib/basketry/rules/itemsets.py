@@ -132,7 +132,7 @@ class Collector:
                 refuse_if_endless()
                 found = start(None)
             found = capped(found, _size, self._most, refusal)
-            return found.each(partial(_coded, role, codes)).keep()
+            return found.each(partial(_coded, role, codes)).keep_for_copying()
 
 
 def _size(found: Found) -> int:

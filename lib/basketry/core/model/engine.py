@@ -143,6 +143,10 @@ class Chunks(ABC, Generic[T]):
     def keep(self) -> Chunks[T]:
         """Compute the chunks now and store them, on disk if need be, until the returned object is dropped."""
 
+    def keep_for_copying(self) -> Chunks[T]:
+        """Like `keep`, for chunks on which later passes do so little that a few megabytes are not worth sharing out."""
+        return self.keep()
+
     @abstractmethod
     def __iter__(self) -> Iterator[T]:
         """Stream the chunks to the driver, in bounded memory."""

@@ -16,6 +16,8 @@ from basketry.core.model.run import Run
 T = TypeVar("T")
 U = TypeVar("U")
 
+_THREAD_BYTES = 1 << 21
+
 
 class LocalChunks(Chunks[T]):
     """Chunks whose partitions are threads. `start` opens the source afresh, and returns what each thread runs."""
@@ -63,8 +65,16 @@ class LocalChunks(Chunks[T]):
         return chosen, self.divert(kind, chosen.append).keep()
 
     def keep(self) -> Chunks[T]:
-        loaders = self.each(Store(self._engine.budget).add).collect()
-        return self._engine.deal(lambda: loaders, min(self._threads, len(loaders))).each(lambda load: load())
+        return self._loaded(self.each(Store(self._engine.budget).add).collect(), self._threads)
+
+    def keep_for_copying(self) -> Chunks[T]:
+        store = Store(self._engine.budget)
+        kept = self.each(lambda chunk: (store.add(chunk), getattr(chunk, "nbytes", _THREAD_BYTES))).collect()
+        threads = min(self._threads, sum(size for _, size in kept) // _THREAD_BYTES)
+        return self._loaded([loader for loader, _ in kept], threads)
+
+    def _loaded(self, loaders: list[Callable[[], T]], threads: int) -> Chunks[T]:
+        return self._engine.deal(lambda: loaders, min(threads, len(loaders))).each(lambda load: load())
 
     def __iter__(self) -> Iterator[T]:
         return merge(self._start(), self._threads)
