@@ -105,7 +105,7 @@ def shuffled(
 def whole_shard(lake: Lake, codes: np.ndarray, run: Run) -> Shard:
     """All the baskets of a lake that fits."""
     workers, counts = 1 if run.in_order else lake.engine.workers, lake.items.counts[codes]
-    return Shard(lake.gather(codes), len(codes), range(len(codes)), workers, whole=True, counts=counts)
+    return Shard(lake.shared(codes), len(codes), range(len(codes)), workers, whole=True, counts=counts)
 
 
 def _merged(chunks: list[Rows]) -> Rows:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,7 @@ from basketry.core.native.jit import bare
 T = TypeVar("T")
 
 MAX_TOTAL = 2**62
+_GATHERING = threading.Lock()
 _MERGED_AT = 2_000_000
 
 
@@ -116,6 +118,20 @@ class Lake:
     def gather(self, codes: np.ndarray, min_length: int = 1) -> Rows:
         """All of `rows(codes)`, on the driver. Equal rows are not merged."""
         return Rows.concat(self.rows(codes, min_length).collect())
+
+    def shared(self, codes: np.ndarray, min_length: int = 1) -> Rows:
+        """Like `gather`, for rows that nobody changes. Shorter rows may be among them.
+
+        Where they come from other processes, the last are remembered: a pipeline's questions often want the same.
+        """
+        if self.engine.streams:
+            return self.gather(codes, min_length)
+        key = codes.astype(np.int64).tobytes()
+        with _GATHERING:
+            if self.remembered.get("rows", (None,))[0] != key:
+                self.remembered.pop("rows", None)
+                self.remembered["rows"] = key, self.gather(codes)
+            return cast(Rows, self.remembered["rows"][1])
 
 
 def check_total(total: float) -> None:

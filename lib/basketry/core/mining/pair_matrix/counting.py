@@ -33,7 +33,7 @@ def pair_counts(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Chun
     if not lake.fits(codes) or summation.beats_gathering:
         partials = lake.chunks.map(partial(summation.partials, run))
         return partials.explore(partial(summation.total, min_count), len(summation.bands), run, even=True)
-    block = Block.of(lake.gather(codes, min_length=2), len(codes))
+    block = Block.of(lake.shared(codes, min_length=2), len(codes))
     bands = cut(summation.costs, 1 if len(block.rows.items) < _SMALL else lake.engine.workers)
     return lake.engine.search(partial(_count, block, min_count), bands, run)
 
