@@ -89,8 +89,7 @@ def bench_spark_at_fifty_million():
 
     small, large = on_spark("5m_spark", lake(5_000_000)), on_spark("50m_spark", lake(50_000_000))
     verdict("50 million over 5 million", large / small, at_most=12)
-    if not scratch("gold_50m/runs").exists():
-        run_locally("50m", lake(50_000_000))
+    verdict("over the local engine's time", large / run_locally("50m", lake(50_000_000)).seconds, at_most=2)
     assert tables_of(scratch("gold_50m_spark")) == tables_of(scratch("gold_50m"))
     print("the rows equal the local engine's")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
@@ -23,7 +24,6 @@ from basketry.core.native.jit import bare
 T = TypeVar("T")
 
 MAX_TOTAL = 2**62
-_GATHERING = threading.Lock()
 _MERGED_AT = 2_000_000
 
 
@@ -86,6 +86,10 @@ class Lake:
         """One row in every `stride`, for a guess. The counts and the tally stay those of the whole."""
         return self if stride == 1 else replace(self, chunks=self.chunks.each(partial(_every, stride)))
 
+    def remembering(self, what: str) -> AbstractContextManager[Any]:
+        """Held while something is computed for `remembered`, so that a question in another thread waits for it."""
+        return cast(AbstractContextManager[Any], self.remembered.setdefault(f"lock of {what}", threading.RLock()))
+
     def once(self, key: str, make: Callable[[], T]) -> T:
         """What depends on the options and the labels alone. Under `--by` it is made once, on the driver."""
         if self.common is None:
@@ -127,7 +131,7 @@ class Lake:
         if self.engine.streams:
             return self.gather(codes, min_length)
         key = codes.astype(np.int64).tobytes()
-        with _GATHERING:
+        with self.remembering("rows"):
             if self.remembered.get("rows", (None,))[0] != key:
                 self.remembered.pop("rows", None)
                 self.remembered["rows"] = key, self.gather(codes)

@@ -48,6 +48,11 @@ def pair_matrix(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Matr
 
     The lake remembers a small one, since a pipeline's questions mostly need the same matrix or a part of it.
     """
+    with lake.remembering("pairs"):
+        return _matrix(lake, codes, min_count, run)
+
+
+def _matrix(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Matrix:
     for known_codes, known_count, known in lake.remembered.get("pairs", ()):
         if known_count <= min_count and np.isin(codes, known_codes).all():
             return _part(known, known_codes, codes, min_count)
