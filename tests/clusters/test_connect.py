@@ -1,6 +1,9 @@
 """A real Spark Connect server whose messages are small, used as it is and as a serverless platform allows."""
 
+import os
+import signal
 import sys
+import threading
 import time
 import uuid
 from collections import Counter
@@ -8,6 +11,7 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 import pytest
+from pyspark import TaskContext
 from pyspark.sql.connect.client import DefaultChannelBuilder
 from pyspark.sql.connect.conf import RuntimeConf
 from pyspark.sql.connect.dataframe import DataFrame
@@ -15,9 +19,10 @@ from pyspark.sql.connect.session import SparkSession
 
 import basketry
 from basketry.core.engines.spark.engine import SparkEngine
+from basketry.core.model.activity import SECTION
 from basketry.core.model.engine import Split
 from basketry.core.model.run import Run
-from tests.support.clusters import connect_server
+from tests.support.clusters import connect_server, wait_until
 from tests.support.pipelines import small_shop, tables_of
 
 LIMIT = 6 << 20
@@ -79,6 +84,28 @@ def test_a_pipeline_runs_without_caching_or_settings(cli, address, tmp_path):
     outcome = cli("run", small_shop(tmp_path), *DAY, "--master", address)
     assert outcome.code == 0, outcome.err
     assert tables_of(tmp_path / "gold") == tables_of(tmp_path / "expected")
+
+
+def test_a_job_is_described_and_an_interrupt_cancels_it(session, tmp_path):
+    engine, started = SparkEngine(session), tmp_path / "started"
+
+    def endless(_chunk):
+        started.with_suffix(".part").write_text(TaskContext.get().getLocalProperty("spark.job.description"))
+        started.with_suffix(".part").rename(started)
+        time.sleep(600)
+
+    def interrupt():
+        wait_until(started.exists)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    SECTION.set("pairs")
+    with pytest.raises(KeyboardInterrupt):
+        engine.spread([1, 2]).each(endless).collect()
+    assert started.read_text().startswith("basketry pairs: ")
+    began = time.time()
+    assert sorted(engine.spread([1, 2]).collect()) == [1, 2]
+    assert time.time() - began < 300  # Otherwise the endless tasks had kept both cores.
 
 
 def test_the_limit_holds(session, large):

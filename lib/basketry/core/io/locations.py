@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pyarrow import fs
 
+from basketry.core.engines.spark.versions import is_connect
 from basketry.core.io.filesystems import direct, sessions
 from basketry.core.io.filesystems.addresses import Root
 from basketry.core.model.errors import InputError, first_line
@@ -73,7 +74,7 @@ class Location:
 
     @property
     def over_connect(self) -> bool:
-        return bool(self.scheme) and self.spark is not None and sessions.is_connect(self.spark)
+        return bool(self.scheme) and self.spark is not None and is_connect(self.spark.session)
 
     @property
     def storage_options(self) -> dict[str, str]:

@@ -10,6 +10,7 @@ from pyspark.sql import SparkSession
 
 from basketry.core.engines.spark.errors import translated
 from basketry.core.engines.spark.interrupts import cancelling
+from basketry.core.engines.spark.versions import is_connect
 from basketry.core.model.activity import SECTION, TEAM, Team
 
 _DESCRIPTION = "spark.job.description"
@@ -19,7 +20,7 @@ Cancel = Callable[[], Any]
 @contextmanager
 def action(session: SparkSession, stage: str) -> Iterator[None]:
     """Around calls that start Spark jobs. `stage` says in a few words what they do."""
-    described = _described_remotely if is_remote(session) else _described
+    described = _described_remotely if is_connect(session) else _described
     with (
         translated(),
         described(session, f"basketry {SECTION.get()}: {stage}", uuid.uuid4().hex[:12]) as cancel,
@@ -27,11 +28,6 @@ def action(session: SparkSession, stage: str) -> Iterator[None]:
         cancelling(cancel),
     ):
         yield
-
-
-def is_remote(session: SparkSession) -> bool:
-    """Whether it is a session of Spark Connect."""
-    return ".connect." in type(session).__module__
 
 
 @contextmanager

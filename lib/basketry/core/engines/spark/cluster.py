@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyspark.sql import SparkSession
 
-from basketry.core.engines.spark.shipping import is_connect
+from basketry.core.engines.spark.versions import is_connect
 
 _TASKS_PER_WORKER = 3
 _LEAST_SHARE, _MOST_SHARE = 1 << 15, 1 << 26

@@ -9,13 +9,12 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from basketry.core.engines.local.engine import on_driver
-from basketry.core.engines.spark.actions import is_remote
 from basketry.core.engines.spark.chunks import SparkChunks
 from basketry.core.engines.spark.cluster import Cluster
 from basketry.core.engines.spark.ordered import Ordered
 from basketry.core.engines.spark.rounds import run_in_rounds
 from basketry.core.engines.spark.stage import Stage, scatter, spread, union
-from basketry.core.engines.spark.versions import from_arrow, spark_schema
+from basketry.core.engines.spark.versions import from_arrow, is_connect, spark_schema
 from basketry.core.model.engine import Chunks, Engine, Work
 from basketry.core.model.run import Run
 
@@ -31,7 +30,7 @@ class SparkEngine(Engine):
 
     def __init__(self, session: SparkSession, memory: int | None = None) -> None:
         self.session = session
-        self.commits_at_once = 1 if is_remote(session) else 4  # Under Connect, threads share one job description.
+        self.commits_at_once = 1 if is_connect(session) else 4  # Under Connect, threads share one job description.
         self.memory = self.memory_limit = memory or _TASK_MEMORY
         self.shared_memory = max(self.memory // 8, min(self.memory // 4, _EASILY_GATHERED))
         self.cluster = Cluster(session)

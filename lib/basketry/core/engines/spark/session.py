@@ -11,7 +11,7 @@ from pathlib import Path
 from pyspark.sql import SparkSession
 
 from basketry.core.engines.spark.connectors import connectors
-from basketry.core.engines.spark.versions import DELTA, SUPPORTED, before_4, delta_jar, misfit
+from basketry.core.engines.spark.versions import DELTA, SUPPORTED, before_4, delta_jar, is_connect, misfit
 from basketry.core.model.errors import BasketryError, InputError, first_line, needs_extra
 
 _OWN = {
@@ -84,7 +84,7 @@ def _catalog_is_open() -> bool:
 
 def require_fit(session: SparkSession, paths: Sequence[str]) -> None:
     """Refuse a session that would fail later and obscurely, or whose results would be lost."""
-    if ".connect." in type(session).__module__:
+    if is_connect(session):
         _require_connect()
         return
     setting = session.sparkContext.getConf().get

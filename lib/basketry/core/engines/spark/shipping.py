@@ -24,6 +24,7 @@ from pyspark.sql import SparkSession
 
 from basketry.core.engines.spark.errors import translated
 from basketry.core.engines.spark.packing import Batches
+from basketry.core.engines.spark.versions import is_connect
 
 _BROADCAST_FROM = 1 << 20
 _FILE_FROM = 1 << 17
@@ -73,10 +74,6 @@ class Shipped:
             gc.freeze()
             Shipped._modules = len(sys.modules)
         yield from pickle.loads(self.code.value, buffers=[array.value for array in self.arrays])(batches)
-
-
-def is_connect(session: SparkSession) -> bool:
-    return not hasattr(session, "sparkContext")
 
 
 def ship(session: SparkSession, function: Callable[[Batches], Iterable[Any]]) -> Shipped:

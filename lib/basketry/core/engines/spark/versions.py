@@ -61,6 +61,11 @@ def before_4() -> bool:
     return _numbers(pyspark.__version__) < (4,)
 
 
+def is_connect(session: SparkSession) -> bool:
+    """Whether it is a session of Spark Connect, which has no handle on the JVM."""
+    return ".connect." in type(session).__module__
+
+
 def spark_type(kind: pa.DataType) -> DataType:
     """A timestamp without a zone stays without one, which only newer releases do unasked."""
     from pyspark.sql.pandas.types import from_arrow_type

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from pyarrow import fs
 
+from basketry.core.engines.spark.versions import is_connect
 from basketry.core.io.filesystems.addresses import Root
 
 if TYPE_CHECKING:
@@ -16,13 +17,9 @@ _KNOWN: WeakKeyDictionary[SparkEngine, dict[Any, Any]] = WeakKeyDictionary()
 """For each engine, so that a later run sees the settings that its session has by then."""
 
 
-def is_connect(engine: SparkEngine) -> bool:
-    return ".connect." in type(engine.session).__module__
-
-
 def has_connector(engine: SparkEngine, root: Root) -> bool:
     """A Connect server cannot be asked, and is taken to have it."""
-    if is_connect(engine):
+    if is_connect(engine.session):
         return True
     from basketry.core.io.filesystems import hadoop
 
@@ -38,13 +35,15 @@ def filesystem(engine: SparkEngine, root: Root) -> fs.FileSystem:
 
     known = _KNOWN.setdefault(engine, {})
     if root not in known:
-        known[root] = fs.PyFileSystem((ConnectFiles if is_connect(engine) else HadoopFiles)(engine.session, root))
+        known[root] = fs.PyFileSystem(
+            (ConnectFiles if is_connect(engine.session) else HadoopFiles)(engine.session, root)
+        )
     return known[root]
 
 
 def in_containers(engine: SparkEngine) -> tuple[bool, bool]:
     """Whether the executors, and whether the driver, run in containers on whichever machine is free."""
-    if is_connect(engine):
+    if is_connect(engine.session):
         return False, False
     settings = engine.session.sparkContext.getConf()
     executors = settings.get("spark.master", "").startswith(("yarn", "k8s:"))
