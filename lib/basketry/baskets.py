@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from basketry import questions
-from basketry.core.engines import open_engine
 from basketry.core.io.formats.table import Table
-from basketry.core.io.named import implied, with_engine
+from basketry.core.io.named import engine_of_run, with_engine
 from basketry.core.io.options import Reading
 from basketry.core.io.source import Source
 from basketry.core.model.activity import SECTION
@@ -37,11 +36,7 @@ class Baskets:
         """
         once = hasattr(source, "__next__") and not hasattr(source, "schema")
         self._input, self.reading, self._setup = list(source) if once else source, reading, setup
-        places = (source, *reading.tables().values(), *tables)
-        if isinstance(source, Table):
-            engine = source.engine
-        else:
-            engine = open_engine(implied(setup, places, output), source, (*places, output))
+        engine = source.engine if isinstance(source, Table) else engine_of_run(setup, source, reading, output, tables)
         self.source = Source(engine, self._input, with_engine(reading, engine, setup))
 
     @property

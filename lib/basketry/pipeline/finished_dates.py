@@ -3,10 +3,9 @@
 from datetime import date
 from typing import Any
 
-from basketry.core.engines import open_engine
 from basketry.core.io.finished import RUNS, records
 from basketry.core.io.locations import Location
-from basketry.core.io.named import implied
+from basketry.core.io.named import engine_of_run
 from basketry.core.io.stored.commits import RUN_DATE
 from basketry.core.io.stored.opening import find
 from basketry.core.io.table_names import locate
@@ -18,8 +17,7 @@ _KEPT: dict[str, Any] = {"parameters": {}, "details": {}, "reused": True, "secon
 
 def finished_dates(pipeline: Pipeline) -> dict[date, list[runs.Section]]:
     """Those on which every section ran to its end with these settings, and whose rows are still the tables' newest."""
-    places = (pipeline.input, *pipeline.reading.tables().values(), *pipeline.tables())
-    engine = open_engine(implied(pipeline.setup, places, pipeline.output), pipeline.input, (*places, pipeline.output))
+    engine = engine_of_run(pipeline.setup, pipeline.input, pipeline.reading, pipeline.output, pipeline.tables())
     recorded = records(locate(pipeline.table_path(RUNS), engine), [*runs.SCHEMA.names, RUN_DATE])
     found: dict[date, list[runs.Section]] = {}
     for name in pipeline.questions:

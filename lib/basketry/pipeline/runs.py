@@ -117,16 +117,13 @@ def _is_same_file(recorded: Path, running: Path) -> bool:
 
 def _is_copy(pipeline: Pipeline, recorded: Path) -> bool:
     """Whether the file and its tables were copied together: the recorded file has this name, and writes elsewhere."""
+    if recorded.name != Path(pipeline.file).name:
+        return False
     try:
-        output = load(str(recorded), pipeline.run_date, {}).output
+        theirs, ours = Path(load(str(recorded), pipeline.run_date, {}).output), Path(pipeline.output)
     except InputError:
         return False
-    both = Path(output), Path(pipeline.output).absolute()
-    return recorded.name == Path(pipeline.file).name and all(map(Path.is_absolute, both)) and _are_apart(*both)
-
-
-def _are_apart(a: Path, b: Path) -> bool:
-    return a.is_dir() and b.is_dir() and not a.samefile(b)
+    return theirs.is_absolute() and theirs.is_dir() and ours.is_dir() and not theirs.samefile(ours)
 
 
 def record(

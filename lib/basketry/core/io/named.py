@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from basketry.core.engines import as_spark
+from basketry.core.engines import as_spark, open_engine
 from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.table_names import is_table_name
 from basketry.core.model.engine import Engine
@@ -58,6 +58,12 @@ def implied(setup: Setup, places: Iterable[Any], output: str | None = None) -> S
     if setup.engine is None and any(map(is_table_name, [*places, output])):
         return msgspec.structs.replace(setup, engine="spark")
     return setup
+
+
+def engine_of_run(setup: Setup, source: Any, reading: Options, output: str | None, tables: Iterable[str]) -> Engine:
+    """The engine for a run that reads this input and these other tables, and writes there."""
+    places = (source, *reading.tables().values(), *tables)
+    return open_engine(implied(setup, places, output), source, (*places, output))
 
 
 def engine_for(source: Any, engine: Engine, setup: Setup) -> Engine:
