@@ -15,3 +15,4 @@ def command(folder: Path, baskets: int, seed: int) -> None:
 
     write_shop(folder, baskets, seed)
     click.echo(f"wrote {baskets:,} baskets to {folder / 'sales'} and {folder / 'sales.csv'}", err=True)
+    click.echo(f"wrote two months with prices and returns to {folder / 'export.csv'}", err=True)
