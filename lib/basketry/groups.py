@@ -20,7 +20,7 @@ import pyarrow as pa
 
 from basketry import questions
 from basketry.core.engines.local.engine import LocalEngine
-from basketry.core.io.values import codes_of
+from basketry.core.model import grouping
 from basketry.core.model.answer import Answer
 from basketry.core.model.balance import cut
 from basketry.core.model.dictionary import Dictionary, positions
@@ -66,8 +66,9 @@ class _Job:
     def answer(self, group: int, engine: Engine, chunks: Chunks[Encoded]) -> Chunks[Any]:
         """The group's rows, or their number, and then its outcome."""
         run = self.run if self.question.driver_only else Run(self.run.seed, self.run.limit, self.run.deadline)
-        column, value = self.schema.names[0], self.values[group].as_py()
-        lake = replace(self.template, within=(column, value)).part(engine, chunks)
+        cells = grouping.columns_of(self.values.slice(group, 1))
+        within = {name: column[0].as_py() for name, column in zip(self.schema.names, cells, strict=False)}
+        lake = replace(self.template, within=within).part(engine, chunks)
 
         def outcome() -> _Outcome:
             sums = {key: run.details[key] for key in self.question.summed if key in run.details}
@@ -77,9 +78,10 @@ class _Job:
             answer = questions.answer(self.question, lake, run)
             if self.counting:
                 return engine.of([answer.count_rows(), outcome()])
-            rows = answer.rows().each(partial(_with_group, self.schema, self.values.slice(group, 1)))
+            rows = answer.rows().each(partial(_with_group, self.schema, cells))
         except BasketryError as error:
-            raise type(error)(f"{column} {value!r}: {error}") from error
+            named = ", ".join(f"{column} {value!r}" for column, value in within.items())
+            raise type(error)(f"{named}: {error}") from error
         joining = self.template.engine if rows.on_driver else engine
         return joining.in_turn([lambda: rows, lambda: engine.of([outcome()])], run)
 
@@ -87,34 +89,32 @@ class _Job:
 def answer_by_group(question: Question, lake: Lake, run: Run) -> Answer:
     assert lake.group is not None
     alone = LocalEngine(threads=1, memory=lake.engine.memory, within=lake.engine)
-    template = replace(lake, engine=alone, chunks=alone.of([]), group=None, within=(lake.group.name, None), common={})
+    names = [field.name for field in lake.group_fields]
+    template = replace(lake, engine=alone, chunks=alone.of([]), group=None, within=dict.fromkeys(names), common={})
     shape = questions.answer(question, template.part(alone, template.chunks), Run(run.seed))
-    if lake.group.name.lower() in shape.schema.names:
-        raise InputError(f"--by {lake.group.name}: the result has a column of that name, so rename it in the input")
+    for name in (name for name in names if name.lower() in shape.schema.names):
+        raise InputError(f"--by {name}: the result has a column of that name, so rename it in the input")
     values, sizes = _census(lake, lake.group.type)
     run.details["groups"] = len(sizes)
     run.serial = question.driver_only
-    job = _Job(question, template, values, shape.schema.insert(0, lake.group), run)
+    job = _Job(question, template, values, pa.schema([*lake.group_fields, *shape.schema]), run)
     count = (lambda: sum(_results(replace(job, counting=True), lake, sizes).collect())) if shape.count else None
-    order = ((lake.group.name, "ascending"), *shape.order)
+    order = (*((name, "ascending") for name in names), *shape.order)
     return Answer(job.schema, partial(_results, job, lake, sizes), count, order, shape.items)
 
 
 def _census(lake: Lake, kind: pa.DataType) -> tuple[pa.Array, np.ndarray]:
     """The groups in order, with null last, and the bytes of each."""
     chunks = lake.chunks.each(_sizes).collect()
-    groups = Dictionary.merge(
-        [Dictionary(pa.nulls(0, kind), np.empty(0, np.int64)), *(sizes for sizes, _ in chunks)]
-    ).sorted()
-    if unnamed := sum(size for _, size in chunks):
-        return pa.concat_arrays([groups.labels, pa.nulls(1, kind)]), np.append(groups.counts, unnamed)
-    return groups.labels, groups.counts
+    codes, values = grouping.numbered(pa.concat_arrays([pa.nulls(0, kind), *(own for own, _ in chunks)]))
+    sizes = np.bincount(codes, np.concatenate([np.empty(0), *(own for _, own in chunks)])).astype(np.int64)
+    order = grouping.order_of(values)
+    return values.take(array(order)), sizes[order]
 
 
-def _sizes(chunk: Encoded) -> tuple[Dictionary, int]:
-    codes, values = codes_of(chunk.groups)
-    sizes = np.bincount(codes + 1, 4 * chunk.rows.lengths() + 16, len(values) + 1).astype(np.int64)
-    return Dictionary(values, sizes[1:]), int(sizes[0])
+def _sizes(chunk: Encoded) -> tuple[pa.Array, np.ndarray]:
+    codes, values = grouping.numbered(chunk.groups)
+    return values, np.bincount(codes, (4 if chunk.values is None else 12) * chunk.rows.lengths() + 16)
 
 
 def _results(job: _Job, lake: Lake, sizes: np.ndarray) -> Chunks[Any]:
@@ -143,14 +143,8 @@ def _results(job: _Job, lake: Lake, sizes: np.ndarray) -> Chunks[Any]:
     return rows
 
 
-def _numbers(values: pa.Array, chunk: Encoded) -> np.ndarray:
-    """The number of each basket's group."""
-    codes, own = codes_of(chunk.groups)
-    return np.append(positions(own, values), len(values) - 1)[codes]
-
-
 def _only(values: pa.Array, group: int, chunk: Encoded) -> Encoded:
-    return chunk.take(np.flatnonzero(_numbers(values, chunk) == group)).recounted()
+    return chunk.take(np.flatnonzero(grouping.places(chunk.groups, values) == group)).recounted()
 
 
 def _scatter(
@@ -159,9 +153,11 @@ def _scatter(
     """Each bucket's baskets, in the lake's item codes and with group numbers."""
     unused = Dictionary(pa.nulls(0, labels.type), np.empty(0, np.int64))
     for chunk in chunks:
-        groups = _numbers(values, chunk)
+        groups = grouping.places(chunk.groups, values)
         rows = chunk.rows._replace(items=positions(chunk.items.labels, labels)[chunk.rows.items])
-        coded = Encoded(rows, unused, array(groups), chunk.keys, chunk.probabilities)
+        coded = Encoded(
+            rows, unused, array(groups), chunk.keys, chunk.probabilities, values=chunk.values, scale=chunk.scale
+        )
         members = Rows.grouping(groups, len(values))
         for key, bucket in enumerate(buckets):
             own = members.items[members.offsets[bucket.start] : members.offsets[bucket.stop]]
@@ -180,10 +176,9 @@ def _plan(job: _Job, large: np.ndarray, _key: int, chunks: Iterator[Encoded]) ->
     return work, np.flatnonzero(members.lengths()).tolist()
 
 
-def _with_group(schema: pa.Schema, value: pa.Array, batch: pa.RecordBatch) -> pa.RecordBatch:
-    return pa.RecordBatch.from_arrays(
-        [value.take(array(np.zeros(len(batch), np.int32))), *batch.columns], schema=schema
-    )
+def _with_group(schema: pa.Schema, cells: list[pa.Array], batch: pa.RecordBatch) -> pa.RecordBatch:
+    first = array(np.zeros(len(batch), np.int32))
+    return pa.RecordBatch.from_arrays([*(cell.take(first) for cell in cells), *batch.columns], schema=schema)
 
 
 class _Summary:

@@ -42,4 +42,9 @@ QUESTIONS = {question.name: question for question in MAIN | MORE}
 
 def answer(question: Question, lake: Lake, run: Run) -> Answer:
     """Check the options against the data, and plan the work."""
-    return import_module(f"basketry.{(MAIN | MORE)[type(question)]}").answer(question, lake, run)
+    planned: Answer = import_module(f"basketry.{(MAIN | MORE)[type(question)]}").answer(question, lake, run)
+    if lake.value_scale is None or not question.valued or "value" in planned.schema.names:
+        return planned
+    from basketry.core.mining.worth import with_values
+
+    return with_values(planned, question.valued, lake, run)

@@ -21,10 +21,10 @@ class Baskets(baskets.Baskets):
     def using(  # type: ignore[override]
         self, *, items: str | Iterable[str] = (), basket: str | Iterable[str] = (), item: str | None = None,
         lines: bool = False, one_hot: bool = False, categorical: bool = False, separator: str | None = None,
-        where: str | None = None, weight: str | None = None, probability: str | None = None, by: str | None = None,
-        labels: Any = None, date_column: str | None = None, window_days: int | None = None,
-        date: str | datetime.date | None = None, date_format: str | None = None,
-        decimal: Literal['.', ','] | None = None,
+        where: str | None = None, weight: str | None = None, probability: str | None = None, value: str | None = None,
+        quantity: str | None = None, by: str | Iterable[str] = (), label: str | None = None, labels: Any = None,
+        date_column: str | None = None, window_days: int | None = None, date: str | datetime.date | None = None,
+        date_format: str | None = None, decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -47,7 +47,10 @@ class Baskets(baskets.Baskets):
             where: Keep the rows that meet this condition.
             weight: How many times each basket counts.
             probability: How sure each item is to be in its basket.
-            by: Answer for each value of this column, with its own totals.
+            value: What a row is worth, such as 'quantity * price'.
+            quantity: Leave out an item whose sum in its basket is 0 or less.
+            by: Answer for each group, with its own totals.
+            label: Put each item's commonest name in this column beside it.
             labels: Put names beside items: a table of item and name.
             date_column: Keep the rows of a window of days, by this column.
             window_days: The window's length.  [default: 1]
@@ -71,7 +74,8 @@ class Baskets(baskets.Baskets):
         limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
-        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
@@ -99,7 +103,8 @@ class Baskets(baskets.Baskets):
         top_per_item: int | None = None, seed: int = 0, limit: int | None = None, timeout: float | None = None,
         items: str | Iterable[str] = (), basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False,
         one_hot: bool = False, categorical: bool = False, separator: str | None = None, where: str | None = None,
-        weight: str | None = None, probability: str | None = None, by: str | None = None, labels: Any = None,
+        weight: str | None = None, probability: str | None = None, value: str | None = None,
+        quantity: str | None = None, by: str | Iterable[str] = (), label: str | None = None, labels: Any = None,
         date_column: str | None = None, window_days: int | None = None, date: str | datetime.date | None = None,
         date_format: str | None = None, decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
@@ -133,7 +138,8 @@ class Baskets(baskets.Baskets):
         timeout: float | None = None, items: str | Iterable[str] = (), basket: str | Iterable[str] = (),
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
-        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
@@ -177,7 +183,8 @@ class Baskets(baskets.Baskets):
         limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
-        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
@@ -218,7 +225,8 @@ class Baskets(baskets.Baskets):
         seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
-        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
@@ -265,7 +273,8 @@ class Baskets(baskets.Baskets):
         timeout: float | None = None, items: str | Iterable[str] = (), basket: str | Iterable[str] = (),
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
-        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
@@ -312,7 +321,8 @@ class Baskets(baskets.Baskets):
         seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
-        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
@@ -354,7 +364,8 @@ class Baskets(baskets.Baskets):
         timeout: float | None = None, items: str | Iterable[str] = (), basket: str | Iterable[str] = (),
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
-        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
@@ -380,7 +391,8 @@ class Baskets(baskets.Baskets):
         self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
-        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
@@ -403,7 +415,8 @@ class Baskets(baskets.Baskets):
         self, *, seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
-        probability: str | None = None, by: str | None = None, labels: Any = None, date_column: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
         window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
@@ -426,9 +439,10 @@ class Baskets(baskets.Baskets):
 def read(
     source: Any, *, items: str | Iterable[str] = (), basket: str | Iterable[str] = (), item: str | None = None,
     lines: bool = False, one_hot: bool = False, categorical: bool = False, separator: str | None = None,
-    where: str | None = None, weight: str | None = None, probability: str | None = None, by: str | None = None,
-    labels: Any = None, date_column: str | None = None, window_days: int | None = None,
-    date: str | datetime.date | None = None, date_format: str | None = None, decimal: Literal['.', ','] | None = None,
+    where: str | None = None, weight: str | None = None, probability: str | None = None, value: str | None = None,
+    quantity: str | None = None, by: str | Iterable[str] = (), label: str | None = None, labels: Any = None,
+    date_column: str | None = None, window_days: int | None = None, date: str | datetime.date | None = None,
+    date_format: str | None = None, decimal: Literal['.', ','] | None = None,
     format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
     delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
     engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -451,7 +465,10 @@ def read(
         where: Keep the rows that meet this condition.
         weight: How many times each basket counts.
         probability: How sure each item is to be in its basket.
-        by: Answer for each value of this column, with its own totals.
+        value: What a row is worth, such as 'quantity * price'.
+        quantity: Leave out an item whose sum in its basket is 0 or less.
+        by: Answer for each group, with its own totals.
+        label: Put each item's commonest name in this column beside it.
         labels: Put names beside items: a table of item and name.
         date_column: Keep the rows of a window of days, by this column.
         window_days: The window's length.  [default: 1]

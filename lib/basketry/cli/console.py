@@ -18,6 +18,11 @@ _LONGEST_DETAIL = 400
 _REMARKS = {
     "passed_over": "files in the folder that were not read",
     "split_baskets": "basket numbers that occur in several groups, and are a basket in each",
+    "returns": "items left out of a basket, since their quantity there adds up to 0 or less",
+    "return_baskets": "baskets that had no item left, and do not count",
+    "negative_values": "items that are worth less than nothing in a basket, and lower the sums",
+    "rounded_values": "rows whose value was rounded to 9 decimal places",
+    "uncategorised": "items that the hierarchy gives no category at some level, and so are in none there",
 }
 _ADVICE = {"low_threshold_groups": "the support comes to under 3 baskets there: a minimum count sets a floor"}
 

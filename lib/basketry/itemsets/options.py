@@ -20,6 +20,7 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
 
     name: ClassVar[str] = "itemsets"
     takes_probabilities: ClassVar[bool] = True
+    valued: ClassVar[tuple[str, ...]] = ("items",)
     summed: ClassVar[tuple[str, ...]] = ("shards", "clauses", "unsharded_clauses")
 
     kind: Annotated[Literal["closed", "maximal", "all", "generators", "rare"], about("Which sets.")] = "closed"

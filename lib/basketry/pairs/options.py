@@ -19,6 +19,7 @@ class Pairs(Threshold, frozen=True, kw_only=True):
 
     name: ClassVar[str] = "pairs"
     takes_counts: ClassVar[bool] = True
+    valued: ClassVar[tuple[str, ...]] = ("a", "b")
 
     top_per_item: Annotated[int | None, about("Keep a pair if it is among either item's K commonest.", "K", ge=1)] = (
         None

@@ -61,7 +61,7 @@ def follow(
     if not checkpoint.exists() and not target.is_free():
         raise InputError(f"{out} exists and holds no stream's checkpoint: write somewhere else")
     Source(engine, listing, reading)  # Wrong options are refused before the stream starts.
-    by_day = msgspec.structs.replace(reading, by=RUN_DATE, date_column=None, date_format=None, format=None)
+    by_day = msgspec.structs.replace(reading, by=(RUN_DATE,), date_column=None, date_format=None, format=None)
     zone = engine.session.conf.get("spark.sql.session.timeZone") or "UTC"
 
     def count(arrived: Any, number: int) -> None:

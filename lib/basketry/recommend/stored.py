@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections import defaultdict
+from collections.abc import Collection
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from basketry.core.io.raw import Raw
 from basketry.core.io.stored.commits import RUN_DATE
 from basketry.core.io.tables import is_empty_json, open_table
 from basketry.core.io.values import clean, plain_type
-from basketry.core.model import schemas
+from basketry.core.model import grouping, schemas
 from basketry.core.model.dictionary import Dictionary, positions
 from basketry.core.model.engine import Chunks
 from basketry.core.model.errors import InputError, first_line
@@ -31,7 +32,7 @@ from basketry.core.model.rows import Rows
 from basketry.rules import measures
 
 SIDES = ("antecedent", "consequent")
-_GROUP = "group"
+_GROUP = "group "
 _OWN_COLUMNS = (*measures.SCHEMA.names, RUN_DATE)
 _NO_GROUP = re.compile(r"(rules?)?[ _]?(id|no|number|name)?|index|unnamed: ?0|column0|__\w+__", re.IGNORECASE)
 """What other tools call a column that numbers or names the rules."""
@@ -47,9 +48,11 @@ class _Grouped(NamedTuple):
     """Rules that travel with each group's task."""
 
     shared: list[pa.RecordBatch]
-    own: dict[str | None, list[pa.RecordBatch]]
+    own: dict[tuple[str | None, ...], list[pa.RecordBatch]]
     """By the group's text, since a CSV file keeps no types."""
     items: Dictionary
+    by: list[str]
+    """Those columns of `--by` that the rules were mined by."""
 
 
 def read_rules(source: Any, where: str | None, schema: pa.Schema, measure: str, lake: Lake) -> Stored:
@@ -61,27 +64,27 @@ def read_rules(source: Any, where: str | None, schema: pa.Schema, measure: str, 
         grouped = lake.once("rules", lambda: _by_group(*read()))
     except InputError as error:  # Tables call any condition --where.
         raise InputError(re.sub(r"^--where\b", "--rules-where", error.flagged)) from error
-    group = pa.scalar(lake.within[1]).cast(pa.string()).as_py()
+    group = grouping.texts_of(lake.within[name] for name in grouped.by)
     return Stored(lake.engine.of(grouped.shared or grouped.own.get(group, [])), grouped.items)
 
 
 def _read(
     source: Any, where: str | None, schema: pa.Schema, measure: str, lake: Lake
-) -> tuple[Chunks[pa.RecordBatch], Dictionary, bool]:
-    """The rules, their items, and whether a last column gives each rule's group."""
+) -> tuple[Chunks[pa.RecordBatch], Dictionary, list[str]]:
+    """The rules, their items, and the columns of `--by` for which last columns give each rule's group."""
     source = NamedTable.of(source).found()
     if is_empty_json(source):
-        return lake.engine.of([]), lake.items, False
+        return lake.engine.of([]), lake.items, []
     table, rows = _one_date(source, where, lake)
-    by = _group_column(table, rows, where, lake.within and lake.within[0])
+    by = _group_columns(table, rows, where, lake.within or ())
     own = {name: name for name in schema.names if name in table.schema.names}
     own |= {name: table.column(name, "--rules") for name in (*SIDES, measure)}
-    if by:
-        schema, own = schema.append(pa.field(_GROUP, pa.string())), own | {_GROUP: by}
+    for asked, name in by.items():
+        schema, own = schema.append(pa.field(_GROUP + asked, pa.string())), own | {_GROUP + asked: name}
     tidy = table.batches(list(own.values()), rows).each(partial(_tidy, schema, own, lake.items.labels.type)).keep()
     named = [Dictionary(labels, np.zeros(len(labels), np.int64)) for labels in tidy.each(_labels).collect()]
     items = Dictionary.merge([lake.items, *named]).sorted()
-    return tidy.each(partial(_coded, schema, items)), items, bool(by)
+    return tidy.each(partial(_coded, schema, items)), items, list(by)
 
 
 def _one_date(source: Any, where: str | None, lake: Lake) -> tuple[Table, Filter]:
@@ -95,23 +98,23 @@ def _one_date(source: Any, where: str | None, lake: Lake) -> tuple[Table, Filter
     return table, Filter(where)
 
 
-def _group_column(table: Table, rows: Filter, where: str | None, by: str | None) -> str | None:
-    """The column of `--by`, if the rules were mined by it. The rules of another column's groups are never pooled."""
-    names, found = table.schema.names, None
+def _group_columns(table: Table, rows: Filter, where: str | None, by: Collection[str]) -> dict[str, str]:
+    """The table's column for each of `--by` that the rules were mined by. Another's groups are never pooled."""
+    names, found = table.schema.names, {}
     leading = names[: names.index(table.column(SIDES[0], "--rules"))]
     added = names[names.index(RUN_DATE) + 1 :] if RUN_DATE in names and "antecedent_count" in names else []
     for name in names:
-        asked = by is not None and name.casefold() == by.casefold()
+        asked = next((own for own in by if own.casefold() == name.casefold()), None)
         if not asked and (name not in leading + added or name in _OWN_COLUMNS or _NO_GROUP.fullmatch(name)):
             continue
         groups = _distinct(table, name, rows)
         if groups <= {None}:
             continue
         if asked:
-            found = name
+            found[asked] = name
         elif len(groups) > 1 or not mentions(where, name):
             raise InputError(
-                f"--rules holds the rules of each {name!r}: give --by {shlex.quote(name)}, "
+                f"--rules holds the rules of each {name!r}: give --by {shlex.quote(','.join([*by, name]))}, "
                 "or choose one group with --rules-where"
             )
     return found
@@ -123,16 +126,16 @@ def _distinct(table: Table, column: str, rows: Filter) -> set[Any]:
     return set().union(*table.batches([column], rows).each(lambda batch: set(clean(batch[0]).unique().to_pylist())))
 
 
-def _by_group(batches: Chunks[pa.RecordBatch], items: Dictionary, has_groups: bool) -> _Grouped:
-    if not has_groups:
-        return _Grouped(batches.collect(), {}, items)
-    own = defaultdict(list)
+def _by_group(batches: Chunks[pa.RecordBatch], items: Dictionary, by: list[str]) -> _Grouped:
+    if not by:
+        return _Grouped(batches.collect(), {}, items, by)
+    own, names = defaultdict(list), [_GROUP + name for name in by]
     for batch in batches:
-        groups = batch[_GROUP].dictionary_encode(null_encoding="encode")
-        members = Rows.grouping(schemas.numbers(groups.indices), len(groups.dictionary))
-        for number, group in enumerate(groups.dictionary.to_pylist()):
-            own[group].append(batch.drop_columns(_GROUP).take(schemas.array(members.row(number))))
-    return _Grouped([], dict(own), items)
+        codes, groups = grouping.numbered(grouping.joined([batch[name] for name in names], names))
+        members = Rows.grouping(codes, len(groups))
+        for number, group in enumerate(grouping.as_texts(groups)):
+            own[group].append(batch.drop_columns(names).take(schemas.array(members.row(number))))
+    return _Grouped([], dict(own), items, by)
 
 
 def _tidy(schema: pa.Schema, own: dict[str, str], item_type: pa.DataType, batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -50,7 +50,7 @@ class StoredSection:
     @cached_property
     def group(self) -> pa.Field | None:
         """The column of `--by`, which the user may have typed in another letter case."""
-        by = self.reading.get("by", "").strip().casefold()
+        by = "".join(self.reading.get("by", "")).strip().casefold()
         return next((field for field in self.schema if field.name.casefold() == by), None)
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:

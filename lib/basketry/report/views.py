@@ -33,7 +33,7 @@ def views_of(run: StoredRun, wanted: Sequence[Any]) -> Views:
         make = _digest_maker(section, len(groups))
         for view, digest in zip(shown.values(), _digest(section, groups, make), strict=True):
             view[name] = digest
-    return Views(shown, run.first.reading.get("by") if sizes else None, len(sizes))
+    return Views(shown, "".join(run.first.reading.get("by", "")) if sizes else None, len(sizes))
 
 
 def group_name(value: Any) -> str:

@@ -65,6 +65,7 @@ class Rules(Mining, frozen=True, kw_only=True):
     """
 
     name: ClassVar[str] = "rules"
+    valued: ClassVar[tuple[str, ...]] = ("antecedent", "consequent")
 
     top: Annotated[int | None, about("Keep the K best rules by --measure.", "K", ge=1)] = None
     measure: Annotated[Measure, about("What makes a rule better.")] = "lift"

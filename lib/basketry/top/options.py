@@ -23,6 +23,7 @@ class Top(Sampling, frozen=True, kw_only=True):
 
     name: ClassVar[str] = "top"
     takes_counts: ClassVar[bool] = True
+    valued: ClassVar[tuple[str, ...]] = ("items",)
 
     size: Annotated[int, about("The number of items in a set.", "N", ge=1, le=MAX_SIZE)]
     k: Annotated[int, about("How many sets to give.", "K", flag="-k", ge=1, le=MAX_K)] = 1

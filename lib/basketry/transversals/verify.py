@@ -1,6 +1,6 @@
 """The `verify` question."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -9,8 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.core.io.sets import all_rows, read_sets
-from basketry.core.io.values import codes_of
-from basketry.core.model import schemas
+from basketry.core.model import grouping, schemas
 from basketry.core.model.answer import Answer
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.lake import Lake
@@ -42,14 +41,14 @@ _CHUNK_WORK = 1 << 32
 
 def answer(options: Verify, lake: Lake, run: Run) -> Answer:
     refuse_empty(lake, options.skip_empty)
-    column, value = lake.within or (None, None)
-    given = lake.once("sets", lambda: _Given(read_sets(options.sets, "--sets", column), lake.items))
+    within = lake.within or {}
+    given = lake.once("sets", lambda: _Given(read_sets(options.sets, "--sets", tuple(within)), lake.items))
     checker = Checker.of(hypergraph_of(lake, run, canonical=True), len(lake.items) + 1)
     for name in ("checked", "failed"):  # The groups of `--by` share one run.
         run.details.setdefault(name, 0)
     sets, places = all_rows(given.sets), None
     if given.sets.group is not None:
-        places = given.places(value)
+        places = given.places(within.values())
         sets = lake.engine.of([given.rows.take(places)])
         run.details["unmatched"] = run.details.get("unmatched", given.rows.size) - len(places)
     judge = _Judge(checker, given.codes, lake, given.sets.items, run)
@@ -68,16 +67,17 @@ class _Given:
     def rows(self) -> Rows:
         return Rows.concat(all_rows(self.sets).collect())
 
-    def places(self, value: Any) -> np.ndarray:
+    def places(self, values: Iterable[Any]) -> np.ndarray:
         """Where a group's sets stand. Groups match by their text, since a CSV file keeps no types."""
-        return self._places.get(pa.scalar(value).cast(pa.string()).as_py(), np.empty(0, np.int32))
+        return self._places.get(grouping.texts_of(values), np.empty(0, np.int32))
 
     @cached_property
-    def _places(self) -> dict[str | None, np.ndarray]:
-        groups = [chunk.groups.cast(pa.string()) for chunk in self.sets.chunks if chunk.groups is not None]
-        codes, texts = codes_of(pa.concat_arrays([pa.nulls(0, pa.string()), *groups]))
-        members = Rows.grouping(codes + 1, len(texts) + 1)
-        return {text: members.row(k) for k, text in enumerate([None, *texts.to_pylist()])}
+    def _places(self) -> dict[tuple[str | None, ...], np.ndarray]:
+        if not (chunks := [chunk.groups for chunk in self.sets.chunks]):
+            return {}
+        codes, groups = grouping.numbered(pa.concat_arrays(chunks))
+        members = Rows.grouping(codes, len(groups))
+        return {texts: members.row(k) for k, texts in enumerate(grouping.as_texts(groups))}
 
 
 @dataclass(frozen=True)

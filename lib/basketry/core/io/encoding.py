@@ -7,8 +7,10 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.io import netting
 from basketry.core.io.raw import Raw
 from basketry.core.io.values import clean, coded, group_type, whole_numbers
+from basketry.core.model import grouping
 from basketry.core.model.dictionary import Dictionary
 from basketry.core.model.encoded import Encoded
 from basketry.core.model.errors import InputError
@@ -31,14 +33,37 @@ def encode(raw: Raw) -> Encoded:
 
         probabilities = of_distinct_items(raw, mapping[indices], labels)
     rows, counts = Rows.of(raw.offsets, indices, weights), np.zeros(len(labels), np.int64)
+    values, noted, kept = None, raw.noted, weights > 0
+    if raw.values is not None or raw.quantities is not None:
+        rows, values, netted = _net(raw, rows, mapping)
+        mapping, noted = np.arange(len(labels), dtype=np.int32), noted + netted
+    if raw.quantities is not None:
+        noted["return_baskets"] = int(np.count_nonzero(kept & (rows.lengths() == 0)))
+        kept &= rows.lengths() > 0
     repeats, nulls, longest = _encode(rows, mapping, counts, np.full(len(labels), -1, np.int32))
     if longest > MAX_BASKET:
         raise InputError(f"a basket has {longest:,} items, past the limit of {MAX_BASKET:,}: check the basket column")
     rows = rows._replace(items=rows.items[: rows.offsets[-1]])
-    groups = None if raw.groups is None else clean(raw.groups).cast(group_type(raw.groups.type))
-    noted = Counter(repeats=repeats, nulls=nulls) + raw.noted
-    chunk = Encoded(rows, Dictionary(labels, counts), groups, raw.keys, probabilities, noted)
-    return chunk if weights.all() else chunk.take(np.flatnonzero(weights))
+    groups, noted = None if raw.groups is None else _groups(raw.groups), Counter(repeats=repeats, nulls=nulls) + noted
+    chunk = Encoded(
+        rows, Dictionary(labels, counts), groups, raw.keys, probabilities, noted, values, raw.scale, raw.names
+    )
+    return chunk if kept.all() else chunk.take(np.flatnonzero(kept))
+
+
+def _net(raw: Raw, rows: Rows, mapping: np.ndarray) -> netting.Net:
+    for amounts, scale, option in ((raw.values, raw.scale, "--value"), (raw.quantities, 0, "--quantity")):
+        if amounts is not None:
+            netting.check_sums(amounts, scale, option)
+    net = netting.added_up(rows, mapping, raw.values, raw.quantities)
+    if net.values is None or raw.weights is None:
+        return net
+    return net._replace(values=netting.weighted(net.rows, net.values, raw.scale))
+
+
+def _groups(cells: pa.Array) -> pa.Array:
+    columns = [clean(column).cast(group_type(column.type)) for column in grouping.columns_of(cells)]
+    return grouping.joined(columns, [field.name for field in cells.type] if len(columns) > 1 else [])
 
 
 def _offset_integers(values: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array] | None:

@@ -15,6 +15,8 @@ else:
     Format = Literal[*FORMATS]
 
 _SEVERAL = re.compile(r",|\.\.")
+_NEEDS = {"item": "basket"} | dict.fromkeys(("probability", "value", "quantity", "label"), "item")
+_CLASHES = (("label", "labels"), ("value", "probability"), ("quantity", "probability"))
 
 
 class Reading(Options, frozen=True, kw_only=True):
@@ -32,7 +34,10 @@ class Reading(Options, frozen=True, kw_only=True):
     where: Annotated[str | None, about("Keep the rows that meet this condition.", "SQL")] = None
     weight: Annotated[str | None, about("How many times each basket counts.", "COLUMN")] = None
     probability: Annotated[str | None, about("How sure each --item is to be in its basket.", "COLUMN")] = None
-    by: Annotated[str | None, about("Answer for each value of this column, with its own totals.", "COLUMN")] = None
+    value: Annotated[str | None, about("What a row is worth, such as 'quantity * price'.", "SQL")] = None
+    quantity: Annotated[str | None, about("Leave out an --item whose sum in its basket is 0 or less.", "COLUMN")] = None
+    by: Annotated[tuple[str, ...], about("Answer for each group, with its own totals.", "COLUMN[,COLUMN]")] = ()
+    label: Annotated[str | None, about("Put each --item's commonest name in this column beside it.", "COLUMN")] = None
     labels: Annotated[Any, about("Put names beside items: a table of item and name.", "TABLE")] = None
     date_column: Annotated[str | None, about("Keep the rows of a window of days, by this column.", "COLUMN")] = None
     window_days: Annotated[int | None, about("The window's length.  [default: 1]", "N", ge=1, le=36_500)] = None
@@ -56,13 +61,17 @@ class Reading(Options, frozen=True, kw_only=True):
             del shapes[0]
         if len(shapes) > 1:
             raise InputError(f"{shapes[0]} and {shapes[1]} name different shapes: give one")
-        for option, needed in (("item", "basket"), ("probability", "item")):
+        for option, needed in _NEEDS.items():
             if getattr(self, option) and not getattr(self, needed):
                 raise InputError(f"{flag_of(option)} needs {flag_of(needed)}")
-        if self.date_format and not (self.date_column or self.where):
+        for option, other in _CLASHES:
+            if getattr(self, option) and getattr(self, other) is not None:
+                raise InputError(f"{flag_of(option)} does not go with {flag_of(other)}")
+        if self.date_format and not (self.date_column or self.where or self.value):
             raise InputError("--date-format needs --date-column or --where")
-        if self.separator == "":
-            raise InputError("--separator cannot be empty")
+        for option in ("separator", "value"):
+            if getattr(self, option) == "":
+                raise InputError(f"{flag_of(option)} cannot be empty")
         if self.delimiter is not None and len(unescaped(self.delimiter).encode()) != 1:
             raise InputError(f"--delimiter must be one ASCII character, not {self.delimiter!r}")
         try:

@@ -28,6 +28,11 @@ class Raw:
     """One for each of `items`."""
     noted: Counter[str] = field(default_factory=Counter)
     """What the reader counted on its way, for the lake's tally."""
+    values: np.ndarray | None = None
+    """One for each of `items`, in units of 10^-scale."""
+    scale: int = 0
+    quantities: np.ndarray | None = None
+    names: pa.RecordBatch | None = None
 
     @staticmethod
     def of_lists(lists: pa.Array, **columns: Any) -> Raw:

@@ -21,10 +21,10 @@ from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 
 
-def read_sets(source: Any, option: str, by: str | None = None) -> Lake:
+def read_sets(source: Any, option: str, by: tuple[str, ...] = ()) -> Lake:
     """The sets as baskets, in their order: a result of ours in any form, a table's only list column, or lines.
 
-    They have groups if there is a column `by`.
+    They have groups if there are the columns `by`.
     """
     source = to_arrow(source) if is_spark_frame(source) else source
     source = source.to_arrow() if hasattr(type(source), "to_arrow") else source  # A result is computed once.
@@ -34,7 +34,7 @@ def read_sets(source: Any, option: str, by: str | None = None) -> Lake:
         raise InputError(f"{option}: {error}") from error
 
 
-def _open(source: Any, by: str | None) -> Source:
+def _open(source: Any, by: tuple[str, ...]) -> Source:
     if is_empty_json(source):
         source = pa.table({"items": pa.array([], pa.list_(pa.string()))})
     kind = source.format if isinstance(source, Listing) else None
@@ -43,7 +43,7 @@ def _open(source: Any, by: str | None) -> Source:
 
         source = at_last_date(source)
     shapes: list[dict[str, Any]] = [{}] if kind == "dat" else [{"items": ("items",)}, {"lines": kind == "csv"}]
-    *likelier, last = (Reading(**shape, by=column) for column in dict.fromkeys([by, None]) for shape in shapes)
+    *likelier, last = (Reading(**shape, by=columns) for columns in dict.fromkeys([by, ()]) for shape in shapes)
     engine = LocalEngine(threads=1)
     for reading in likelier:
         with suppress(InputError):

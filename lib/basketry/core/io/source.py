@@ -25,6 +25,7 @@ from basketry.core.model.run import Run
 T = TypeVar("T")
 
 _NEED_COLUMNS = ("basket", "where", "weight", "by", "date_column", "date", "window_days")
+_NOTED = ("split_baskets", "returns", "return_baskets", "negative_values", "rounded_values", "uncategorised")
 
 
 class Source:
@@ -69,7 +70,7 @@ class Source:
     def summary(self) -> dict[str, int]:
         lake = self.load()
         dropped = {key: 0 if lake.pairs_only else lake.tally[key] for key in ("empty", "repeats", "nulls")}
-        rare = {"passed_over": self.listing and self.listing.passed_over, "split_baskets": lake.tally["split_baskets"]}
+        rare = {"passed_over": self.listing and self.listing.passed_over} | {key: lake.tally[key] for key in _NOTED}
         return {"baskets": lake.total, "items": len(lake.items), **dropped, **{key: n for key, n in rare.items() if n}}
 
     def names(self, items: Dictionary) -> pa.Array | None:
@@ -97,8 +98,13 @@ class Source:
 
     def _load(self, deadline: float | None) -> Lake:
         again = None if self.version is None else self._encoded
-        lake = Lake.load(self.engine, self._encoded(deadline), self.item_type, self.holds_counts, again)
+        valued = bool(self._reading.value)
+        lake = Lake.load(self.engine, self._encoded(deadline), self.item_type, self.holds_counts, again, valued)
         self._check(lake)
+        if self._reading.label:
+            from basketry.core.io.names import commonest_names
+
+            self._labels = commonest_names(lake)
         items = replace(lake.items, names=self._read_names(lake.items, False))
         return replace(lake, items=items, group=self.group, keys=self.keys, uncertain=bool(self._reading.probability))
 
@@ -144,12 +150,16 @@ class Source:
         self.date_column, self.holds_counts = shape.date_column, shape.counts
         if shape.counts:
             self._check = lambda lake: counts.check_whole(lake, shape.rows.window)
+        elif reading.value or reading.quantity:
+            from basketry.core.io.formula import check_currencies
+
+            self._check = lambda lake: check_currencies(lake.tally)
 
 
 def _pools_dates(source: Any, table: Any, reading: Reading) -> bool:
     """Whether this may be a pipeline's table, of which the options choose no dates and keep none apart."""
     is_stored = isinstance(source, Listing) and source.format in STORED
-    named = ",".join([*reading.basket, reading.by or "", reading.date_column or ""]).lower().split(",")
+    named = ",".join([*reading.basket, *reading.by, reading.date_column or ""]).lower().split(",")
     return is_stored and list(table.partitions)[:1] == ["run_date"] and "run_date" not in named
 
 

@@ -17,8 +17,10 @@ from basketry.core.model.dictionary import Dictionary, positions
 from basketry.core.model.encoded import Encoded
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
+from basketry.core.model.lineage import Lineage
 from basketry.core.model.rows import Rows
 from basketry.core.model.schemas import array
+from basketry.core.model.valued import MAX_SCALE, Valued, check_units
 from basketry.core.native.jit import bare
 
 T = TypeVar("T")
@@ -42,15 +44,19 @@ class Lake:
     tally: Counter[str]
     """`baskets`, `empty` and, roughly, `pairs` by weight; `rows` and `entries`; the `repeats` and `nulls` dropped."""
     group: pa.Field | None = None
-    """The column of `--by`."""
+    """The column of `--by`, or a record of its columns."""
     keys: pa.Schema | None = None
     """The columns of `--basket`."""
     uncertain: bool = False
     """Whether the chunks have probabilities."""
     pairs_only: bool = False
     """Whether the rows are stored counts: of a pair, of an item, or with no item of all baskets."""
-    within: tuple[str, Any] | None = None
-    """For one group's baskets, the column of `--by` and its value."""
+    value_scale: int | None = None
+    """With `--value`, the chunks have values in units of 10^-value_scale."""
+    lineage: Lineage | None = None
+    """With several levels of a hierarchy, each item's ancestors. Every basket holds those of its items."""
+    within: dict[str, Any] | None = None
+    """For one group's baskets, each column of `--by` and its value."""
     common: dict[str, Any] | None = field(default=None, compare=False)
     """What the groups of one question share."""
     remembered: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
@@ -63,6 +69,7 @@ class Lake:
         item_type: pa.DataType,
         pairs_only: bool = False,
         again: Callable[[], Chunks[Encoded]] | None = None,
+        valued: bool = False,
     ) -> Lake:
         """Read the chunks, once, and count their items. `again` gives the same baskets, if they cannot change."""
         censuses, kept = chunks.map(_with_census).set_aside(Census, again)
@@ -72,7 +79,10 @@ class Lake:
         check_total(tally["baskets"])
         present = np.flatnonzero(items.counts)
         items = Dictionary(items.labels.take(array(present)), items.counts[present]).sorted()
-        return Lake(engine, kept, items, tally, pairs_only=pairs_only)
+        scale = _common_scale(tally) if valued else None
+        if scale is not None and any(tally[_units(own)] for own in range(scale)):
+            kept = kept.each(partial(_rescaled, scale))
+        return Lake(engine, kept, items, tally, pairs_only=pairs_only, value_scale=scale)
 
     def part(self, engine: Engine, chunks: Chunks[Encoded]) -> Lake:
         """Some of these baskets, with their own counts under the same item codes."""
@@ -103,10 +113,22 @@ class Lake:
         """The number of baskets, by weight, empty ones included."""
         return self.tally["empty" if self.pairs_only else "baskets"]
 
+    @property
+    def group_fields(self) -> list[pa.Field]:
+        """The columns of `--by`."""
+        if self.group is None:
+            return []
+        return list(self.group.type) if pa.types.is_struct(self.group.type) else [self.group]
+
     def rows(self, codes: np.ndarray, min_length: int = 1) -> Chunks[Rows]:
         """The baskets over chosen items: item `k` of a row is `codes[k]`. Rows left too short are dropped."""
         labels = self.items.labels.take(array(codes))
         return self.chunks.each(partial(_recode, labels, min_length))
+
+    def valued_rows(self, codes: np.ndarray, min_length: int = 1) -> Chunks[Valued]:
+        """`rows`, with the value of each item in them."""
+        labels = self.items.labels.take(array(codes))
+        return self.chunks.each(partial(_recode_valued, labels, min_length))
 
     def nbytes(self, codes: np.ndarray) -> int:
         """At most how large `gather(codes)` is."""
@@ -155,10 +177,33 @@ def _recode(labels: pa.Array, min_length: int, chunk: Encoded) -> Rows:
     return chunk.rows.recode(positions(chunk.items.labels, labels), min_length)
 
 
+def _recode_valued(labels: pa.Array, min_length: int, chunk: Encoded) -> Valued:
+    assert chunk.values is not None
+    return Valued(chunk.rows, chunk.values).recode(positions(chunk.items.labels, labels), min_length)
+
+
+def _units(scale: int) -> str:
+    """The key of a tally for the summed sizes of the values at one scale, and one more for each chunk."""
+    return f"units at {scale}"
+
+
+def _common_scale(tally: Counter[str]) -> int:
+    scale = max((own for own in range(MAX_SCALE + 1) if tally[_units(own)]), default=0)
+    check_units(sum(tally[_units(own)] * 10 ** (scale - own) for own in range(scale + 1)), scale)
+    return scale
+
+
+def _rescaled(scale: int, chunk: Encoded) -> Encoded:
+    return chunk.rescaled(scale)
+
+
 def _census(chunk: Encoded) -> Census:
     rows = chunk.rows
     baskets, empty, pairs = _weigh(rows)
     tally = Counter(baskets=baskets, empty=empty, pairs=int(pairs), rows=rows.size, entries=len(rows.items))
+    if chunk.values is not None:
+        tally[_units(chunk.scale)] = int(np.abs(chunk.values).sum()) + 1
+        tally["negative_values"] = int(np.count_nonzero(chunk.values < 0))
     return Census(chunk.items, tally + chunk.dropped)
 
 

@@ -225,6 +225,8 @@ class Question(Options, frozen=True, kw_only=True):
     """Whether a table of stored item and pair counts is enough to answer it."""
     summed: ClassVar[tuple[str, ...]] = ()
     """The details that `--by` adds up over the groups."""
+    valued: ClassVar[tuple[str, ...]] = ()
+    """The columns whose items, together, are the set whose `value` each row reports."""
 
     seed: Annotated[int, about("Seed of every random choice.", "N", ge=0)] = 0
     limit: Annotated[int | None, about("Stop after this many rows.", "ROWS", ge=1)] = None
@@ -249,6 +251,11 @@ class Question(Options, frozen=True, kw_only=True):
     def refuses_groups(self) -> str | None:
         """An option that was given and does not go with `--by`."""
         return None
+
+    @property
+    def takes_levels(self) -> bool:
+        """Whether it can be answered at several levels at once, with no item beside its own ancestor."""
+        return False
 
     @staticmethod
     def panels(rows: pa.Table) -> list[Panel]:

@@ -13,6 +13,7 @@ SIZE = pa.field("size", pa.int32())
 COUNT = pa.field("count", pa.int64())
 SUPPORT = pa.field("support", pa.float64())
 LIFT = pa.field("lift", pa.float64())
+VALUE = pa.field("value", pa.float64())
 
 
 def item(name: str) -> pa.Field:

@@ -64,14 +64,21 @@ class Condition:
             cells = {name: clean(column) if is_text(column.type) else column for name, column in cells.items()}
         with sql.input_errors("--where"):
             for recast in self.recasts:
-                sides = [batch[own] if own in self.columns else sql.evaluate(own, cells) for own in recast.columns]
-                cells |= {f"{recast.name}{place}": own for place, own in enumerate(_read(recast, sides, spelling))}
+                cells |= read_recast(recast, batch, self.columns, cells, spelling)
             try:
                 return sql.evaluate(f"({self.sql})::BOOLEAN", cells)
             except (duckdb.OutOfRangeException, duckdb.ConversionException):  # Products can outgrow exact numbers.
                 exact = [name for name in cells.keys() - self.columns if _is_exact(cells[name].type)]
                 cells |= {name: cells[name].cast(pa.string()).cast(pa.float64()) for name in exact}
                 return sql.evaluate(f"({self.sql})::BOOLEAN", cells)
+
+
+def read_recast(
+    recast: Recast, batch: pa.RecordBatch, columns: tuple[str, ...], cells: dict[str, pa.Array], spelling: Spelling
+) -> dict[str, pa.Array]:
+    """Its sides under the names that the SQL has for them. Those that are no columns are computed from `cells`."""
+    sides = [batch[own] if own in columns else sql.evaluate(own, cells) for own in recast.columns]
+    return {f"{recast.name}{place}": own for place, own in enumerate(_read(recast, sides, spelling))}
 
 
 def unless_other_date(column: str, condition: str) -> str:

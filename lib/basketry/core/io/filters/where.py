@@ -1,7 +1,8 @@
-"""`--where`, taken apart into conditions, with each use of a text column understood."""
+"""`--where`, taken apart into conditions, and `--value`, with each use of a text column understood."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import product
 
 import duckdb
@@ -30,17 +31,37 @@ _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 def conditions_of(where: str, schema: pa.Schema) -> list[Condition]:
     """The parts between its ANDs, in their order. A column that the schema lacks keeps the name that was written."""
-    try:
-        standard = _QUOTED.sub(lambda found: sql.quote(found[1]) if found[1] else found[0], where)
-        tree = sqlglot.parse_one(standard, dialect="duckdb", into=exp.Condition).unnest()
-        if any(not node.find_ancestor(exp.Select) for node in tree.find_all(exp.AggFunc, exp.Window)):
-            raise InputError("--where tests each row alone, so it takes no aggregate or window function")
+    with _syntax_errors("--where is not a condition in SQL"):
+        tree = _parsed(where, "--where tests each row alone")
         parts = tree.flatten() if isinstance(tree, exp.And) else [tree]
         return [_Part(exp.Paren(this=part.copy()), schema).condition() for part in parts]
+
+
+def expression_of(text: str, schema: pa.Schema, check_column: Callable[[str], object]) -> Condition:
+    """SQL that gives a number for each row."""
+    with _syntax_errors("--value is not one expression in SQL"):
+        tree = _parsed(text, "--value is the worth of one row, and the rows are added up for you")
+        for column in _columns(tree):
+            check_column(column.parts[0].name)
+        return _Number(exp.Paren(this=tree.copy()), schema).condition()
+
+
+def _parsed(text: str, by_row: str) -> exp.Expr:
+    standard = _QUOTED.sub(lambda found: sql.quote(found[1]) if found[1] else found[0], text)
+    tree = sqlglot.parse_one(standard, dialect="duckdb", into=exp.Condition).unnest()
+    if any(not node.find_ancestor(exp.Select) for node in tree.find_all(exp.AggFunc, exp.Window)):
+        raise InputError(f"{by_row}, so it takes no aggregate or window function")
+    return tree
+
+
+@contextmanager
+def _syntax_errors(context: str) -> Iterator[None]:
+    try:
+        yield
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         details = getattr(error.__cause__ or error, "errors", None)
         cause = f"near {details[0]['highlight']!r}" if details else first_line(error)
-        raise InputError(f"--where is not a condition in SQL: {cause}") from error
+        raise InputError(f"{context}: {cause}") from error
 
 
 def for_spark(condition: str) -> str:
@@ -136,6 +157,22 @@ class _Part:
             uses for uses in trials if self._try(comparison, dict(zip(map(id, own), uses, strict=True))) is not None
         )
         return next(working, ("text",) * len(own))
+
+
+class _Number(_Part):
+    def _uses(self, comparison: exp.Expr, own: list[exp.Column]) -> tuple[str, ...]:
+        """Text is a number unless a function of text takes it."""
+        if comparison is not self._tree:
+            return super()._uses(comparison, own)
+        summed = tuple("number" if isinstance(column.parent, (exp.Paren, *_ARITHMETIC)) else "text" for column in own)
+        if "text" not in summed:
+            return summed
+        mixes = product(("text", "number", "time"), repeat=len(own)) if len(own) <= _TRIED_IN_FULL else ()
+        for uses in (("number",) * len(own), summed, *mixes):
+            outcome = self._try(comparison, dict(zip(map(id, own), uses, strict=True)))
+            if outcome is not None and not is_text(outcome.type):
+                return uses
+        return summed
 
 
 def _columns(tree: exp.Expr) -> list[exp.Column]:

@@ -39,7 +39,8 @@ class DelimitedTable(TextTable):
 
     def _schemas(self, files: Sequence[File]) -> Iterator[pa.Schema]:
         reading, layout = self._reading, Layout()
-        named = [reading.item, reading.weight, reading.by, *",".join([*reading.basket, *reading.items]).split(",")]
+        named = [reading.item, reading.weight, reading.quantity, reading.label]
+        named += ",".join([*reading.basket, *reading.by, *reading.items]).split(",")
         self._named = [name.strip() for name in named if name and ".." not in name and name not in self.schema.names]
         for file in files:
             if layout.names:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +23,8 @@ from basketry.core.model.schemas import flags
 
 if TYPE_CHECKING:
     from basketry.core.io.filters.condition import Condition
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,10 @@ class Table(ABC):
     @abstractmethod
     def batches(self, columns: Sequence[str], rows: Filter, optional: Collection[str] = ()) -> Chunks[pa.RecordBatch]:
         """A file that lacks a column is an error, unless it is `optional`: then its cells are null."""
+
+    def derived(self, make: Callable[[Spelling, pa.RecordBatch], T], columns: Sequence[str], rows: Filter) -> Chunks[T]:
+        """What a function makes of each batch, given how the batch's own file spells numbers and dates."""
+        return self.batches(columns, rows).each(partial(make, self.spelling))
 
     @abstractmethod
     def estimate_rows(self, rows: Filter) -> int: ...

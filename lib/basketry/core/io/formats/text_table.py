@@ -8,14 +8,14 @@ from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from basketry.core.io.columns import unify
 from basketry.core.io.filters.filter import Filter
 from basketry.core.io.formats import partitions, text, text_tasks
-from basketry.core.io.formats.table import Request, Table, check_folders
+from basketry.core.io.formats.table import Request, T, Table, check_folders
 from basketry.core.io.listing import File, Listing
 from basketry.core.io.options import Reading
 from basketry.core.io.values import is_text
@@ -36,6 +36,7 @@ class Read(NamedTuple):
 
 
 Reader = Callable[[Iterator[text.Span]], Iterable[Read]]
+Maker = Callable[[Spelling, pa.RecordBatch], Any]
 
 
 class TextTable(Table):
@@ -73,13 +74,19 @@ class TextTable(Table):
     def _reader(self, schema: pa.Schema, optional: Collection[str]) -> Reader: ...
 
     def batches(self, columns: Sequence[str], rows: Filter, optional: Collection[str] = ()) -> Chunks[pa.RecordBatch]:
+        return self._made(lambda _spelling, batch: batch, columns, rows, optional)
+
+    def derived(self, make: Callable[[Spelling, pa.RecordBatch], T], columns: Sequence[str], rows: Filter) -> Chunks[T]:
+        return self._made(make, columns, rows, ())
+
+    def _made(self, make: Maker, columns: Sequence[str], rows: Filter, optional: Collection[str]) -> Chunks[Any]:
         files, conditions = self._pruned(self._files, self._keys, rows)
         request = self._request(columns, conditions, optional)
         keys = [name for name in request.schema.names if name in self.partitions]
         check_folders(files, keys)
         own = pa.schema([field for field in request.schema if field.name not in keys] or [self.schema.field(0)])
         numeric = [self.column(name, "") for name in (self._reading.weight, self._reading.probability) if name]
-        read = partial(_read, self._reader(own, request.optional), request, keys, numeric)
+        read = partial(_read, self._reader(own, request.optional), request, keys, numeric, make)
         return text_tasks.spread(self.engine, self._spans(files), self._reading).map(read)
 
     def estimate_rows(self, rows: Filter) -> int:
@@ -87,8 +94,8 @@ class TextTable(Table):
 
 
 def _read(
-    read: Reader, request: Request, keys: list[str], numeric: list[str], spans: Iterator[text.Span]
-) -> Iterator[pa.RecordBatch]:
+    read: Reader, request: Request, keys: list[str], numeric: list[str], make: Maker, spans: Iterator[text.Span]
+) -> Iterator[Any]:
     found = ((spelling, _with_keys(batch, file, keys)) for file, spelling, batch in read(spans))
     for spelling, alike in groupby(found, itemgetter(0)):
         for batch in coalesce(map(itemgetter(1), alike)):
@@ -96,7 +103,7 @@ def _read(
             for place, name in enumerate(request.wanted):
                 if name in numeric and is_text(batch[place].type):
                     batch = batch.set_column(place, name, numbers.respelt(batch[place], spelling, name))
-            yield batch
+            yield make(spelling, batch)
 
 
 def _with_keys(batch: pa.RecordBatch, file: File, keys: list[str]) -> pa.RecordBatch:

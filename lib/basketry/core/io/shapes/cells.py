@@ -11,6 +11,7 @@ from basketry.core.io.raw import Raw
 from basketry.core.io.values import clean, codes_of, is_list
 from basketry.core.io.written.lists import written_lists
 from basketry.core.model.errors import InputError
+from basketry.core.model.grouping import joined
 from basketry.core.model.schemas import array, flags, texts
 
 
@@ -20,25 +21,25 @@ class Roles:
 
     keys: tuple[str, ...] = ()
     weight: str | None = None
-    by: str | None = None
+    by: tuple[str, ...] = ()
     probability: str | None = None
     skip_blank_rows: bool = False
 
     @property
     def columns(self) -> list[str]:
-        return [*self.keys, *(name for name in (self.weight, self.by, self.probability) if name)]
+        return [*self.keys, *self.by, *(name for name in (self.weight, self.probability) if name)]
 
     @property
     def names(self) -> list[str]:
         """The columns that name a basket within its group."""
-        return [key for key in self.keys if key != self.by]
+        return [key for key in self.keys if key not in self.by]
 
     def of(self, batch: pa.RecordBatch) -> dict[str, Any]:
         """The fields of `Raw` that come from these columns, given a row for each basket."""
         keys = pa.record_batch([clean(batch[name]) for name in self.names], self.names) if self.names else None
         return {
             "weights": batch[self.weight] if self.weight else None,
-            "groups": batch[self.by] if self.by else None,
+            "groups": joined([batch[name] for name in self.by], self.by) if self.by else None,
             "keys": keys,
         }
 

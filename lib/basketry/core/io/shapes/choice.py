@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 
@@ -19,6 +20,7 @@ from basketry.core.io.shapes.one_hot import Guess, one_hot
 from basketry.core.io.values import group_type, is_list, is_text, plain_type
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
+from basketry.core.model.grouping import field_of
 from basketry.core.model.options import flag_of
 
 _SHAPES = ("items", "item", "one_hot", "categorical", "weight")
@@ -44,7 +46,7 @@ class Shape:
     def __init__(self, engine: Engine, table: Table, reading: Reading) -> None:
         self._engine, self._table, self._reading = engine, table, reading
         keys = tuple(self._several("basket"))
-        weight, by, probability = map(self._named, ("weight", "by", "probability"))
+        by, (weight, probability) = tuple(self._several("by")), map(self._named, ("weight", "probability"))
         self._roles = roles = cells.Roles(keys, weight, by, probability, table.is_text)
         self.counts = stored.is_counts(table.schema) and not any(getattr(reading, option) for option in _SHAPES)
         """Whether the table holds stored counts in place of baskets."""
@@ -54,12 +56,20 @@ class Shape:
                 raise InputError("a window of days needs --date-column")
             self.date_column = table.column("run_date", "a window of days")
         self.rows = Filter.of(reading, self.date_column)
-        self.group = pa.field(roles.by, group_type(self._plain(roles.by))) if roles.by else None
+        self.group = field_of([pa.field(name, group_type(self._plain(name))) for name in by]) if by else None
         self.keys = pa.schema([(name, self._plain(name)) for name in roles.names]) or None
         self.items = self._items()
+        self._sales = None
+        if reading.value or reading.quantity or reading.label:
+            from basketry.core.io.shapes.sales import Sales
 
-    def batches(self) -> Chunks[pa.RecordBatch]:
+            self._sales = Sales(table, reading, self.items.columns[0], roles)
+
+    def batches(self) -> Chunks[Any]:
+        """What `items.convert` takes."""
         wanted = list(dict.fromkeys([*self.items.columns, *self._roles.columns]))
+        if self._sales:
+            return self._table.derived(self._sales, list(dict.fromkeys([*wanted, *self._sales.columns])), self.rows)
         return self._table.batches(wanted, self.rows, self.items.optional)
 
     def _items(self) -> Items:

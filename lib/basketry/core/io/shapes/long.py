@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,31 +19,37 @@ from basketry.core.model.rows import Rows, writable
 from basketry.core.model.schemas import array, numbers
 from basketry.core.native.jit import bare, mix
 
+if TYPE_CHECKING:
+    from basketry.core.io.shapes.sales import Sold
+
 _BUCKET_ROWS = 4_000_000
 _ROW_BYTES = 150
 _MANY_BUCKETS = 128
 
 
-def assemble(engine: Engine, item: str, roles: Roles, rows: int, batches: Chunks[pa.RecordBatch]) -> Chunks[Raw]:
-    """Shuffle the rows into buckets by a hash of their key, then sort each bucket into baskets."""
+def assemble(engine: Engine, item: str, roles: Roles, rows: int, batches: Chunks[Any]) -> Chunks[Raw]:
+    """Shuffle the rows into buckets by a hash of their key, then sort each bucket into baskets. They may be `Sold`."""
     quick = min(rows // _BUCKET_ROWS, _MANY_BUCKETS)
     buckets = 1 + max(quick, min(rows * _ROW_BYTES // engine.memory, rows // 1000))
     return batches.map(partial(_scatter, roles.keys, buckets)).group(partial(_baskets, item, roles), buckets)
 
 
 def _scatter(
-    keys: tuple[str, ...], buckets: int, batches: Iterator[pa.RecordBatch]
-) -> Iterator[tuple[int, pa.RecordBatch]]:
-    for batch in batches:
+    keys: tuple[str, ...], buckets: int, chunks: Iterator["pa.RecordBatch | Sold"]
+) -> Iterator[tuple[int, Any]]:
+    for chunk in chunks:
         if buckets == 1:
-            yield 0, batch
+            yield 0, chunk
             continue
+        batch = chunk if isinstance(chunk, pa.RecordBatch) else chunk.batch
         hashes = np.zeros(len(batch), np.uint64)
         for key in keys:
             hashes = (hashes + _hashes(batch[key])) * np.uint64(0x9E3779B97F4A7C15)
         members = Rows.grouping(((hashes >> np.uint64(32)) * np.uint64(buckets)) >> np.uint64(32), buckets)
-        for bucket in np.flatnonzero(members.lengths()):
-            yield int(bucket), batch.take(array(members.row(bucket)))
+        filled = np.flatnonzero(members.lengths())
+        for place, bucket in enumerate(filled):
+            own = batch.take(array(members.row(bucket)))
+            yield int(bucket), own if chunk is batch else chunk.some(own, with_counts=place == len(batch) % len(filled))
 
 
 def _hashes(cells: pa.Array) -> np.ndarray:
@@ -62,12 +69,15 @@ def _hash_text(offsets: np.ndarray, data: np.ndarray, hashes: np.ndarray) -> Non
             hashes[label] = mix(hashes[label] + np.uint64(data[at]))
 
 
-def _baskets(item: str, roles: Roles, _bucket: int, chunks: Iterable[pa.RecordBatch]) -> Iterator[Raw]:
-    batch = pa.concat_batches(list(chunks))
+def _baskets(item: str, roles: Roles, _bucket: int, chunks: Iterable[Any]) -> Iterator[Raw]:
+    parts = list(chunks)
+    sold: Sold | None = None if isinstance(parts[0], pa.RecordBatch) else parts[0].concat(parts)
+    batch = sold.batch if sold else pa.concat_batches(parts)
+    parts.clear()
     batch, owners = _owners(item, roles, batch)
-    if not len(batch):
+    if not len(batch) and not sold:
         return
-    members = Rows.grouping(owners, int(owners.max()) + 1)
+    members = Rows.grouping(owners, int(owners.max(initial=-1)) + 1)
     firsts, order = members.items[members.offsets[:-1]], array(members.items)
     if roles.weight:
         weights = whole_numbers(batch[roles.weight])
@@ -76,18 +86,19 @@ def _baskets(item: str, roles: Roles, _bucket: int, chunks: Iterable[pa.RecordBa
     probabilities = batch[roles.probability].take(order) if roles.probability else None
     described = roles.of(batch.select(list(dict.fromkeys(roles.columns))).take(array(firsts)))
     noted = Counter(split_baskets=_in_several_groups(item, roles, batch.take(array(firsts))) if roles.by else 0)
-    yield Raw(members.offsets, batch[item].take(order), probabilities=probabilities, noted=noted, **described)
+    raw = Raw(members.offsets, batch[item].take(order), probabilities=probabilities, noted=noted, **described)
+    yield sold.added_to(raw, batch, members.items) if sold else raw
 
 
 def _in_several_groups(item: str, roles: Roles, baskets: pa.RecordBatch) -> int:
     """How many basket numbers have a basket in more than one group."""
-    return int((np.bincount(_owners(item, replace(roles, by=None), baskets)[1]) > 1).sum())
+    return int((np.bincount(_owners(item, replace(roles, by=()), baskets)[1]) > 1).sum())
 
 
 def _owners(item: str, roles: Roles, batch: pa.RecordBatch) -> tuple[pa.RecordBatch, np.ndarray]:
     """The rows that are not blank, and the number of each one's basket. Each group has baskets of its own."""
     owners: np.ndarray | None = None
-    for key in dict.fromkeys([*roles.keys, *([roles.by] if roles.by else [])]):
+    for key in dict.fromkeys([*roles.keys, *roles.by]):
         codes, labels = codes_of(batch[key])
         if key in roles.keys and len(codes) and codes.min() < 0:
             lost = clean(batch[item].take(array(np.flatnonzero(codes < 0)))).drop_null()

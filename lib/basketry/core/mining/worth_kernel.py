@@ -1,0 +1,277 @@
+"""The values of many sets in some baskets.
+
+A set belongs to its rarest item, its prefix. The baskets of each prefix are laid out once, a block at a time, as a
+bitset and a column of values for each item that its sets hold. The sets are then walked as a tree: each basket keeps
+the sum of the items on the path, so a set costs one addition for each basket that holds it, however long it is.
+
+A search lists neighbouring sets together, so no sorting is needed to find that tree. An item goes on the path before
+those that the following sets drop sooner.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.core.model.rows import Rows
+from basketry.core.model.valued import Valued
+from basketry.core.native.jit import bare, lowest_bit, popcount, step, u
+from basketry.core.native.vectors import VECTOR_WORDS, choose, counting_from, equal, load, splat, store
+from basketry.core.native.vectors import total as total_of
+
+_CELLS = 1 << 19
+_BLOCK_WORDS = 16
+_PADDING = 8
+"""Keeps the columns from falling on the same lines of the cache."""
+_DENSE = 20
+"""A word with more baskets than this is added whole."""
+
+
+class Index(NamedTuple):
+    """Baskets over ranks, rarest first, and the rows that hold each rank."""
+
+    baskets: Valued
+    holders: Rows
+
+    @staticmethod
+    def of(width: int, baskets: Valued) -> Index:
+        return Index(baskets, baskets.rows.transpose(width))
+
+    def values(self, sets: Rows) -> np.ndarray:
+        """Of sets of ranks. Their items may come in any order."""
+        width, lengths = self.holders.size, sets.lengths()
+        prefixes = np.full(sets.size, width, np.int32)
+        _find_prefixes(sets, prefixes)
+        longest, values = int(lengths.max(initial=0)), np.zeros(sets.size, np.int64)
+        steps = len(sets.items) * (longest > 2)
+        plan, block = _Plan.sized(width, sets.size, steps, longest), _Block.sized(min(width, steps), longest)
+        _sum(self, sets, Rows.grouping(prefixes, width + 1), plan, block, np.empty(width, np.int64), values)
+        return values
+
+
+class _Plan(NamedTuple):
+    """How to walk one prefix's sets. Its `k`th keeps `kept[k]` steps of the path, and adds `steps` up to `ends[k]`."""
+
+    kept: np.ndarray
+    ends: np.ndarray
+    steps: np.ndarray  # Columns.
+    columns: np.ndarray  # For each rank its column, or 0 if no set holds it.
+    ranks: np.ndarray  # For each column.
+    until: np.ndarray  # For each entry of the sets, the last of the consecutive sets that hold its item.
+    runs: np.ndarray  # For each rank, the first and the last of such a run of sets.
+    path: np.ndarray  # Entries of the sets.
+    depths: np.ndarray  # For each rank its place on the path, or -1.
+
+    @staticmethod
+    def sized(width: int, sets: int, steps: int, longest: int) -> _Plan:
+        kept, ends, columns, ranks, path = (np.zeros(n + 1, np.int32) for n in (sets, sets, width, width, longest))
+        added, until = np.empty((2, steps), np.int32)
+        runs, depths = np.full((width, 2), -1, np.int32), np.full(width, -1, np.int32)
+        return _Plan(kept, ends, added, columns, ranks, until, runs, path, depths)
+
+
+class _Block(NamedTuple):
+    """Some baskets of one prefix. A cell means something only where its basket's bit is set."""
+
+    cells: np.ndarray  # Each column's values, and after those the sums at each depth of the path.
+    bits: np.ndarray  # For each column, the baskets that hold its item.
+    words: np.ndarray  # For each depth, the words of its bitset that are not zero,
+    places: np.ndarray  # where they stand,
+    filled: np.ndarray  # and how many they are.
+    totals: np.ndarray
+
+    @staticmethod
+    def sized(columns: int, longest: int) -> _Block:
+        cells = max(_CELLS, (columns + longest + 1) * (64 + _PADDING)) * (longest > 2)
+        words, places = np.empty((longest, _BLOCK_WORDS), np.uint64), np.empty((longest, _BLOCK_WORDS), np.int64)
+        filled, totals = np.empty((2, longest), np.int64)
+        return _Block(np.empty(cells, np.int64), np.empty(cells // 64, np.uint64), words, places, filled, totals)
+
+
+@bare
+def _find_prefixes(sets: Rows, prefixes: np.ndarray) -> None:
+    for k in range(len(prefixes)):
+        for entry in range(sets.offsets[k], sets.offsets[k + 1]):
+            prefixes[k] = min(prefixes[k], sets.items[u(entry)])
+
+
+@bare
+def _sum(
+    index: Index, sets: Rows, families: Rows, plan: _Plan, block: _Block, with_prefix: np.ndarray, values: np.ndarray
+) -> None:
+    for prefix in range(len(with_prefix)):
+        own = families.items[families.offsets[prefix] : families.offsets[prefix + 1]]
+        holders = index.holders.items[index.holders.offsets[prefix] : index.holders.offsets[prefix + 1]]
+        if not len(own) or not len(holders):
+            continue
+        longest = 0
+        for k in own:
+            longest = max(longest, sets.offsets[u(k + 1)] - sets.offsets[u(k)])
+        if longest <= 2:
+            _sum_pairs(index.baskets, holders, prefix, sets, own, with_prefix, values)
+            continue
+        _find_runs(sets, own, families.offsets[prefix], plan)
+        columns = _find_steps(sets, own, families.offsets[prefix], prefix, plan)
+        words = (len(block.cells) // (columns + longest) - _PADDING) // 64
+        words = min(words, _BLOCK_WORDS, (len(holders) + 63) // 64)
+        for start in range(0, len(holders), 64 * words):
+            _lay_out(index.baskets, holders[start : start + 64 * words], prefix, plan, columns, words, block)
+            _walk(own, plan, columns, words, block, values)
+        for column in range(1, columns):
+            plan.columns[plan.ranks[column]] = 0
+
+
+@step
+def _sum_pairs(
+    baskets: Valued, holders: np.ndarray, prefix: int, sets: Rows, own: np.ndarray, sums: np.ndarray, values: np.ndarray
+) -> None:
+    """Only the sums that are asked for begin at zero."""
+    for k in own:
+        sums[u(_partner(sets, k))] = 0
+    alone = 0
+    for row in holders:
+        entry = _entry_of(baskets.rows, row, prefix)
+        value = baskets.values[u(entry)]
+        alone += value
+        for later in range(entry + 1, baskets.rows.offsets[u(row + 1)]):
+            sums[u(baskets.rows.items[u(later)])] += value + baskets.values[u(later)]
+    sums[prefix] = alone
+    for k in own:
+        values[u(k)] = sums[u(_partner(sets, k))]
+
+
+@step
+def _partner(sets: Rows, k: int) -> int:
+    return max(sets.items[u(sets.offsets[u(k)])], sets.items[u(sets.offsets[u(k + 1)] - 1)])
+
+
+@step
+def _entry_of(rows: Rows, row: int, rank: int) -> int:
+    low = rows.offsets[u(row)]
+    size = rows.offsets[u(row + 1)] - low
+    while size > 1:
+        low += size // 2 * (rows.items[u(low + size // 2)] <= rank)
+        size -= size // 2
+    return low
+
+
+@step
+def _find_runs(sets: Rows, own: np.ndarray, first: int, plan: _Plan) -> None:
+    """The sets are numbered from `first`, so that the runs of earlier prefixes do not join theirs."""
+    for k in range(len(own) - 1, -1, -1):
+        for entry in range(sets.offsets[u(own[k])], sets.offsets[u(own[k] + 1)]):
+            rank = u(sets.items[u(entry)])
+            last = plan.runs[rank, 1] if plan.runs[rank, 0] == first + k + 1 else first + k
+            plan.runs[rank, 0], plan.runs[rank, 1], plan.until[u(entry)] = first + k, last, last
+
+
+@step
+def _find_steps(sets: Rows, own: np.ndarray, first: int, prefix: int, plan: _Plan) -> int:
+    """Returns the number of columns."""
+    path, depth, steps, columns = plan.path, 0, 0, 1
+    for k in range(len(own) + 1):
+        kept = 0
+        while kept < depth and plan.until[u(path[u(kept)])] >= first + k:
+            kept += 1
+        for dropped in range(kept, depth):
+            plan.depths[u(sets.items[u(path[u(dropped)])])] = -1
+        if k == len(own):
+            break
+        depth = kept
+        for entry in range(sets.offsets[u(own[k])], sets.offsets[u(own[k] + 1)]):
+            if plan.depths[u(sets.items[u(entry)])] < 0 and sets.items[u(entry)] != prefix:
+                place = depth
+                while place > kept and _goes_before(sets, plan, entry, path[u(place - 1)]):
+                    path[u(place)] = path[u(place - 1)]
+                    place -= 1
+                path[u(place)] = entry
+                depth += 1
+        for place in range(kept, depth):
+            rank = sets.items[u(path[u(place)])]
+            if not plan.columns[u(rank)]:
+                plan.columns[u(rank)], plan.ranks[u(columns)] = columns, rank
+                columns += 1
+            plan.depths[u(rank)], plan.steps[u(steps)] = place, plan.columns[u(rank)]
+            steps += 1
+        plan.kept[k], plan.ends[k] = kept, steps
+    return columns
+
+
+@step
+def _goes_before(sets: Rows, plan: _Plan, entry: int, other: int) -> bool:
+    longer = plan.until[u(entry)] - plan.until[u(other)]
+    return longer > 0 or (longer == 0 and sets.items[u(entry)] < sets.items[u(other)])
+
+
+@step
+def _lay_out(
+    baskets: Valued, holders: np.ndarray, prefix: int, plan: _Plan, columns: int, words: int, block: _Block
+) -> None:
+    """Column 0 takes the items that no set holds."""
+    stride, total = 64 * words + _PADDING, 0
+    for at in range(columns * words):
+        block.bits[at] = 0
+    for place in range(len(holders)):
+        entry, bit = baskets.rows.offsets[u(holders[place] + 1)] - 1, u(1) << u(place & 63)
+        while baskets.rows.items[u(entry)] != prefix:
+            column = plan.columns[u(baskets.rows.items[u(entry)])]
+            block.cells[u(column * stride + place)] = baskets.values[u(entry)]
+            block.bits[u(column * words + (place >> 6))] |= bit
+            entry -= 1
+        block.cells[u(columns * stride + place)] = baskets.values[u(entry)]
+        total += baskets.values[u(entry)]
+    block.totals[0], block.filled[0] = total, (len(holders) + 63) // 64
+    for at in range(block.filled[0]):
+        block.words[0, at], block.places[0, at] = ~u(0) >> u(max(64 * (at + 1) - len(holders), 0)), at
+
+
+@step
+def _walk(own: np.ndarray, plan: _Plan, columns: int, words: int, block: _Block, values: np.ndarray) -> None:
+    stride, done = 64 * words + _PADDING, 0
+    for k in range(len(own)):
+        depth = np.int64(plan.kept[k])
+        for column in plan.steps[done : plan.ends[k]]:
+            _narrow(block, depth, column * words)
+            _add(block, depth + 1, (columns + depth) * stride, column * stride, stride)
+            depth += 1
+        done = plan.ends[k]
+        values[u(own[k])] += block.totals[u(depth)]
+
+
+@step
+def _narrow(block: _Block, depth: int, bits: int) -> None:
+    filled, above, below = 0, u(depth), u(depth + 1)
+    for k in range(block.filled[above]):
+        place = block.places[above, u(k)]
+        word = block.words[above, u(k)] & block.bits[u(bits + place)]
+        block.words[below, u(filled)], block.places[below, u(filled)] = word, place
+        filled += word != 0
+    block.filled[below] = filled
+
+
+@step
+def _add(block: _Block, depth: int, sums: int, column: int, stride: int) -> None:
+    """The sums at this depth are those above it, which begin at `sums`, and a column."""
+    cells, total = block.cells, 0
+    for k in range(block.filled[u(depth)]):
+        word, first = block.words[u(depth), u(k)], 64 * block.places[u(depth), u(k)]
+        if popcount(word) > _DENSE:
+            total += _add_whole(cells, sums + first, column + first, sums + stride + first, word)
+            continue
+        while word:
+            at = first + lowest_bit(word)
+            value = cells[u(sums + at)] + cells[u(column + at)]
+            cells[u(sums + stride + at)] = value
+            total += value
+            word &= word - u(1)
+    block.totals[u(depth)] = total
+
+
+@step
+def _add_whole(cells: np.ndarray, sums: int, column: int, out: int, word: int) -> int:
+    chosen, bits, zero = splat(0), splat(1) << counting_from(0), splat(0)
+    for at in range(0, 64, VECTOR_WORDS):
+        added = store(cells, out + at, load(cells, sums + at) + load(cells, column + at))
+        chosen += choose(equal(splat(word >> u(at)) & bits, zero), zero, added)
+    return total_of(chosen)
