@@ -90,12 +90,13 @@ def answer_by_group(question: Question, lake: Lake, run: Run) -> Answer:
     assert lake.group is not None
     alone = LocalEngine(threads=1, memory=lake.engine.memory, within=lake.engine)
     names = [field.name for field in lake.group_fields]
-    template = replace(lake, engine=alone, chunks=alone.of([]), group=None, within=dict.fromkeys(names), common={})
+    common: dict[str, Any] = {}
+    template = replace(lake, engine=alone, chunks=alone.of([]), group=None, within=dict.fromkeys(names), common=common)
     shape = questions.answer(question, template.part(alone, template.chunks), Run(run.seed))
     for name in (name for name in names if name.lower() in shape.schema.names):
         raise InputError(f"--by {name}: the result has a column of that name, so rename it in the input")
     values, sizes = _census(lake, lake.group.type)
-    run.details["groups"] = len(sizes)
+    run.details["groups"] = common["groups"] = len(sizes)
     run.serial = question.driver_only
     job = _Job(question, template, values, pa.schema([*lake.group_fields, *shape.schema]), run)
     count = (lambda: sum(_results(replace(job, counting=True), lake, sizes).collect())) if shape.count else None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from basketry.core.model.options import Question
 from basketry.counts.options import Counts
+from basketry.findings.options import Findings
 from basketry.itemsets.options import Itemsets
 from basketry.itemsets.symmetry.options import Symmetries
 from basketry.pairs.options import Pairs
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 MAIN: dict[type[Question], str] = {
     Profile: "profile.plan",
+    Findings: "findings.plan",
     Pairs: "pairs.plan",
     Itemsets: "itemsets.plan",
     Top: "top.plan",

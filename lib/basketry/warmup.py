@@ -50,6 +50,7 @@ def compile_kernels() -> None:
             result = getattr(_read(lines), name)(**options)
             result.count()
             result.to_arrow()
+        _read([[0, 1], [2, 3]] * 20).findings().count()
         _read([list(range(2000))]).itemsets(min_count=1, kind="generators").to_arrow()
         if find_spec("igraph"):
             _read([[0, 1], [1, 2], [2, 3], [3, 0]]).itemsets(min_count=1, break_symmetry=True).to_arrow()

@@ -84,11 +84,13 @@ def widened(table: np.ndarray, bands: int) -> np.ndarray:
 
 
 def _banding(lake: Lake) -> Callable[[Encoded], np.ndarray]:
-    return _bands
+    """At several levels, a basket's size leaves out the categories above its items."""
+    parents = np.empty(0, np.int32) if lake.lineage is None else np.unique(lake.lineage.parents)
+    return partial(_bands, lake.items.labels.take(array(parents[parents >= 0])))
 
 
-def _bands(chunk: Encoded) -> np.ndarray:
-    sizes = chunk.rows.lengths()
+def _bands(ancestors: pa.Array, chunk: Encoded) -> np.ndarray:
+    sizes = chunk.rows.sums(positions(chunk.items.labels, ancestors) < 0) if len(ancestors) else chunk.rows.lengths()
     return (np.searchsorted(FIRST_SIZES, np.arange(sizes.max(initial=0) + 1), "right") - 1).astype(np.int32)[sizes]
 
 

@@ -1,0 +1,65 @@
+"""Links: the pairs that meet more often than basket sizes explain, by a loose test. Bundles are built from them."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.core.mining.memory import Room
+from basketry.core.mining.pair_matrix.counting import pair_counts
+from basketry.core.mining.pair_matrix.kernel import Matrix
+from basketry.core.mining.significance.bands import Sizes
+from basketry.core.mining.significance.tails import Bands, meetings, surprise
+from basketry.core.model.lake import Lake
+from basketry.core.model.rows import writable
+from basketry.core.model.run import Run
+from basketry.core.native.jit import bare, u
+
+_LINK_BYTES = 128
+"""With its copies and its places in the lists of `circles`."""
+
+
+class Links(NamedTuple):
+    """Pairs of ranks `a < b`, in order of `a` and then `b`."""
+
+    a: np.ndarray  # int32
+    b: np.ndarray  # int32
+    counts: np.ndarray  # int64
+    excesses: np.ndarray
+    surprises: np.ndarray
+
+    def take(self, places: np.ndarray) -> "Links":
+        return Links(*(column[places] for column in self))
+
+
+def least_surprise(items: int, partners: int) -> float:
+    """The surprise that chance alone gives an item with at most so many partners. It rises with the items."""
+    return max(math.log(max(items, 1) / partners), 1.0)
+
+
+def links_of(lake: Lake, codes: np.ndarray, sizes: Sizes, min_count: int, least: float, run: Run) -> Links:
+    """The pairs of at least `min_count` baskets whose surprise is `least` or more."""
+    judge = partial(_judged, sizes.counts.astype(np.float64), Bands.of(sizes.totals), least)
+    chunks = pair_counts(lake, codes, min_count, run).each(judge)
+    held = Room.of(lake.engine).gathered(chunks, _nbytes, "the pairs that are associated", "lower -k")
+    ordered = sorted((links for links in held if len(links.a)), key=lambda links: links.a[0])
+    return Links(*map(np.concatenate, zip(judge(Matrix.empty()), *ordered, strict=True)))
+
+
+def _nbytes(links: Links) -> int:
+    return _LINK_BYTES * len(links.a)
+
+
+def _judged(counts: np.ndarray, bands: Bands, least: float, cells: Matrix) -> Links:
+    links = Links(*cells, np.empty(len(cells.a)), np.empty(len(cells.a)))
+    _judge(writable(counts, np.float64), bands, links)
+    return links.take(np.flatnonzero(links.surprises >= least))
+
+
+@bare
+def _judge(counts: np.ndarray, bands: Bands, links: Links) -> None:
+    for k in range(len(links.a)):
+        chance = meetings(counts[u(links.a[k])], counts[u(links.b[k])], bands, 2)
+        excess = links.excesses[k] = links.counts[k] - chance.mean
+        links.surprises[k] = surprise(excess, chance.variance) if excess >= 1 else 0.0
