@@ -98,6 +98,36 @@ class Baskets(baskets.Baskets):
             timeout: Stop after this long, keeping what was found.
         """
 
+    def findings(
+        self, *, k: int = 20, fdr: float = 0.05, negative: bool = False, seed: int = 0, limit: int | None = None,
+        timeout: float | None = None, items: str | Iterable[str] = (), basket: str | Iterable[str] = (),
+        item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
+        separator: str | None = None, where: str | None = None, weight: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
+        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
+        memory: str | None = None,
+    ) -> Result:
+        """List the few bundles that chance does not explain.
+
+        >>> others = [["tea", "jam"], ["tea", "rice"], ["jam", "rice"]]
+        >>> baskets = basketry.read([["gin", "tonic"]] * 20 + others * 10)
+        >>> baskets.findings().to_arrow().select(["items", "count", "expected"]).to_pylist()
+        [{'items': ['gin', 'tonic'], 'count': 20, 'expected': 8.0}]
+
+        Args:
+            k: How many findings to give at most.
+            fdr: The share of the findings that may be false.
+            negative: Find pairs of items that avoid each other.
+            seed: Seed of every random choice.
+            limit: Stop after this many rows.
+            timeout: Stop after this long, keeping what was found.
+        """
+
     def pairs(
         self, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
         top_per_item: int | None = None, seed: int = 0, limit: int | None = None, timeout: float | None = None,
