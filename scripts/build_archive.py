@@ -54,8 +54,8 @@ def install(folder: Path, extras: str) -> None:
     wanted = [f"{ROOT}[{extras}]" if extras else str(ROOT), "pandas", "setuptools; python_version >= '3.12'"]
     subprocess.run([*pip, "--constraint", ROOT / "requirements.lock", *wanted], check=True)
     (folder / "packages/sitecustomize.py").write_text(AS_SITE_PACKAGES)
-    # Kernels that this checkout has compiled are valid there too, since numba knows them by their source.
-    for compiled in (ROOT / "lib").rglob("*.nb[ci]"):
+    # Kernels that this checkout has compiled are valid there too, since they are known by their source.
+    for compiled in (ROOT / "lib").rglob("*.nbc"):
         if (target := folder / "packages" / compiled.relative_to(ROOT / "lib")).parent.exists():
             shutil.copy(compiled, target)
     environment = {name: value for name, value in os.environ.items() if name not in ("NUMBA_CACHE_DIR", "PYTHONPATH")}

@@ -1,5 +1,6 @@
 """The `basketry` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -85,4 +86,7 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     sys.set_int_max_str_digits(0)  # Counts have any size.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that unfinished files are removed.
-    sys.exit(execute(arguments))
+    gc.set_threshold(200_000)  # Most objects come from imports and from compiling, and few of them are garbage.
+    code = execute(arguments)
+    gc.freeze()  # Python would search them all for garbage again as it exits.
+    sys.exit(code)

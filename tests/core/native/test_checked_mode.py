@@ -67,4 +67,4 @@ def test_only_checked_mode_catches_accesses_out_of_range_and_it_is_cached_apart(
     assert allowed(0) == [list(range(-20, 40))] * 7
     inside = [range(16), range(16), range(-1, 5), range(4), range(32), range(9), range(9)]
     assert allowed(1) == list(map(list, inside))
-    assert len(list((tmp_path / "cache").rglob("probe.access-*.nbi"))) == 2
+    assert len(list((tmp_path / "cache").rglob("*probe.access-*.nbc"))) == 2

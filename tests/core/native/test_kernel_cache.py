@@ -36,32 +36,56 @@ def answer(state):
 
 print(answer(State(1)))
 """
+PAIR = """
+from collections import namedtuple
+
+Pair = namedtuple("Pair", "{} {}")
+"""
+SUBTRACTION = """
+from basketry.core.native.jit import bare
+from basketry.pair import Pair
+
+@bare
+def difference(pair):
+    return pair.more - pair.less
+
+print(difference(Pair(more=7, less=3)))
+"""
+
+
+def imported(folder, module):
+    """The number that a module of the folder prints as a part of the package, and whether it compiled anything."""
+    script = f"import basketry; basketry.__path__.append({str(folder)!r}); import basketry.{module}"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", script], capture_output=True, text=True, env=environment, check=True
+    )
+    return int(done.stdout), "compiling" in done.stderr
 
 
 def test_a_change_to_what_is_inlined_compiles_afresh_and_removes_the_older_kernels(tmp_path):
     def run(name, factor, offset=0):
         (tmp_path / "constants.py").write_text(f"OFFSET = {offset}")
         (tmp_path / "callee.py").write_text(CALLEE.format(name=name, factor=factor))
-        script = f"import basketry; basketry.__path__.append({str(tmp_path)!r}); import basketry.caller"
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        done = subprocess.run(
-            [sys.executable, "-B", "-c", script], capture_output=True, text=True, env=environment, check=True
-        )
-        return int(done.stdout), "compiling" in done.stderr
+        return imported(tmp_path, "caller")
 
     (tmp_path / "caller.py").write_text(CALLER)
     assert [run("Old", 2), run("Old", 2), run("New", 3)] == [(2, True), (2, False), (3, True)]
-    (index,) = (tmp_path / "cache").rglob("caller.*.nbi")
-    of_a_removed_module, of_a_neighbour = index.with_name("gone.f-1-0.nbi"), index.with_name("callee.f-1-0.nbi")
-    of_a_removed_module.touch()
-    of_a_neighbour.touch()
+    (older,) = (tmp_path / "cache").rglob("*.nbc")
+    for module in ("gone", "callee"):
+        older.with_name(f"basketry.{module}.f-1-0.nbc").touch()
     assert run("New", 3, offset=1) == (4, True)
-    assert sorted(path.name[:6] + path.suffix for path in index.parent.iterdir()) == [
-        "callee.nbi",
-        "caller.nbc",
-        "caller.nbi",
-    ]
-    assert not index.exists()
+    assert sorted(path.name.split(".")[1] for path in older.parent.iterdir()) == ["callee", "caller"]
+    assert not older.exists()
+
+
+def test_a_named_tuple_whose_fields_change_places_compiles_afresh(tmp_path):
+    def run(first, second):
+        (tmp_path / "pair.py").write_text(PAIR.format(first, second))
+        return imported(tmp_path, "subtraction")
+
+    (tmp_path / "subtraction.py").write_text(SUBTRACTION)
+    assert [run("more", "less"), run("less", "more")] == [(4, True), (4, True)]
 
 
 def test_one_module_holds_all_that_is_private_to_numba():

@@ -35,7 +35,7 @@ def cursor(threads: int = 1) -> duckdb.DuckDBPyConnection:
 
 def relation_of(table: pa.Table | pa.RecordBatch) -> duckdb.DuckDBPyRelation:
     """Rows for one small query. They go as a bare stream: for a table, DuckDB would import pandas."""
-    return cursor().from_arrow(_Stream(pa.table(table)))
+    return cursor().from_arrow(_Stream(table))
 
 
 def evaluate(expression: str, columns: dict[str, pa.Array]) -> pa.Array:
@@ -46,7 +46,7 @@ def evaluate(expression: str, columns: dict[str, pa.Array]) -> pa.Array:
 
 @dataclass
 class _Stream:
-    table: pa.Table
+    table: pa.Table | pa.RecordBatch
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.table.__arrow_c_stream__(requested_schema)

@@ -7,29 +7,29 @@ import numpy as np
 from numba import njit
 
 from basketry.core.native.instructions import BYTE, FLAG, INT, VOID, Memory, address, call, instruction
-from basketry.core.native.numba_internals import our_locators
+from basketry.core.native.numba_internals import StepCompiler, cached
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _compiler(**flags: bool) -> Callable[[F], F]:
+def _declare(function: F, **flags: Any) -> F:
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **flags}
-
-    def declare(function: F) -> F:
-        with our_locators():
-            return cast(F, njit(**options)(function))
-
-    return declare
+    return cast(F, njit(**options)(function))
 
 
-kernel = _compiler(cache=True)
-"""For a function that Python calls. It may allocate arrays."""
+def kernel(function: F) -> F:
+    """For a function that Python calls. It may allocate arrays."""
+    return cached(_declare(function))
 
-bare = _compiler(cache=True, _nrt=False)
-"""For a kernel that neither allocates nor returns arrays, and so need not count references to them."""
 
-step = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)
-"""For a bare function that only kernels call. It is inlined into them."""
+def bare(function: F) -> F:
+    """For a kernel that neither allocates nor returns arrays, and so need not count references to them."""
+    return cached(_declare(function, _nrt=False))
+
+
+def step(function: F) -> F:
+    """For a bare function that only kernels call. It is inlined into them."""
+    return _declare(function, _nrt=False, forceinline=True, no_cpython_wrapper=True, pipeline_class=StepCompiler)
 
 
 @instruction

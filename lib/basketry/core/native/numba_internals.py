@@ -1,35 +1,34 @@
-"""All that relies on numba's private interfaces: look here first when a new numba breaks the kernels.
+"""All that relies on numba's private interfaces: look here first when a new numba breaks the kernels."""
 
-Most of it decides where compiled kernels are kept, and when they are stale.
-"""
-
-import os
+import pickle
 import sys
-import tempfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from functools import cache
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-import numpy as np
-from numba.core import caching, config, event
-from numba.core.dispatcher import Dispatcher
-from numba.core.extending import _Intrinsic
+import numba
+from numba.core import caching, codegen, compiler, config, event, serialize
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+
+from basketry.core.native import kernel_cache
+from basketry.core.native.cpus import Cpu
 
 _settings: Any = config
 
 CHECKED = bool(_settings.BOUNDSCHECK)
 """Whether NUMBA_BOUNDSCHECK is set, which extends here to pointers and vectors."""
-_MODE = "checked" if CHECKED else ""
+
+
+@cache
+def _cpu() -> Cpu:
+    _, name, features = cpu_target.target_context.codegen().magic_tuple()
+    return Cpu(name, frozenset(feature[1:] for feature in features.split(",") if feature.startswith("+")))
 
 
 def cpu_has(feature: str) -> bool:
     """Of the CPU that kernels are compiled for, in LLVM's spelling."""
-    return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    return feature in _cpu().features
 
 
 def array_extent(context: Any, builder: Any, kind: Any, array: Any) -> tuple[Any, Any]:
@@ -44,121 +43,78 @@ def raise_out_of_bounds(context: Any, builder: Any) -> None:
     context.call_conv.return_user_exc(builder, IndexError, (message,))
 
 
-class _WithCallees(caching._SourceFileBackedLocatorMixin):
-    """numba looks at a kernel's own file alone, so after an upgrade it would keep old code inlined from another."""
+class _StepLibrary(codegen.JITCodeLibrary):
+    """numba would optimise each step with all that it calls, and make machine code of it that nothing runs."""
 
-    _py_file: str
+    def _optimize_final_module(self) -> None:
+        pass
 
-    def __init__(self, function: Any, file: str) -> None:
-        super().__init__(function, file)  # type: ignore[call-arg]
-        self._module = function.__module__
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # It keeps the copy that callers will inline.
+        for function in self.get_defined_functions():
+            function.linkage = "available_externally"
+        super()._finalize_final_module()
 
-    def get_cache_path(self) -> str:
-        """numba's own key does not tell checked code from unchecked."""
-        folder: str = super().get_cache_path()  # type: ignore[misc]
-        return str(Path(folder, _MODE))
-
-    def get_source_stamp(self) -> Any:
-        return _stamp(self._module)
-
-    def get_disambiguator(self) -> str:
-        """An old index is never opened: it may name a class that has since moved, and numba unpickles it first."""
-        return f"{super().get_disambiguator()}-{_stamp(self._module)}"
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
 
 
-class Chosen(_WithCallees, caching.UserProvidedCacheLocator):
-    """NUMBA_CACHE_DIR."""
+class StepCompiler(compiler.Compiler):
+    """Leaves a step to be optimised within the kernels that inline it, which halves the time to compile them."""
+
+    def define_pipelines(self) -> Any:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        return super().define_pipelines()
 
 
-class Installed(_WithCallees, caching.InTreeCacheLocator):
-    """Beside the source."""
+class _Cache(caching.NullCache):
+    """numba's own cache overlooks what a kernel inlines from other files, and cannot read from a read-only folder."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        if function.__closure__:
+            raise TypeError(f"the kernel {function.__qualname__} must be declared at the top level of its module")
+        self._function = function
+        kernel_cache.stamp(function.__module__)  # Now, since an upgrade may replace the files before the first call.
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """It leaves the context as it is: numba would first import all that compiling needs, and scipy too."""
+        if stored := kernel_cache.load(self._key(sig)):
+            rtsys.initialize(target_context)
+            return compiler.CompileResult._rebuild(target_context, *pickle.loads(stored))
+        return None
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if not cres.library.has_dynamic_globals:  # Those are addresses in this process.
+            kernel_cache.store(self._key(sig), serialize.dumps(cres._reduce()))
+
+    def _key(self, arguments: Any) -> kernel_cache.Key:
+        triple = cpu_target.target_context.codegen().magic_tuple()[0]
+        toolchain = numba.__version__, sys.implementation.cache_tag, sys.abiflags, triple
+        variant = repr([toolchain, *map(_described, arguments)])
+        return kernel_cache.Key(self._function.__module__, self._function.__name__, variant, _cpu(), CHECKED)
 
 
-class Home(_WithCallees, caching.UserWideCacheLocator):
-    """The user's cache folder."""
+def _described(kind: Any) -> object:
+    """numba's name for a named tuple leaves out the names of its fields, and so their order."""
+    members = getattr(kind, "types", ())
+    return str(kind), getattr(kind, "fields", None) if members else None, *map(_described, members)
 
 
-class Temporary(Home):
-    """For a read-only install and home. The cache holds code, so the folder must be this user's alone."""
-
-    def get_cache_path(self) -> str:
-        subpath = self.get_suitable_cache_subpath(self._py_file)
-        return str(_private_folder() / subpath / _MODE)
-
-
-@contextmanager
-def our_locators() -> Iterator[None]:
-    """The setting is the whole process's, so it holds only while one of our kernels is declared."""
-    before = _settings.CACHE_LOCATOR_CLASSES
-    _settings.CACHE_LOCATOR_CLASSES = ",".join(
-        f"{__name__}.{kind.__name__}" for kind in (Chosen, Installed, Home, Temporary)
-    )
-    try:
-        yield
-    finally:
-        _settings.CACHE_LOCATOR_CLASSES = before
-
-
-@cache
-def _stamp(module: str) -> str:
-    digests = [_digest(name) for name in sorted(_inlined_from(module, set()))]
-    return f"{zlib.crc32(repr(digests).encode()):08x}"
-
-
-def _inlined_from(module: str, found: set[str]) -> set[str]:
-    found.add(module)
-    for value in list(vars(sys.modules[module]).values()):
-        name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None) or ""
-        inlined = isinstance(value, ModuleType | Dispatcher | _Intrinsic) or name.startswith(__package__)
-        if inlined and name.startswith("basketry.") and name not in found:
-            _inlined_from(name, found)
-    return found
-
-
-@cache
-def _digest(module: str) -> int:
-    """Of a module's source, and of the numbers that it has imported, which are compiled in as constants."""
-    names = vars(sys.modules[module])
-    numbers = [value for name, value in names.items() if name.isupper() and isinstance(value, int | float | np.number)]
-    return zlib.crc32(Path(names["__file__"]).read_bytes() + " ".join(map(str, numbers)).encode())
-
-
-@cache
-def _remove_stale(folder: str, module: str) -> None:
-    """Remove the module's older kernels, and those of modules that are gone from beside it.
-
-    No lock is needed: numba reads a file whole, and compiles afresh if it is missing.
-    """
-    source = Path(sys.modules[module].__file__ or "")
-    for path in Path(folder).glob("*.nb[ci]"):
-        owner = source.with_stem(path.name.partition(".")[0])
-        if f"-{_stamp(module)}." not in path.name if owner == source else not owner.exists():
-            with suppress(OSError):
-                path.unlink()
-
-
-@cache
-def _private_folder() -> Path:
-    folder = Path(tempfile.gettempdir(), f"basketry-kernels-{os.getuid()}")
-    with suppress(FileExistsError):
-        folder.mkdir(mode=0o700)
-    status = folder.lstat()
-    return folder if status.st_uid == os.getuid() and not status.st_mode & 0o077 else Path(tempfile.mkdtemp())
+def cached(kernel: Any) -> Any:
+    """The same kernel, which from now on keeps what it compiles."""
+    kernel._cache = _Cache(kernel.py_func)
+    return kernel
 
 
 class _OnCompiling(event.Listener):
     said = False
 
     def on_start(self, compiling: Any) -> None:
-        dispatcher = compiling.data["dispatcher"]
-        module = dispatcher.py_func.__module__ or ""
-        if not module.startswith("basketry."):
-            return
-        if not self.said:
+        if not self.said and (compiling.data["dispatcher"].py_func.__module__ or "").startswith("basketry."):
             self.said = True
             print("compiling kernels for this CPU; later runs reuse them", file=sys.stderr, flush=True)
-        if folder := dispatcher.stats.cache_path:
-            _remove_stale(folder, module)
 
     def on_end(self, compiled: Any) -> None:
         pass
