@@ -31,7 +31,7 @@ _QUESTIONS: list[tuple[str, dict[str, Any]]] = [
     ("top", {"size": 3, "sampler": "anneal"}),
     *(
         ("rules", {"min_count": 3, "min_confidence": 0.5} | which)
-        for which in ({}, {"max_consequent": 1}, {"max_consequent": 1, "max_size": 4})
+        for which in ({}, {"max_consequent": 1, "min_improvement": 0}, {"max_consequent": 1, "max_size": 4})
     ),
     ("recommend", {"min_count": 3, "min_confidence": 0.5}),
     ("transversals", {"explain": True}),

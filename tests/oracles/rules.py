@@ -19,6 +19,15 @@ def rules(baskets, min_count, min_confidence, all_rules=False, weights=None):
     return found
 
 
+def improvement(counts, total, left, right):
+    """Over every simpler rule. `counts` has the count of each sorted set."""
+
+    def confidence(part):
+        return Fraction(counts[tuple(sorted(part + right))], counts[part] if part else total)
+
+    return confidence(left) - max(confidence(part) for size in range(len(left)) for part in combinations(left, size))
+
+
 def fisher(both, left, right, total):
     ways = sum(comb(right, k) * comb(total - right, left - k) for k in range(both, min(left, right) + 1))
     return ways / comb(total, left)

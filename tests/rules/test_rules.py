@@ -9,7 +9,7 @@ import pytest
 import basketry
 from basketry.core.mining import memory
 from basketry.core.model.errors import InputError
-from basketry.rules.fisher import p_values
+from basketry.rules.fisher import log_p_values
 from tests.oracles.rules import fisher, rules, unimplied
 from tests.support.baskets import baskets_of, random_baskets
 
@@ -28,8 +28,12 @@ def found(result):
     return counts
 
 
-def a_to_b(baskets):
-    rows = baskets.rules(min_count=1, min_confidence=0, all_rules=True).to_arrow().to_pylist()
+def p_values(both, left, right, total):
+    return np.exp(log_p_values(both, left, right, np.full(len(both), total)))
+
+
+def a_to_b(baskets, **options):
+    rows = baskets.rules(min_count=1, min_confidence=0, all_rules=True, **options).to_arrow().to_pylist()
     return next(row for row in rows if row["antecedent"] == ["a"])
 
 
@@ -114,10 +118,15 @@ def test_confidence_is_compared_exactly(read):
 
 
 def test_measures(read):
-    assert a_to_b(read(baskets_of("ab*3 a b*2 c*4"))) == {
+    assert a_to_b(read(baskets_of("ab*3 a b*2 c*4")), test="fisher") == {
         **{"antecedent": ["a"], "consequent": ["b"], "count": 3, "support": 0.3, "confidence": 0.75, "lift": 1.5},
         **{"leverage": 0.1, "conviction": 2, "jaccard": 0.5, "odds_ratio": 6, "p_value": pytest.approx(11 / 42)},
-        **{"antecedent_count": 4, "consequent_count": 5, "total": 10},
+        **{
+            "antecedent_count": 4,
+            "consequent_count": 5,
+            "total": 10,
+            "log10_p_value": pytest.approx(math.log10(11 / 42)),
+        },
     }
 
 
@@ -134,7 +143,7 @@ def test_a_consequent_filter_keeps_the_total(read):
 @pytest.mark.parametrize("shift", [25, 55])
 def test_huge_weights_do_not_overflow(shift):
     table = pa.table({"items": baskets_of("ab a b c"), "n": [n << shift for n in (3, 1, 2, 4)]})
-    row = a_to_b(basketry.read(table, weight="n"))
+    row = a_to_b(basketry.read(table, weight="n"), test="fisher")
     assert [row[name] for name in ("lift", "leverage", "odds_ratio", "p_value")] == [
         1.5,
         0.1,

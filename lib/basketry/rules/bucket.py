@@ -18,10 +18,10 @@ from basketry.core.model.engine import Plan, never
 from basketry.core.model.rows import Rows, rechunk, sort_key
 from basketry.core.model.schemas import numbers
 from basketry.rules.cutter import TASK_COST, Cutter, Job, costs_of
-from basketry.rules.implied import Marks
+from basketry.rules.implied import extensions, unextended
 from basketry.rules.index import Index
 from basketry.rules.itemsets import Sets, working_bytes
-from basketry.rules.kernel import Found
+from basketry.rules.measures import Kept
 from basketry.rules.subsets import generators, within
 
 Loader = Callable[[], Rows]
@@ -81,7 +81,7 @@ class _Bucket:
         slices, self.own = [store.add(rows) for rows in _slices(_loaded(self.own), nbytes)], []
         return lambda load, _split: self._rules(tries, self._saturated(load())), slices
 
-    def _in_order(self, tries: list[Loader], nbytes: int, *_: object) -> Iterator[Found | None]:
+    def _in_order(self, tries: list[Loader], nbytes: int, *_: object) -> Iterator[Kept | None]:
         """Each slice is the commonest of the sets that come after the last slice."""
         longest = max((int(rows.lengths().max(initial=0)) for rows in _loaded(self.own)), default=0)
         last, most = None, nbytes // (16 + 4 * longest) + 1
@@ -96,7 +96,7 @@ class _Bucket:
             yield from self._rules(tries, self._saturated(sets))
             last = sets.slice(sets.size - 1, sets.size)
 
-    def _rules(self, tries: list[Loader], sets: Rows) -> Iterator[Found | None]:
+    def _rules(self, tries: list[Loader], sets: Rows) -> Iterator[Kept | None]:
         """Sets with too many subsets are halved."""
         if (subsets := (yield from self._subsets_in(sets, tries))) is None:
             yield from self._rules(tries, sets.slice(0, sets.size // 2))
@@ -106,7 +106,10 @@ class _Bucket:
 
     def _subsets_in(self, sets: Rows, tries: list[Loader]) -> Generator[None, None, list[Rows] | None]:
         """None if they do not fit, and there is more than one set."""
-        alike = sets._replace(weights=np.ones_like(sets.weights))
+        cutter, wanted = self.planner.cutter, sets
+        if cutter.looks_ahead:
+            wanted = Rows.concat([sets, *extensions(Index.of(sets, cutter.width), _loaded(self.allowed))]).merge_equal()
+        alike = wanted._replace(weights=np.ones_like(wanted.weights))
         largest = self._unextended(alike, [alike])  # The subsets of any other set are among theirs.
         room, held, size = self.planner.task_room, [], 0
         for load in tries:
@@ -130,7 +133,7 @@ class _Bucket:
         return self._unextended(sets, _loaded(self.allowed)) if self.planner.saturates else sets
 
     def _unextended(self, sets: Rows, others: Iterable[Rows]) -> Rows:
-        return sets.take(np.flatnonzero(~Marks.of(Index.of(sets, self.planner.cutter.width), others).extendable))
+        return unextended(Index.of(sets, self.planner.cutter.width), others)
 
     def _job(self, sets: Rows, chunks: list[Rows]) -> Job:
         cutter, subsets = self.planner.cutter, Rows.concat(chunks)

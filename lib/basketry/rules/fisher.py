@@ -5,6 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from basketry.core.native import floats
+from basketry.core.native.floats import FLOATS, counting_from
 from basketry.core.native.jit import bare, step, u
 
 MAX_TOTAL = 10**11
@@ -14,11 +16,10 @@ _TABLED = 1 << 15
 _HALF_LOG_TAU = 0.5 * math.log(math.tau)
 
 
-def p_values(both: np.ndarray, left: np.ndarray, right: np.ndarray, total: int) -> np.ndarray:
-    """NaN if the total is too large."""
-    out = np.full(len(both), np.nan)
-    if total <= MAX_TOTAL:
-        _tails(both, left, right, total, _log_factorials(), out)
+def log_p_values(both: np.ndarray, left: np.ndarray, right: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Natural logarithms, from arrays of int64. NaN where the total is too large."""
+    out = np.empty(len(both))
+    _tails(both, left, right, totals, _log_factorials(), out)
     return out
 
 
@@ -37,25 +38,28 @@ def _log_factorial(n: int, table: np.ndarray) -> float:
 
 @bare
 def _tails(
-    both: np.ndarray, left: np.ndarray, right: np.ndarray, total: int, table: np.ndarray, out: np.ndarray
+    both: np.ndarray, left: np.ndarray, right: np.ndarray, totals: np.ndarray, table: np.ndarray, out: np.ndarray
 ) -> None:
-    whole = _log_factorial(total, table)
     for k in range(len(both)):
         a, b, c = both[k], left[k] - both[k], right[k] - both[k]
-        d = total - a - b - c
+        d = totals[k] - a - b - c
+        if totals[k] > MAX_TOTAL:
+            out[k] = np.nan
+            continue
         # Terms fall away from the mode, so below it the other tail is the one to sum.
         below = float(a) * d <= float(b) * c
         if below:
             a, b, c, d = b + 1, a - 1, d - 1, c + 1
-        tail = 0.0
         if min(b, c) >= 0:
-            first = -whole
+            first = -_log_factorial(totals[k], table)
             for margin in (a + b, c + d, a + c, b + d):
                 first += _log_factorial(margin, table)
             for cell in (a, b, c, d):
                 first -= _log_factorial(cell, table)
-            tail = math.exp(first) * _series(a, b, c, d)
-        out[k] = min(max(1 - tail if below else tail, 0.0), 1.0)
+            rest = _series(float(a), float(b), float(c), float(d))
+            out[k] = min(math.log1p(-math.exp(first) * rest) if below else first + math.log(rest), 0.0)
+        else:
+            out[k] = 0.0
 
 
 @step
@@ -63,8 +67,8 @@ def _series(a: float, b: float, c: float, d: float) -> float:
     """The chance of the table or one with a larger `a`, as a multiple of the table's own."""
     term = total = 1.0
     while term > 1e-12 * total:
-        a, d = a + 1, d + 1
-        term *= float(b) * c / (float(a) * d)
-        total += term
-        b, c = b - 1, c - 1
+        ratios = counting_from(-b) * counting_from(-c) / (counting_from(a + 1) * counting_from(d + 1))
+        terms = floats.running_product(ratios)
+        term, total = term * floats.last(terms), total + term * floats.total(terms)
+        a, b, c, d = a + FLOATS, b - FLOATS, c - FLOATS, d + FLOATS
     return total

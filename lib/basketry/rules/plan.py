@@ -23,10 +23,13 @@ from basketry.core.model.run import Run
 from basketry.itemsets.direct import Asked
 from basketry.rules.best import best_rows
 from basketry.rules.bucket import Planner
+from basketry.rules.consequents import predictable
 from basketry.rules.cutter import TASK_COST, Cutter, Job, costs_of
+from basketry.rules.fisher import MAX_TOTAL
 from basketry.rules.itemsets import Census, Collector, Sets
-from basketry.rules.measures import SCHEMA, measured, ranking
+from basketry.rules.measures import measured, ranking, schema_of
 from basketry.rules.options import Mining, Rules
+from basketry.rules.strata import Strata
 
 _MARGIN = 1.5
 _COPY_COST = 1 / 16
@@ -34,7 +37,8 @@ _COPY_COST = 1 / 16
 
 
 def answer(options: Rules, lake: Lake, run: Run) -> Answer:
-    order, asked = ranking(options.measure), checked(options, lake)
+    order = ranking("log10_p_value" if options.measure == "p_value" else options.measure)
+    asked = checked(options, lake)
 
     def rows() -> Chunks[pa.RecordBatch]:
         if options.top is None:
@@ -43,7 +47,7 @@ def answer(options: Rules, lake: Lake, run: Run) -> Answer:
             rules = mine(options, asked, lake, whole, guarded=False)
             return lake.engine.of(best_rows(rules, order, options.top, Room.of(lake.engine)))
 
-    return Answer(SCHEMA, rows, order=order)
+    return Answer(schema_of(options.least_improvement is not None), rows, order=order)
 
 
 def checked(options: Mining, lake: Lake) -> Asked:
@@ -55,13 +59,14 @@ def checked(options: Mining, lake: Lake) -> Asked:
         for code in codes.tolist():
             if roles.setdefault(code, role) != role:
                 raise InputError(f"the item {lake.items.label(code)!r} is given for both --{roles[code]} and --{role}")
+    predictable(options, lake)
     return Asked(options.itemsets(), lake)
 
 
 def mine(options: Mining, asked: Asked, lake: Lake, run: Run, guarded: bool = True) -> Chunks[pa.RecordBatch]:
     """The rules, with their measures. If `guarded`, too many of them are refused before any is listed."""
     run.details["min_count"] = min_count = options.threshold(lake.total)
-    engine, whole, cutter = lake.engine, options.itemsets(), Cutter.of(options, lake)
+    engine, whole, cutter = lake.engine, options.itemsets(), Cutter.of(options, lake, predictable(options, lake))
     collector = Collector(asked, min_count, options.max_rows, lake, run)
     parts, saturates = ([collector.allowed()], False) if cutter.from_all else collector.saturated()
     census = Census.of(_joined(engine, parts), cutter.width)
@@ -77,6 +82,9 @@ def mine(options: Mining, asked: Asked, lake: Lake, run: Run, guarded: bool = Tr
         subsets = collector.subsets(census, "generators")
     if run.stopped_by:
         return engine.of([])
+    strata = None
+    if options.test == "stratified" and options.shows("p_value") and lake.total <= MAX_TOTAL:
+        strata = Strata.counted(lake, census.items, lake.items.codes(options.exclude, "--exclude"))
     at_most = sum(number * (3 if cutter.shortened_to else 2) ** min(k, 62) for k, number in census.lengths.items())
     doubtful = guarded and run.deadline is None and at_most > options.max_rows
     check = partial(_check, options.max_rows) if doubtful else None
@@ -85,8 +93,8 @@ def mine(options: Mining, asked: Asked, lake: Lake, run: Run, guarded: bool = Tr
     dealt = _joined(engine, [*parts, subsets]).map(partial(_deal, buckets, saturates or cutter.from_all))
     found = dealt.explore(planner.plan, buckets, run, even=True)
     if doubtful:
-        found = held_back(found, lambda rules: len(rules.both), options.max_rows, _refusal(options.max_rows))
-    return found.each(partial(measured, lake.total))
+        found = held_back(found, lambda rules: rules.size, options.max_rows, _refusal(options.max_rows))
+    return found.each(partial(measured, lake.total, strata))
 
 
 def _joined(engine: Engine, parts: list[Chunks[Sets]]) -> Chunks[Sets]:

@@ -1,7 +1,8 @@
-"""Rules with a limit on their consequent, from those without one.
+"""Rules with limits on their consequent, from those without any.
 
-A rule whose consequent is too long gives way to each longest allowed part of it that leaves the count as it is.
-A part that raises the count belongs to another closed set, so no rule is found twice.
+A rule whose consequent is too long, or holds items that are not wanted there, gives way to each longest allowed part of
+it that leaves the count as it is. A part that raises the count belongs to another closed set, so no rule is found
+twice.
 """
 
 from collections.abc import Iterator
@@ -26,22 +27,28 @@ class _Choice(NamedTuple):
     spare: np.ndarray
 
 
-def shortened(problem: Problem, most: int, rules: Found) -> Iterator[Found]:
-    """The problem's subsets are generators."""
-    longest = int((rules.antecedents.lengths() + rules.consequents.lengths()).max(initial=0))
+def shortened(problem: Problem, most: int, predictable: np.ndarray | None, rules: Found) -> Iterator[Found]:
+    """The problem's subsets are generators. `predictable` marks the items that a consequent may hold."""
+    uncut = rules.consequents.lengths()
+    if predictable is not None:
+        places = np.flatnonzero(rules.consequents.sums(predictable))
+        rules, uncut = rules.take(places), uncut[places]
+        wanted = np.where(predictable, np.arange(len(predictable)), -1)
+        rules = rules._replace(consequents=rules.consequents.recode(wanted))
+    longest = int((rules.antecedents.lengths() + rules.consequents.lengths()).max(initial=1))
     most, row = min(most, longest), 0
     choice = _Choice(np.arange(most), np.empty(longest, np.int32), np.empty((3, longest), np.int32))
     room = min(_RULES, 32 * _RULES // most + 1)
     parts = Rows(np.zeros(room + 1, np.int64), np.empty(room * most, np.int32), np.empty(room, np.int64))
     origins = np.empty(room, np.int64)
     while row < len(rules.both):
-        row, size = _advance(problem, rules, row, choice, parts, origins)
+        row, size = _advance(problem, rules, uncut, row, choice, parts, origins)
         yield Found(rules.antecedents.take(origins[:size]), parts.take(np.arange(size)), rules.both[origins[:size]])
 
 
 @bare
 def _advance(
-    problem: Problem, rules: Found, row: int, choice: _Choice, parts: Rows, origins: np.ndarray
+    problem: Problem, rules: Found, uncut: np.ndarray, row: int, choice: _Choice, parts: Rows, origins: np.ndarray
 ) -> tuple[int, int]:
     """Returns the rule to go on with, and how many parts were written, each with the rule that it came from."""
     (left, right, both), index, found, work = rules, problem.subsets, 0, 0
@@ -55,9 +62,9 @@ def _advance(
             missing -= problem.sides[u(part[k])] != FREE
         for item in consequent:
             missing += problem.sides[u(item)] != FREE
-        kept = size == len(consequent)
+        kept = size == uncut[row]
         if not kept and not missing:
-            length = _merge(antecedent, part, choice.whole)
+            length = merge(antecedent, part, choice.whole)
             kept = count_of(index, choice.whole, 0, length, both[row], choice.spare) == both[row]
         if kept:
             parts.weights[found] = count_of(index, part, 0, size, both[row], choice.spare)
@@ -69,7 +76,7 @@ def _advance(
 
 
 @step
-def _merge(first: np.ndarray, second: np.ndarray, out: np.ndarray) -> int:
+def merge(first: np.ndarray, second: np.ndarray, out: np.ndarray) -> int:
     taken = 0
     for k in range(len(first) + len(second)):
         from_first = k - taken == len(second) or (taken < len(first) and first[taken] < second[k - taken])

@@ -58,6 +58,12 @@ def read_names(source: Any, items: Dictionary, must_match: bool) -> pa.Array:
     return clean(rows.column(1).combine_chunks().cast(pa.string())).take(pa.array(first, mask=first == len(rows)))
 
 
+def read_items(source: Any, items: Dictionary, option: str) -> np.ndarray:
+    """The codes of the items in the first column. Those that no basket holds are passed over."""
+    codes = _codes(_about_items(source, items, option, least_columns=1)[1], items, option)
+    return codes[codes >= 0]
+
+
 def column_of(table: pa.Table, name: str, option: str) -> pa.Array:
     """A column that is going to be used. Its numbers must be clear."""
     if cause := (table.field(name).metadata or {}).get(_UNCLEAR):
@@ -79,7 +85,7 @@ def _fetch(named: NamedTable, reading: Reading) -> tuple[_Cells, pa.Table]:
     return _Cells(table.is_text, table.spelling), rows
 
 
-def _about_items(source: Any, items: Dictionary, option: str) -> tuple[_Cells, pa.Table]:
+def _about_items(source: Any, items: Dictionary, option: str, least_columns: int = 2) -> tuple[_Cells, pa.Table]:
     if hasattr(type(source), "iloc") and (source.ndim == 1 or source.index.name):  # The items are its index.
         source = source.reset_index()
     if isinstance(source, Mapping) and not any(isinstance(value, list | tuple) for value in source.values()):
@@ -89,9 +95,9 @@ def _about_items(source: Any, items: Dictionary, option: str) -> tuple[_Cells, p
         table, rows = _read(source, Reading())
     except InputError as error:
         raise InputError(f"{option}: {error}") from error
-    if rows.num_columns > 2 and not rows.column_names[0] and _numbers_the_rows(rows.column(0)):
+    if rows.num_columns > least_columns and not rows.column_names[0] and _numbers_the_rows(rows.column(0)):
         rows = rows.remove_column(0)
-    if rows.num_columns < 2:
+    if rows.num_columns < least_columns:
         raise InputError(f"{option} needs the item in its first column and a value in the next")
     code = items.find(texts(rows.column_names[:1]))[0] if table.is_text else -1
     if code >= 0 and code not in items.find(rows.column(0).combine_chunks()):  # The file has no header.

@@ -32,7 +32,7 @@ _OPENINGS = (
 """How the columns of results begin, after those of the group and the basket."""
 _OF_TRANSVERSALS = "method cost proven lower_bound covered witnesses"
 _FURTHER = (
-    "proven weakest_pair covered leverage conviction jaccard odds_ratio p_value"
+    "proven weakest_pair covered leverage conviction jaccard odds_ratio p_value log10_p_value improvement"
     " antecedent_count consequent_count total min_counts frequent_items"
 )
 _FURTHER_ENDINGS = ("_itemsets", "_exact")
