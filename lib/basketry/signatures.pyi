@@ -248,10 +248,13 @@ class Baskets(baskets.Baskets):
     def rules(
         self, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
         min_confidence: Decimal | float | Fraction | None = None, min_lift: Decimal | float | Fraction | None = None,
-        all_rules: bool = False, antecedent: Any = (), consequent: Any = (), max_size: int | None = None,
+        max_lift: Decimal | float | Fraction | None = None, min_improvement: Decimal | float | Fraction | None = None,
+        all_rules: bool = False, antecedent: Any = (), consequent: Any = (), consequent_in: Any = (),
+        consequent_table: Any = None, consequent_category: str | Iterable[str] = (), max_size: int | None = None,
         max_antecedent: int | None = None, max_consequent: int | None = None, exclude: Any = (),
-        constraint: str | Iterable[str] = (), attributes: Any = None, max_rows: int = 100000000, top: int | None = None,
-        measure: Literal['confidence', 'lift', 'leverage', 'conviction', 'jaccard', 'odds_ratio', 'p_value', 'support', 'count'] = 'lift',
+        constraint: str | Iterable[str] = (), attributes: Any = None,
+        test: Literal['stratified', 'fisher'] = 'stratified', max_rows: int = 100000000, top: int | None = None,
+        measure: Literal['confidence', 'lift', 'leverage', 'conviction', 'jaccard', 'odds_ratio', 'p_value', 'log10_p_value', 'improvement', 'support', 'count'] = 'lift',
         seed: int = 0, limit: int | None = None, timeout: float | None = None, items: str | Iterable[str] = (),
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
@@ -275,15 +278,21 @@ class Baskets(baskets.Baskets):
             min_support: Keep what is in at least this share of baskets.
             min_confidence: Keep rules that hold at least this often.
             min_lift: Keep rules of at least this lift.
+            max_lift: Keep rules of at most this lift.
+            min_improvement: Keep rules whose confidence beats every simpler rule's by this much.
             all_rules: Keep the redundant rules too.
             antecedent: Keep rules with this item on the left. May repeat.
             consequent: Keep rules with this item on the right. May repeat.
+            consequent_in: Keep rules with only such items on the right. May repeat.
+            consequent_table: Likewise, for the items in this table's first column.
+            consequent_category: Likewise, for a category of --hierarchy or attributes. May repeat.
             max_size: Keep rules of at most N items in all.
             max_antecedent: Keep rules with at most N items on the left.
             max_consequent: Keep rules with at most N items on the right.
             exclude: Take this item out of the baskets. May be repeated.
             constraint: Keep rules whose items, together, meet this.
-            attributes: Facts for constraints, with the item in the first column.
+            attributes: Facts about items, with the item in the first column.
+            test: The test behind p_value. The first allows for the baskets' sizes.
             max_rows: Refuse to list an estimated number of rules above N.
             top: Keep the K best rules by measure.
             measure: What makes a rule better.
@@ -295,10 +304,13 @@ class Baskets(baskets.Baskets):
     def recommend(
         self, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
         min_confidence: Decimal | float | Fraction | None = None, min_lift: Decimal | float | Fraction | None = None,
-        all_rules: bool = False, antecedent: Any = (), consequent: Any = (), max_size: int | None = None,
+        max_lift: Decimal | float | Fraction | None = None, min_improvement: Decimal | float | Fraction | None = None,
+        all_rules: bool = False, antecedent: Any = (), consequent: Any = (), consequent_in: Any = (),
+        consequent_table: Any = None, consequent_category: str | Iterable[str] = (), max_size: int | None = None,
         max_antecedent: int | None = None, max_consequent: int | None = None, exclude: Any = (),
-        constraint: str | Iterable[str] = (), attributes: Any = None, max_rows: int = 100000000, k: int = 5,
-        measure: Literal['confidence', 'lift', 'leverage', 'conviction', 'jaccard', 'odds_ratio', 'p_value', 'support', 'count'] = 'confidence',
+        constraint: str | Iterable[str] = (), attributes: Any = None,
+        test: Literal['stratified', 'fisher'] = 'stratified', max_rows: int = 100000000, k: int = 5,
+        measure: Literal['confidence', 'lift', 'leverage', 'conviction', 'jaccard', 'odds_ratio', 'p_value', 'log10_p_value', 'improvement', 'support', 'count'] = 'confidence',
         rules: Any = None, rules_where: str | None = None, seed: int = 0, limit: int | None = None,
         timeout: float | None = None, items: str | Iterable[str] = (), basket: str | Iterable[str] = (),
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
@@ -323,15 +335,21 @@ class Baskets(baskets.Baskets):
             min_support: Keep what is in at least this share of baskets.
             min_confidence: Keep rules that hold at least this often.
             min_lift: Keep rules of at least this lift.
+            max_lift: Keep rules of at most this lift.
+            min_improvement: Keep rules whose confidence beats every simpler rule's by this much.
             all_rules: Keep the redundant rules too.
             antecedent: Keep rules with this item on the left. May repeat.
             consequent: Keep rules with this item on the right. May repeat.
+            consequent_in: Keep rules with only such items on the right. May repeat.
+            consequent_table: Likewise, for the items in this table's first column.
+            consequent_category: Likewise, for a category of --hierarchy or attributes. May repeat.
             max_size: Keep rules of at most N items in all.
             max_antecedent: Keep rules with at most N items on the left.
             max_consequent: Keep rules with at most N items on the right.
             exclude: Take this item out of the baskets. May be repeated.
             constraint: Keep rules whose items, together, meet this.
-            attributes: Facts for constraints, with the item in the first column.
+            attributes: Facts about items, with the item in the first column.
+            test: The test behind p_value. The first allows for the baskets' sizes.
             max_rows: Refuse to list an estimated number of rules above N.
             k: How many items to give each basket.
             measure: The measure of a rule that scores its items.
