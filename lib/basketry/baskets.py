@@ -74,6 +74,8 @@ class Baskets:
         question.prepare()
         if self.reading.probability and not question.takes_probabilities:
             raise InputError(f"--probability is for itemsets, not {question.name}")
+        if question.by_value and not self.reading.value:
+            raise InputError(f"{question.by_value} needs --value SQL, to say what a row is worth")
         if self.source.holds_counts and (not question.takes_counts or self.reading.by):
             asked = "--by" if self.reading.by else question.name
             raise InputError(f"the input holds item and pair counts, but {asked} needs baskets")

@@ -67,6 +67,7 @@ def compile_kernels() -> None:
     _read(long, basket="basket", item="item", memory="8KB").itemsets(min_count=50).count()
     unsure = [row | {"p": 0.5} for row in long]
     _read(unsure, basket="basket", item="item", probability="p").itemsets(kind="all", min_count=20).to_arrow()
+    _read(unsure, basket="basket", item="item", value="p", memory="8KB").itemsets(min_value=100).to_arrow()
     _read([rng.sample(range(200), 150) for _ in range(3)]).pairs(min_count=2).count()
     chain = rng.sample(range(300), 300)
     _read([[chain[0], 300, 301], *map(list, pairwise(chain))]).transversals(count=True).count()

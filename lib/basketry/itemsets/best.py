@@ -15,6 +15,7 @@ from basketry.core.mining.shards import explore
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
+from basketry.itemsets.ranking import best_first
 from basketry.itemsets.search import Harvest, PrefixSearch, coded
 from basketry.itemsets.walker import Walker
 
@@ -54,7 +55,4 @@ def _contenders(most: int, codes: np.ndarray) -> Harvest:
 
 def _best(most: int, *chunks: Rows) -> Rows:
     sets = Rows.concat(chunks)
-    if sets.size > most:
-        sets = sets.take(np.flatnonzero(sets.weights >= np.partition(sets.weights, -most)[-most]))
-    sets = sets.sorted()
-    return sets.take(np.argsort(-sets.weights, kind="stable")[:most])
+    return sets.take(best_first(most, sets, sets.weights))

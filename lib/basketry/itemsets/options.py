@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from basketry.core.model.errors import InputError, needs_extra
-from basketry.core.model.options import MAX_ROWS, about
+from basketry.core.model.options import MAX_ROWS, Share, about
 from basketry.core.model.thresholds import Threshold
 
 if TYPE_CHECKING:
@@ -25,7 +25,9 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
 
     kind: Annotated[Literal["closed", "maximal", "all", "generators", "rare"], about("Which sets.")] = "closed"
     count: Annotated[bool, about("Print the number of sets, without building them.")] = False
-    top: Annotated[int | None, about("Keep the K commonest closed sets. It needs no threshold.", "K", ge=1)] = None
+    min_value: Annotated[Share | None, about("Keep sets whose --value adds up to at least V.", "V", ge=0)] = None
+    top: Annotated[int | None, about("Keep the K best sets by --measure. It needs no threshold.", "K", ge=1)] = None
+    measure: Annotated[Literal["count", "value"], about("What --top ranks by.")] = "count"
     min_size: Annotated[int, about("Keep sets of at least N items.", "N", ge=1)] = 1
     max_size: Annotated[int | None, about("Keep sets of at most N items.", "N", ge=1)] = None
     require: Annotated[tuple[Any, ...], about("Keep sets that hold this item. May be repeated.", "ITEM")] = ()
@@ -55,12 +57,18 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
     def uses_sat(self) -> bool:
         return self.solver in ("dpll", "cdcl") or self.dimacs is not None or self.branching is not None
 
+    @property
+    def by_value(self) -> str | None:
+        return "--min-value" if self.min_value is not None else "--measure value" if self.measure == "value" else None
+
     def check(self) -> None:
-        if self.top is None or self.min_count is not None or self.min_support is not None:
+        if self.by_value:
+            self._check_by_value()
+        elif self.top is None:
             super().check()
         if self.max_size is not None and self.min_size > self.max_size:
             raise InputError(f"--min-size {self.min_size} is above --max-size {self.max_size}")
-        if self.top is not None and (self.kind != "closed" or self.uses_sat):
+        if self.top is not None and not self.by_value and (self.kind != "closed" or self.uses_sat):
             raise InputError("--top finds closed sets by direct search: it takes no other --kind or --solver")
         if self.uses_sat and self.kind in ("generators", "rare"):
             raise InputError(f"--kind {self.kind} has no SAT encoding: leave out --solver, --branching and --dimacs")
@@ -72,6 +80,16 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
             raise InputError("--attributes is for --constraint, and there is none")
         if self.uses_symmetry and (self.top is not None or self.uses_sat):
             raise InputError("--break-symmetry and --expand do not go with --top or a SAT solver")
+
+    def _check_by_value(self) -> None:
+        if self.top is None and self.min_value is None:
+            raise InputError("--measure value ranks the sets of --top: give --top K, or --min-value V")
+        if self.top is not None and self.measure != "value":
+            raise InputError("--top with --min-value ranks by value: give --measure value")
+        if self.kind not in ("closed", "all"):
+            raise InputError(f"{self.by_value} finds closed or all sets, not --kind {self.kind}")
+        if self.uses_sat or self.uses_symmetry:
+            raise InputError(f"{self.by_value} does not go with a SAT solver, --break-symmetry or --expand")
 
     def row_bound(self, run: Run) -> int | None:
         """The most rows that may be listed, unless the run has a limit of its own."""

@@ -9,6 +9,10 @@ from basketry.itemsets.options import Itemsets
 
 
 def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
+    if options.by_value:
+        from basketry.itemsets.utility import plan as utility
+
+        return utility.answer(options, lake, run)
     if lake.uncertain:
         from basketry.itemsets.uncertain import plan as uncertain
 

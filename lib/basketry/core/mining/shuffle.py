@@ -14,6 +14,7 @@ import numpy as np
 from basketry.core.mining.memory import Room
 from basketry.core.mining.pair_matrix.counting import pair_matrix
 from basketry.core.mining.prefixes import Family, Layout, Partners
+from basketry.core.mining.request import Request
 from basketry.core.model.balance import cut
 from basketry.core.model.engine import Chunks, Engine, Plan
 from basketry.core.model.lake import Lake
@@ -42,6 +43,17 @@ def partners_in(lake: Lake, codes: np.ndarray, min_count: int, run: Run) -> Part
 def unmerged_bytes(lake: Lake, partners: Partners, entry_bytes: int) -> np.ndarray:
     """About what each prefix's baskets take."""
     return partners.entries() * (entry_bytes * lake.tally["rows"] / max(lake.total, 1))
+
+
+def by_bucket(request: Request, layout: Layout, rows: Rows) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """For buckets that take a basket once for all their prefixes: each one's key, its rows, and flags for its ranks."""
+    partners, holders = layout.partners, rows.transpose(layout.partners.size)
+    for key, bucket in enumerate(filter(None, map(request.prefixes, layout.buckets))):
+        own = np.flatnonzero(np.bincount(holders.slice(bucket.start, bucket.stop).items))
+        near = np.zeros(partners.size, np.bool_)
+        near[partners.slice(bucket.start, bucket.stop).items] = True
+        if len(own):
+            yield key, own, near
 
 
 @dataclass(frozen=True)

@@ -253,6 +253,11 @@ class Question(Options, frozen=True, kw_only=True):
         return None
 
     @property
+    def by_value(self) -> str | None:
+        """An option that was given and needs `--value`."""
+        return None
+
+    @property
     def takes_levels(self) -> bool:
         """Whether it can be answered at several levels at once, with no item beside its own ancestor."""
         return False

@@ -1,0 +1,204 @@
+"""One task's walk: the arrays that the kernel works in, and what it has found."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.core.mining.memory import Room
+from basketry.core.mining.request import Request
+from basketry.core.model.rows import Rows, row_sums, writable
+from basketry.core.model.valued import Valued
+from basketry.itemsets.utility.kernel import tree
+from basketry.itemsets.utility.kernel.state import (
+    Columns,
+    Demands,
+    Draft,
+    Frame,
+    Needs,
+    Scratch,
+    State,
+    Table,
+    Visit,
+    Workspace,
+)
+from basketry.itemsets.utility.kernel.tables import bound_columns
+
+_OUT_ROWS, _OUT_ITEMS = 1 << 16, 1 << 19
+_FIRST_LENGTH = 1 << 10
+
+
+class Priced(NamedTuple):
+    """Itemsets, weighted by their counts, and the value of each."""
+
+    sets: Rows
+    values: np.ndarray
+
+    @staticmethod
+    def concat(chunks: Sequence[Priced]) -> Priced:
+        values = np.concatenate([np.empty(0, np.int64), *(chunk.values for chunk in chunks)])
+        return Priced(Rows.concat([chunk.sets for chunk in chunks]), values)
+
+    @property
+    def nbytes(self) -> int:
+        return self.sets.nbytes + self.values.nbytes
+
+    def take(self, indices: np.ndarray) -> Priced:
+        return Priced(self.sets.take(indices), self.values[indices])
+
+    def coded(self, codes: np.ndarray) -> Priced:
+        return Priced(self.sets.recode(codes), self.values)
+
+
+class Branch(NamedTuple):
+    """Some children of a node: places in `columns`, or with no stem the prefixes themselves."""
+
+    children: range
+    floor: int
+    counting: bool
+    stem: tuple[int, ...] = ()
+    columns: tuple[int, ...] = ()
+    """The ranks of the node's witnesses, and then of its candidates."""
+
+
+def table_of(baskets: Valued, ranks: np.ndarray, bases: np.ndarray | None = None) -> Table:
+    """Column `k` of the baskets is the rank `ranks[k]`."""
+    holders, bounds = baskets.rows.transpose(len(ranks)), np.zeros(len(ranks), np.int64)
+    bases = np.zeros(baskets.rows.size, np.int64) if bases is None else bases
+    table = _typed(Table(baskets.rows, baskets.values, bases, holders.offsets, holders.items, ranks, bounds))
+    bound_columns(table)
+    return table
+
+
+def _typed(table: Table) -> Table:
+    kinds = np.int64, np.int64, np.int64, np.int32, np.int32, np.int64
+    return Table(Rows.of(*table.rows), *map(writable, table[1:], kinds))
+
+
+def _below(root: Table, branch: Branch) -> Table:
+    """The table of a node, made afresh."""
+    in_stem, places = np.zeros(len(root.ranks), np.bool_), np.full(len(root.ranks), -1, np.int32)
+    in_stem[list(branch.stem)], places[list(branch.columns)] = True, np.arange(len(branch.columns))
+    holders = (root.holders[root.starts[rank] : root.starts[rank + 1]] for rank in branch.stem)
+    baskets = Valued(root.rows, root.values).take(min(holders, key=len))
+    baskets = baskets.take(np.flatnonzero(baskets.rows.sums(in_stem) == len(branch.stem)))
+    bases = row_sums(baskets.rows.offsets, baskets.values * in_stem[baskets.rows.items])
+    return table_of(baskets.recode(places, 0), np.array(branch.columns), bases)
+
+
+class Walker:
+    def __init__(self, root: Table, branch: Branch, request: Request, demands: Demands, room: Room) -> None:
+        self._branch, self._demands, self._room = branch, demands, room
+        self._table = _below(_typed(root), branch) if branch.stem else _typed(root)
+        self._space = _workspace(self._table, branch, len(root.ranks))
+        self._state = self._space.state[0]
+        for name in ("min_count", "min_size", "max_size"):
+            self._state[name] = getattr(request, name)
+        self._state["closed"], self._state["required"] = request.kind == "closed", len(request.required)
+        self._state["counting"], self._state["floor"] = branch.counting, branch.floor
+        self._state["step"] = np.sign(branch.children.step)
+        items = np.empty(_OUT_ITEMS + len(self._space.chosen), np.int32)
+        self._out = Priced(Rows(np.zeros(_OUT_ROWS + 1, np.int64), items, _longs(_OUT_ROWS)), _longs(_OUT_ROWS))
+
+    @property
+    def counting(self) -> bool:
+        return bool(self._state["counting"])
+
+    @property
+    def floor(self) -> int:
+        return int(self._state["floor"])
+
+    def count_only(self) -> None:
+        """From now on. What was listed must have been taken."""
+        self._state["counting"] = True
+
+    def raise_floor(self, floor: int) -> None:
+        self._state["floor"] = max(floor, self.floor)
+
+    def advance(self, budget: int) -> int:
+        outcome = tree.advance(self._table, self._demands, self._space, *self._out, budget)
+        if outcome != tree.CRAMPED:
+            return outcome
+        self._enlarge()
+        return tree.PAUSED
+
+    def take_sets(self) -> Priced:
+        found, self._state["found"] = int(self._state["found"]), 0
+        return Priced(Rows(*map(np.copy, self._out.sets.slice(0, found))), self._out.values[:found].copy())
+
+    def take_count(self) -> int:
+        found, size, fewest, most = (int(self._state[name]) for name in ("found", "uncounted", "fewest", "most"))
+        self._state["found"] = self._state["uncounted"] = 0
+        if fewest <= 1 and most >= size:
+            return found + (1 << size) - 1
+        return found + sum(math.comb(size, taken) for taken in range(fewest, min(most, size) + 1))
+
+    def give_away(self) -> Branch | None:
+        """The children not yet visited of the highest node that has any, unless that is all the work there is."""
+        space = self._space
+        for depth, frame in enumerate(space.frames[: self._state["depth"] + 1]):
+            left = range(frame["next"], frame["stop"], frame["step"])
+            kept = int(depth == self._state["depth"])
+            if len(left) <= kept:
+                continue
+            frame["stop"] = left[kept]
+            given = self._branch._replace(children=left[kept:], floor=self.floor, counting=self.counting)
+            if not depth:
+                return given
+            stem, columns = space.chosen[: frame["size"]], space.path.ranks[frame["first"] : frame["last"]]
+            return given._replace(stem=tuple(stem.tolist()), columns=tuple(columns.tolist()))
+        return None
+
+    def _enlarge(self) -> None:
+        space, needs = self._space, self._space.needs[0]
+        lengths = len(space.scratch.items), len(space.path.bases), len(space.path.values), len(space.path.ranks)
+        wanted = [held if need <= held else need + need // 2 for held, need in zip(lengths, needs.item(), strict=True)]
+        scratch = space.scratch if wanted[0] == lengths[0] else _scratch(wanted[0])
+        path = _path(*wanted[1:])
+        arrays = [*path.rows, *path[1:]]
+        size = sum(array.nbytes for array in (*arrays, *scratch, space.drafts)) * 2 // 3
+        self._room.require(size, "the search through the baskets of one item", "raise the threshold")
+        for new, old in zip(arrays, [*space.path.rows, *space.path[1:]], strict=True):
+            new[: len(old)] = old
+        self._space = space._replace(path=path, scratch=scratch)
+
+
+def _ints(length: int) -> np.ndarray:
+    return np.zeros(length, np.int32)
+
+
+def _longs(length: int) -> np.ndarray:
+    return np.zeros(length, np.int64)
+
+
+def _scratch(length: int) -> Scratch:
+    return Scratch(_ints(length), _longs(length), _ints(length), _longs(length))
+
+
+def _path(rows: int, entries: int, columns: int) -> Table:
+    own = Rows(_longs(rows + 1), _ints(entries), _longs(rows))
+    return Table(
+        own, _longs(entries), _longs(rows), _longs(columns + 1), _ints(entries), _ints(columns), _longs(columns)
+    )
+
+
+def _workspace(table: Table, branch: Branch, ranks: int) -> Workspace:
+    width, children = len(table.ranks) + 1, branch.children
+    tallest, longest = int(np.diff(table.starts)[children].max()) + 1, int(table.rows.lengths().max(initial=0)) + 1
+    frames, chosen = np.zeros(longest, Frame.dtype), _ints(ranks + 1)
+    chosen[: len(branch.stem)] = branch.stem
+    frames[0] = len(branch.stem), 0, 0, 0, children.start, children.stop, children.step
+    columns = Columns(np.zeros(width, np.uint8), *map(_longs, [width] * 3), *map(_ints, [width] * 5))
+    return Workspace(
+        *(np.zeros(1, record.dtype) for record in (State, Needs, Visit)),
+        frames,
+        _path(_FIRST_LENGTH, 16 * _FIRST_LENGTH, _FIRST_LENGTH),
+        chosen,
+        columns,
+        np.empty(tallest, Draft.dtype),
+        _scratch(16 * _FIRST_LENGTH),
+        slots=_ints(4 * tallest),
+    )
