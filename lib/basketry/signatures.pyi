@@ -160,8 +160,9 @@ class Baskets(baskets.Baskets):
     def itemsets(
         self, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
         kind: Literal['closed', 'maximal', 'all', 'generators', 'rare'] = 'closed', count: bool = False,
-        top: int | None = None, min_size: int = 1, max_size: int | None = None, require: Any = (), exclude: Any = (),
-        constraint: str | Iterable[str] = (), attributes: Any = None, max_rows: int = 100000000,
+        min_value: Decimal | float | Fraction | None = None, top: int | None = None,
+        measure: Literal['count', 'value'] = 'count', min_size: int = 1, max_size: int | None = None, require: Any = (),
+        exclude: Any = (), constraint: str | Iterable[str] = (), attributes: Any = None, max_rows: int = 100000000,
         solver: Literal['auto', 'search', 'dpll', 'cdcl'] = 'auto',
         branching: Literal['jw', 'vsids', 'random'] | None = None, dimacs: PathLike[str] | str | None = None,
         break_symmetry: bool = False, expand: Any = None, seed: int = 0, limit: int | None = None,
@@ -188,7 +189,9 @@ class Baskets(baskets.Baskets):
             min_support: Keep what is in at least this share of baskets.
             kind: Which sets.
             count: Print the number of sets, without building them.
-            top: Keep the K commonest closed sets. It needs no threshold.
+            min_value: Keep sets whose value adds up to at least V.
+            top: Keep the K best sets by measure. It needs no threshold.
+            measure: What top ranks by.
             min_size: Keep sets of at least N items.
             max_size: Keep sets of at most N items.
             require: Keep sets that hold this item. May be repeated.
