@@ -1,6 +1,7 @@
 PYTHON ?= $(or $(shell command -v python$(file <.python-version)),python3)
 BIN := .venv/bin
 INSTALLED := .venv/installed
+RUNNABLE := .venv/runnable
 AIRFLOW := .venv-airflow/installed
 SHOP := build/demo/sales.csv
 KERNEL_TESTS := -m "not spark" -k "brute_force or test_vectors or sparse_baskets or dense_baskets or the_definition or each_orbit or equals_filtering or in_any_dialect"
@@ -8,7 +9,7 @@ KERNEL_TESTS := -m "not spark" -k "brute_force or test_vectors or sparse_baskets
 SHORT_LIVED := -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=200m
 SUBMIT := PATH="$(CURDIR)/$(BIN):$$PATH" SPARK_LOCAL_IP=127.0.0.1 spark-submit --properties-file conf/spark/local.properties
 
-.PHONY: install demo demo-spark test test-quick test-clusters test-kernels test-checked test-generic lint bench archive lock clean
+.PHONY: install demo demo-spark test test-quick test-clusters test-kernels test-checked test-generic lint bench dist archive lock clean
 
 install: $(INSTALLED)
 
@@ -16,6 +17,12 @@ $(INSTALLED): requirements.lock pyproject.toml .python-version
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --no-deps -r requirements.lock
 	$(BIN)/pip install --quiet --no-deps -e .
+	touch $@ $(RUNNABLE)
+
+# Only what the demo needs.
+$(RUNNABLE): requirements.lock pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install --quiet --no-compile -c requirements.lock -e ".[report]"
 	touch $@
 
 # Airflow's Spark provider brings a pyspark of its own, so it cannot share an environment with ours.
@@ -24,10 +31,10 @@ $(AIRFLOW): jobs/dags/requirements.lock .python-version
 	.venv-airflow/bin/pip install --quiet --no-deps --no-compile -r $<
 	touch $@
 
-$(SHOP): | $(INSTALLED)
+$(SHOP): | $(RUNNABLE)
 	$(BIN)/basketry demo build/demo
 
-demo: $(INSTALLED) $(SHOP)
+demo: $(RUNNABLE) $(SHOP)
 	$(BIN)/basketry run conf/demo.toml --date 2026-01-28
 	$(BIN)/basketry report build/demo/gold --out build/demo/report.html --overwrite
 
@@ -60,6 +67,9 @@ lint: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/pip install --quiet -c requirements.lock -r tests/bench/requirements.txt
 	$(BIN)/python -m tests.bench $(ONLY)
+
+dist: $(INSTALLED)
+	$(BIN)/python scripts/build_wheel.py dist $(LEVELS)
 
 archive: $(INSTALLED)
 	$(BIN)/python scripts/build_archive.py dist/basketry-env.tar.gz $(EXTRAS)

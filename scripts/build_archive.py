@@ -1,7 +1,7 @@
 """Pack Python, basketry, its dependencies and its compiled kernels for spark-submit: build_archive.py OUT.tar.gz
 
-Executors then need nothing installed. Build it on their kind of Linux. On another CPU model, each executor compiles
-the kernels once more. A second argument names extras to include, as in dwave,symmetry.
+Executors then need nothing installed. Build it on their kind of Linux. It takes in the kernels of a wheel beside it,
+which serve other CPU models too. A second argument names extras to include, as in dwave,symmetry.
 """
 
 import os
@@ -12,6 +12,8 @@ import sys
 import sysconfig
 import tarfile
 import tempfile
+import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -48,7 +50,7 @@ def own_libraries(programs: list[Path]) -> set[Path]:
     return own | {path for path in needed if path.name.startswith("libpython")}
 
 
-def install(folder: Path, extras: str) -> None:
+def install(folder: Path, extras: str, wheels: Iterable[Path]) -> None:
     """Spark brings its own pyspark, whose Arrow functions need pandas. That of Spark 3.5 also imports distutils."""
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-warn-conflicts", "--target", f"{folder}/packages"]
     wanted = [f"{ROOT}[{extras}]" if extras else str(ROOT), "pandas", "setuptools; python_version >= '3.12'"]
@@ -58,6 +60,9 @@ def install(folder: Path, extras: str) -> None:
     for compiled in (ROOT / "lib").rglob("*.nbc"):
         if (target := folder / "packages" / compiled.relative_to(ROOT / "lib")).parent.exists():
             shutil.copy(compiled, target)
+    for wheel in wheels:
+        with zipfile.ZipFile(wheel) as packed:
+            packed.extractall(folder / "packages", [name for name in packed.namelist() if name.endswith(".nbc")])
     environment = {name: value for name, value in os.environ.items() if name not in ("NUMBA_CACHE_DIR", "PYTHONPATH")}
     subprocess.run([folder / "python", "-m", "basketry", "compile"], check=True, cwd=folder, env=environment)
 
@@ -66,7 +71,7 @@ def main(archive: Path, extras: str = "") -> None:
     archive.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
         copy_python(Path(name))
-        install(Path(name), extras)
+        install(Path(name), extras, archive.parent.glob("basketry-*.whl"))
         with tarfile.open(archive, "w:gz", compresslevel=1) as packed:
             for entry in Path(name).iterdir():
                 packed.add(entry, entry.name)

@@ -1,12 +1,15 @@
 """Compile the kernels ahead of their first use, by asking small questions."""
 
 import random
+import sys
 import tempfile
 from collections.abc import Callable
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
+
+from numba.extending import is_jitted
 
 from basketry.baskets import read
 from basketry.cnf.compress import compress_cnf
@@ -38,6 +41,18 @@ _QUESTIONS: list[tuple[str, dict[str, Any]]] = [
     *(("transversals", {"cheapest": 1} | share) for share in ({}, {"coverage": 0.8})),
     *(("transversals", {"sample": 5, "method": method}) for method in ("uniform", "diverse", "local-search")),
 ]
+
+
+def specialisations() -> list[tuple[str, Any]]:
+    """The kernels that this process has called, as `module:name`, with each tuple of types that they were given."""
+    modules = [module for name, module in sorted(sys.modules.items()) if name.startswith("basketry.")]
+    return [
+        (f"{module.__name__}:{name}", types)
+        for module in modules
+        for name, value in vars(module).items()
+        if is_jitted(value) and value.__module__ == module.__name__ and not value.targetoptions.get("forceinline")
+        for types in value.signatures
+    ]
 
 
 def compile_kernels() -> None:

@@ -21,4 +21,4 @@ def bench_small_file():
     ours = command("itemsets", path, "--lines", "--kind", "all", "--min-support", 0.01)
     theirs = measure(lambda: subprocess.run([sys.executable, "-c", MLXTEND, path], capture_output=True, check=True))
     print(f"groceries at 1%: the command {ours.seconds:.2f} s, a script with pandas and mlxtend {theirs.seconds:.2f} s")
-    verdict("share of its time", ours.seconds / theirs.seconds, at_most=1.5)
+    verdict("share of its time", ours.seconds / theirs.seconds, at_most=0.6)
