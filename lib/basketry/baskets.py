@@ -79,6 +79,8 @@ class Baskets:
         if self.source.holds_counts and (not question.takes_counts or self.reading.by):
             asked = "--by" if self.reading.by else question.name
             raise InputError(f"the input holds item and pair counts, but {asked} needs baskets")
+        if self.source.several_levels and not question.takes_levels:
+            raise InputError(f"{question.name}, as asked, works at one level at a time: give just one --level")
         if self.reading.by and question.refuses_groups:
             raise InputError(f"{question.refuses_groups} does not go with --by")
 

@@ -80,6 +80,9 @@ def compile_kernels() -> None:
     estimate(lake.engine, hypergraph_of(lake, Run(), canonical=True), Run(), GOAL._replace(work=0, whole_tree_work=0))
     long = [{"basket": str(number), "item": item} for number, basket in enumerate(baskets * 5) for item in basket]
     _read(long, basket="basket", item="item", memory="8KB").itemsets(min_count=50).count()
+    sold = [row | {"price": 0.5} for row in long]
+    kinds = {"hierarchy": {item: {"kind": item // 3} for item in range(14)}, "level": ["item", "kind"]}
+    _read(sold, basket="basket", item="item", value="price", **kinds).itemsets(min_count=200).to_arrow()
     unsure = [row | {"p": 0.5} for row in long]
     _read(unsure, basket="basket", item="item", probability="p").itemsets(kind="all", min_count=20).to_arrow()
     _read(unsure, basket="basket", item="item", value="p", memory="8KB").itemsets(min_value=100).to_arrow()

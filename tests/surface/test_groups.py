@@ -97,3 +97,29 @@ def test_many_low_thresholds_are_counted_and_the_first_are_named(cli, tmp_path):
     summary = cli(*ask, "--min-support", 0.5, "--count").err
     assert "low_threshold_groups: 100" in summary and '"s000"' in summary and '"s099"' not in summary
     assert "low_threshold" not in cli(*ask, "--min-count", 1).err
+
+
+@pytest.mark.parametrize("memory", [None, "8KB"])
+def test_several_columns_with_nulls(memory, tmp_path):
+    rng = random.Random(0)
+    rows = [
+        {
+            "shop": rng.choice(["n", "n", "s", None]),
+            "till": rng.choice([1, 1, 2, None]),
+            "items": rng.sample("abcde", 3),
+        }
+        for _ in range(150)
+    ]
+    baskets = basketry.read(rows, by=["shop", "till"], memory=memory)
+    mining = {"min_count": 2, "min_confidence": 0.6}
+    baskets.rules(**mining).write(tmp_path / "rules.csv")
+    baskets.transversals().write(tmp_path / "sets.csv")
+    assert baskets.recommend(rules=tmp_path / "rules.csv").count() == baskets.recommend(**mining).count() > 0
+    assert set(baskets.verify(sets=tmp_path / "sets.csv").to_arrow()["minimal"].to_pylist()) == {True}
+    expected = []
+    for key in [{"shop": shop, "till": till} for shop in ("n", "s", None) for till in (1, 2, None)]:
+        own = [row["items"] for row in rows if key.items() <= row.items()]
+        expected += [key | row for row in basketry.read(own).pairs(min_count=1).to_arrow().to_pylist()]
+    assert baskets.pairs(min_count=1).to_arrow().to_pylist() == expected
+    with pytest.raises(basketry.InputError, match="holds the rules of each 'till'"):
+        baskets.recommend(rules=tmp_path / "rules.csv", by="shop")

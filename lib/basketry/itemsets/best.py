@@ -10,13 +10,14 @@ from functools import partial
 import numpy as np
 
 from basketry.core.mining.memory import Room
-from basketry.core.mining.request import Request
+from basketry.core.mining.request import Found, Request
 from basketry.core.mining.shards import explore
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
+from basketry.itemsets.levels import searched
 from basketry.itemsets.ranking import best_first
-from basketry.itemsets.search import Harvest, PrefixSearch, coded
+from basketry.itemsets.search import Harvest, PrefixSearch
 from basketry.itemsets.walker import Walker
 
 
@@ -27,7 +28,8 @@ def commonest(most: int, lowest: int, ask: Callable[[int], tuple[Request, np.nda
     room = Room.of(lake.engine)
     while True:
         request, codes = ask(threshold)
-        search = PrefixSearch(request, harvest=partial(_contenders, most, codes))
+        request, coded = searched(request, codes, lake.lineage)
+        search = PrefixSearch(request, harvest=partial(_contenders, most, coded))
         found = Rows.concat([])
         with run.unlimited() as whole:
             for chunk in explore(lake, codes, threshold, search.plan, whole, request, counts_earlier=False):
@@ -39,12 +41,12 @@ def commonest(most: int, lowest: int, ask: Callable[[int], tuple[Request, np.nda
         threshold = max(threshold // (2 if 8 * best.size > most else 4), lowest)
 
 
-def _contenders(most: int, codes: np.ndarray) -> Harvest:
+def _contenders(most: int, coded: Callable[[Found], Rows]) -> Harvest:
     counts = np.empty(0, np.int64)
 
     def harvest(walker: Walker) -> Iterator[Rows | None]:
         nonlocal counts
-        sets = _best(most, coded(codes, walker.take_rows()))
+        sets = _best(most, coded(walker.take_rows()))
         counts = np.sort(np.concatenate([counts, sets.weights]))[-most:]
         if len(counts) == most:
             walker.raise_floor(int(counts[0]))

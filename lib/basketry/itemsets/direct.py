@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.mining.constraints.kernel import Constraints
 from basketry.core.mining.request import Request, summed
 from basketry.core.model import schemas
 from basketry.core.model.answer import Answer
@@ -16,7 +17,7 @@ from basketry.core.model.lake import Lake
 from basketry.core.model.ratios import ratio
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
-from basketry.itemsets import estimate, search
+from basketry.itemsets import estimate, levels, search
 from basketry.itemsets.options import Itemsets
 
 SCHEMA = pa.schema([schemas.items(), schemas.SIZE, schemas.COUNT, schemas.SUPPORT])
@@ -27,7 +28,7 @@ class Asked:
     """The options, checked against a lake's items."""
 
     def __init__(self, options: Itemsets, lake: Lake) -> None:
-        self._options, self._items = options, lake.items
+        self._options, self._items, self._lineage = options, lake.items, lake.lineage
         self._excluded = lake.items.codes(options.exclude, "--exclude")
         self._required = lake.items.codes(options.require, "--require")
         for code in sorted(set(self._required.tolist()) & set(self._excluded.tolist())):
@@ -59,6 +60,8 @@ class Asked:
         constraints = None if self._compiled is None else self._compiled.ranked(codes)
         if constraints is not None and not len(constraints.bounds):
             constraints = None
+        if self._lineage is not None and options.kind == "all":  # `levels` tells why no other kind needs this.
+            constraints = (constraints or Constraints.none(len(codes))).apart(self._lineage.spans[codes])
         required = set(np.flatnonzero(np.isin(codes, self._required)).tolist()) if options.require else set()
         if len(required) < len(set(self._required.tolist())):
             codes, constraints, required = codes[:0], None, set()
@@ -72,13 +75,16 @@ def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
     if options.top is not None:
         return Answer(SCHEMA, partial(_commonest, options.top, min_count, asked, lake, run), order=ORDER)
     run.details["min_count"] = min_count
-    request, codes = asked.at(min_count)
+    wanted, codes = asked.at(min_count)
+    request, coded = levels.searched(wanted, codes, lake.lineage)
 
     def rows() -> Chunks[pa.RecordBatch]:
         found = _mine(options, request, lake, codes, run, options.row_bound(run))
-        return found.each(partial(search.coded, codes)).each(partial(measured, lake.total))
+        return found.each(coded).each(partial(measured, lake.total))
 
     def count() -> int:
+        if request is not wanted and wanted != Request(wanted.kind, min_count, 1, len(codes)):
+            return summed(_mine(options, request, lake, codes, run, None).each(lambda found: coded(found).size))
         return summed(_mine(options, replace(request, count_only=True), lake, codes, run, None))
 
     return Answer(SCHEMA, rows, count, ORDER)

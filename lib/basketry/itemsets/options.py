@@ -50,6 +50,10 @@ class Itemsets(Threshold, frozen=True, kw_only=True):
         return "--dimacs" if self.dimacs is not None else "--expand" if self.expand is not None else None
 
     @property
+    def takes_levels(self) -> bool:
+        return not self.uses_symmetry
+
+    @property
     def uses_symmetry(self) -> bool:
         return self.break_symmetry or self.expand is not None
 

@@ -16,7 +16,6 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from basketry.core.mining.constraints.kernel import Constraints, satisfies
 from basketry.core.mining.listing import FEW_ROWS
 from basketry.core.mining.memory import Room
 from basketry.core.mining.recount import Index, Recount, judged_in_lake, without_prefixes
@@ -25,9 +24,8 @@ from basketry.core.mining.shards import Shard, explore
 from basketry.core.model.engine import Chunks, Plan, Split, never
 from basketry.core.model.errors import InputError
 from basketry.core.model.lake import Lake
-from basketry.core.model.rows import Rows, offsets_of, row_sums
+from basketry.core.model.rows import Rows, offsets_of
 from basketry.core.model.run import Run
-from basketry.core.native.jit import bare
 from basketry.itemsets.estimate import Estimate, too_long, within
 from basketry.itemsets.search import PrefixSearch
 from basketry.transversals.listing import minimal_transversals
@@ -55,7 +53,7 @@ def mine(request: Request, lake: Lake, codes: np.ndarray, run: Run, max_rows: in
         judge = partial(_rare, request, rare_items)
         return found if lake.fits(frequent) else judged_in_lake(judge, found, lake, frequent)
 
-    kept = singles.take(np.flatnonzero(_wanted(request, singles)))
+    kept = singles.take(np.flatnonzero(request.admits(singles)))
     first = partial(lake.engine.of, [kept.size if request.count_only else Found(*kept)])
     found = lake.engine.in_turn([first, larger] if request.max_size > 1 else [first], run)
     return within(found, "rare", max_rows) if max_rows and len(codes) >= max_rows.bit_length() else found
@@ -207,25 +205,10 @@ def _prepended(prefix: tuple[int, ...], sets: Rows) -> Rows:
 def _rare(request: Request, rare_items: int, recount: Recount, sets: Rows) -> Found | int | None:
     """The candidates that are wanted, and frequent without their prefix. Their ranks leave out the rare items."""
     sets = sets._replace(weights=np.full(sets.size, request.min_count))
-    wanted = _wanted(request, sets._replace(items=sets.items + np.int32(rare_items)))
+    wanted = request.admits(sets._replace(items=sets.items + np.int32(rare_items)))
     longer = np.flatnonzero(wanted & (sets.lengths() > 2))
     wanted[longer] = recount(without_prefixes(sets.take(longer), sets.weights[longer])) >= request.min_count
     sets = sets.take(np.flatnonzero(wanted))
     if request.count_only or not sets.size:
         return sets.size or None
     return Found(sets.offsets, sets.items + np.int32(rare_items), recount(sets))
-
-
-def _wanted(request: Request, sets: Rows) -> np.ndarray:
-    wanted = (sets.lengths() >= request.min_size) & (sets.lengths() <= request.max_size)
-    if request.required:
-        wanted &= row_sums(sets.offsets, np.isin(sets.items, request.required)) == len(request.required)
-    if request.constraints is not None:
-        _keep_satisfying(request.constraints, sets, wanted)
-    return wanted
-
-
-@bare
-def _keep_satisfying(constraints: Constraints, sets: Rows, wanted: np.ndarray) -> None:
-    for k in range(len(wanted)):
-        wanted[k] &= satisfies(constraints, sets.items[sets.offsets[k] :], sets.offsets[k + 1] - sets.offsets[k])

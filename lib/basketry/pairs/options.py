@@ -24,3 +24,7 @@ class Pairs(Threshold, frozen=True, kw_only=True):
     top_per_item: Annotated[int | None, about("Keep a pair if it is among either item's K commonest.", "K", ge=1)] = (
         None
     )
+
+    @property
+    def takes_levels(self) -> bool:
+        return True

@@ -92,7 +92,7 @@ class Cutter(NamedTuple):
         if most_right and whole.max_size and most_right >= whole.max_size - 1:
             most_right = None
         # With a limit on the whole as well as on the consequent, any allowed set may have a rule that no other implies.
-        limited = (most_right or predictable is not None) and (whole.max_size or whole.constraint)
+        limited = (most_right or predictable is not None) and (whole.max_size or whole.constraint or lake.lineage)
         from_all = options.all_rules or bool(limited) or options.max_lift is not None
         left = lake.items.codes(options.antecedent, "--antecedent"), options.max_antecedent
         right = lake.items.codes(options.consequent, "--consequent"), options.max_consequent if from_all else None

@@ -105,3 +105,7 @@ class Rules(Mining, frozen=True, kw_only=True):
 
     def shows(self, measure: str) -> bool:
         return measure == "p_value" or super().shows(measure)
+
+    @property
+    def takes_levels(self) -> bool:
+        return True

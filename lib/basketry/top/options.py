@@ -37,6 +37,10 @@ class Top(Sampling, frozen=True, kw_only=True):
     def samples(self) -> bool:
         return self.sampler is not None or self.no_proof
 
+    @property
+    def takes_levels(self) -> bool:
+        return not self.samples
+
     def check(self) -> None:
         super().check()
         if self.attributes is not None and not self.constraint:

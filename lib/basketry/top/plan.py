@@ -52,7 +52,7 @@ def _goal(options: Top, lake: Lake, run: Run) -> Goal:
     if (named := len(np.unique(lake.items.codes(options.require, "--require")))) > options.size:
         raise InputError(f"--require names {named} items, more than --size {options.size}")
     conditions = {name: getattr(options, name) for name in ("require", "exclude", "constraint", "attributes")}
-    request, codes = Asked(Itemsets(min_size=options.size, max_size=options.size, **conditions), lake).at(1)
+    request, codes = Asked(Itemsets(kind="all", min_size=options.size, max_size=options.size, **conditions), lake).at(1)
     constraints, required = _over_codes(request.constraints, codes, len(lake.items)), list(request.required)
     others = np.delete(codes, required)
     k = options.k if run.limit is None else min(options.k, run.limit + 1)

@@ -64,6 +64,12 @@ def read_items(source: Any, items: Dictionary, option: str) -> np.ndarray:
     return codes[codes >= 0]
 
 
+def rows_about(source: Any, items: Dictionary, option: str) -> tuple[np.ndarray, pa.Table]:
+    """The code of each row's item, or -1, and the rows as they are written."""
+    _, rows = _about_items(source, items, option)
+    return _codes(rows, items, option), rows
+
+
 def column_of(table: pa.Table, name: str, option: str) -> pa.Array:
     """A column that is going to be used. Its numbers must be clear."""
     if cause := (table.field(name).metadata or {}).get(_UNCLEAR):

@@ -16,7 +16,7 @@ else:
 
 _SEVERAL = re.compile(r",|\.\.")
 _NEEDS = {"item": "basket"} | dict.fromkeys(("probability", "value", "quantity", "label"), "item")
-_CLASHES = (("label", "labels"), ("value", "probability"), ("quantity", "probability"))
+_CLASHES = (("label", "labels"), ("value", "probability"), ("quantity", "probability"), ("level", "probability"))
 
 
 class Reading(Options, frozen=True, kw_only=True):
@@ -39,6 +39,10 @@ class Reading(Options, frozen=True, kw_only=True):
     by: Annotated[tuple[str, ...], about("Answer for each group, with its own totals.", "COLUMN[,COLUMN]")] = ()
     label: Annotated[str | None, about("Put each --item's commonest name in this column beside it.", "COLUMN")] = None
     labels: Annotated[Any, about("Put names beside items: a table of item and name.", "TABLE")] = None
+    hierarchy: Annotated[Any, about("The items' categories: a table with the item first.", "TABLE")] = None
+    level: Annotated[
+        tuple[str, ...], about("Mine this column of --hierarchy. May be repeated, with item for the items.", "COLUMN")
+    ] = ()
     date_column: Annotated[str | None, about("Keep the rows of a window of days, by this column.", "COLUMN")] = None
     window_days: Annotated[int | None, about("The window's length.  [default: 1]", "N", ge=1, le=36_500)] = None
     date: Annotated[Date | None, about("The window's last day.  [default: today, UTC]", "YYYY-MM-DD")] = None
@@ -64,6 +68,10 @@ class Reading(Options, frozen=True, kw_only=True):
         for option, needed in _NEEDS.items():
             if getattr(self, option) and not getattr(self, needed):
                 raise InputError(f"{flag_of(option)} needs {flag_of(needed)}")
+        if (self.hierarchy is None) == bool(self.level):
+            raise InputError(
+                "--level needs --hierarchy" if self.level else "--hierarchy needs --level, the column to mine"
+            )
         for option, other in _CLASHES:
             if getattr(self, option) and getattr(self, other) is not None:
                 raise InputError(f"{flag_of(option)} does not go with {flag_of(other)}")

@@ -53,6 +53,13 @@ class Source:
             self._open_lines(reading)
         else:
             self._open_table(source, reading)
+        self.several_levels = False
+        if reading.level:
+            from basketry.core.io.hierarchy import check_levels
+
+            if self.holds_counts:
+                raise InputError("the input holds item and pair counts, but --hierarchy needs baskets")
+            self.several_levels = check_levels(reading.hierarchy, reading.level) > 1
 
     @property
     def loaded(self) -> bool:
@@ -105,8 +112,19 @@ class Source:
             from basketry.core.io.names import commonest_names
 
             self._labels = commonest_names(lake)
+        lake = self._at_levels(lake) if self._reading.level else lake
         items = replace(lake.items, names=self._read_names(lake.items, False))
         return replace(lake, items=items, group=self.group, keys=self.keys, uncertain=bool(self._reading.probability))
+
+    def _at_levels(self, lake: Lake) -> Lake:
+        """Names of items follow them. A table of names that has none of the items may be about the categories."""
+        from basketry.core.io.hierarchy import Hierarchy
+
+        hierarchy = Hierarchy.of(self._reading.hierarchy, self._reading.level, lake.items)
+        names = self._read_names(lake.items, False)
+        if names is not None and (self._reading.label or names.null_count < len(names)):
+            self._labels = hierarchy.names(names)
+        return hierarchy.applied(lake, repeatable=self.version is not None)
 
     def _open_lines(self, reading: Reading) -> None:
         from basketry.core.io.formats.lines import Lines

@@ -5,8 +5,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from basketry.core.mining.constraints.kernel import Constraints
+from basketry.core.mining.constraints.kernel import Constraints, satisfies
 from basketry.core.model.engine import Chunks
+from basketry.core.model.rows import Rows, row_sums
+from basketry.core.native.jit import bare
 
 Kind = Literal["closed", "maximal", "all", "generators", "rare"]
 
@@ -35,15 +37,31 @@ class Request:
         constraints, required = self.constraints, tuple(rank for rank in self.required if rank not in stem)
         if constraints is not None:
             spent = constraints.coefficients[:, constraints.profiles[list(stem)]].sum(axis=1)
-            constraints = constraints._replace(bounds=constraints.bounds - spent)
+            kept_out = constraints.overlapping(np.array(stem), np.arange(len(constraints.banned))).any(axis=0)
+            constraints = constraints._replace(bounds=constraints.bounds - spent, banned=constraints.banned | kept_out)
         sizes = max(self.min_size - len(stem), 1), self.max_size - len(stem)
         return Request(self.kind, self.min_count, *sizes, required, constraints, self.count_only)
 
     def may_follow(self, stem: tuple[int, ...], ranks: np.ndarray) -> np.ndarray:
         """False for those of some later ranks with which no answer that begins with the stem goes on."""
-        owners = self.below(stem).prefixes(range(ranks.max(initial=0) + 1))
-        allowed = (ranks < owners.stop) & (len(stem) < self.max_size)
-        return allowed if self.constraints is None else allowed & ~self.constraints.banned[ranks]
+        below = self.below(stem)
+        allowed = (ranks < below.prefixes(range(ranks.max(initial=0) + 1)).stop) & (len(stem) < self.max_size)
+        return allowed if below.constraints is None else allowed & ~below.constraints.banned[ranks]
+
+    def admits(self, sets: Rows) -> np.ndarray:
+        """Which sets of ranks meet the sizes, `required` and the constraints."""
+        wanted = (sets.lengths() >= self.min_size) & (sets.lengths() <= self.max_size)
+        if self.required:
+            wanted &= row_sums(sets.offsets, np.isin(sets.items, self.required)) == len(self.required)
+        if self.constraints is not None:
+            _keep_satisfying(self.constraints, sets, wanted)
+        return wanted
+
+
+@bare
+def _keep_satisfying(constraints: Constraints, sets: Rows, wanted: np.ndarray) -> None:
+    for k in range(len(wanted)):
+        wanted[k] &= satisfies(constraints, sets.items[sets.offsets[k] :], sets.offsets[k + 1] - sets.offsets[k])
 
 
 class Found(NamedTuple):

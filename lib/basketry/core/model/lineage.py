@@ -30,6 +30,14 @@ class Lineage(NamedTuple):
         first = np.argsort(np.lexsort(from_root[::-1]))
         return Lineage(parents.astype(np.int32), np.stack([first, first + sizes], axis=1).astype(np.int32))
 
+    @property
+    def depth(self) -> int:
+        """The most items on one line of descent."""
+        depth, above = 1, self.parents
+        while len(above := above[above >= 0]):
+            depth, above = depth + 1, self.parents[above]
+        return depth
+
     def related(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """For each pair of codes, whether one is the other or an ancestor of it."""
         return (self.spans[a, 0] < self.spans[b, 1]) & (self.spans[b, 0] < self.spans[a, 1])

@@ -99,4 +99,5 @@ def _constrain(
     otherwise, then = targets[constraints.jumps].T
     # The formula has no negation, so whatever passes when an atom fails also passes when it holds.
     definition = each(-passes, holds, otherwise), each(-passes, then), each(-otherwise, passes)
-    return join([each(targets[:1]), *definition, each(-holds, -then, passes)])
+    one, other = np.triu(constraints.overlapping(own, own), 1).nonzero() if len(constraints.spans) else (own[:0],) * 2
+    return join([each(targets[:1]), each(-p[one], -p[other]), *definition, each(-holds, -then, passes)])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basketry.core.model.lineage import overlap
 from basketry.core.native.instructions import Memory
 from basketry.core.native.jit import step, u
 
@@ -31,6 +32,7 @@ class Constraints(NamedTuple):
     jumps: np.ndarray  # int32, atoms by 2
     banned: np.ndarray  # bool, for each rank: no answer holds it, though it still bears on what is closed or maximal
     required: np.ndarray  # int32, ascending ranks that every answer holds
+    spans: np.ndarray = np.empty((0, 2), np.int32)  # Each profile's in a `Lineage`, if any: an answer's do not overlap.
 
     @staticmethod
     def none(width: int) -> Constraints:
@@ -42,6 +44,21 @@ class Constraints(NamedTuple):
         """The same over other numbers: item `k` is `ranks[k]`."""
         required = np.flatnonzero(np.isin(ranks, self.required)).astype(np.int32)
         return self._replace(profiles=self.profiles[ranks], banned=self.banned[ranks], required=required)
+
+    def apart(self, spans: np.ndarray) -> Constraints:
+        """These, and that no two ranks have spans that overlap. A first atom says that a set is at most all ranks."""
+        width = len(spans)
+        jumps = np.vstack([[REJECT, 1], np.where(self.jumps == REJECT, REJECT, self.jumps + 1)]).astype(np.int32)
+        coefficients = np.vstack([np.ones(width, np.int64), self.coefficients[:, self.profiles]]).astype(np.int64, "C")
+        atoms = coefficients, np.append(width, self.bounds), np.append(0, self.floors), jumps
+        return Constraints(np.arange(width, dtype=np.int32), *atoms, self.banned, self.required, spans)
+
+    def overlapping(self, some: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """A table of whether each of some ranks keeps each of the others out of a set."""
+        if not len(self.spans):
+            return np.zeros((len(some), len(others)), np.bool_)
+        rows, columns = self.spans[self.profiles[some]][:, None], self.spans[self.profiles[others]][None]
+        return (rows[..., 0] < columns[..., 1]) & (columns[..., 0] < rows[..., 1])
 
 
 @step
@@ -63,9 +80,25 @@ def _after(constraints: Constraints, atom: int, total: int) -> int:
 
 
 @step
+def _keeps_out(constraints: Constraints, items: Memory, size: int, extra: int) -> bool:
+    found = False
+    for k in range(size if len(constraints.spans) else 0):
+        found |= overlap(constraints.spans, constraints.profiles[u(items[u(k)])], constraints.profiles[u(extra)])
+    return found
+
+
+@step
+def _first_atom(constraints: Constraints, items: Memory, size: int) -> int:
+    for k in range(size if len(constraints.spans) else 0):
+        if _keeps_out(constraints, items, k, items[u(k)]):
+            return REJECT
+    return 0
+
+
+@step
 def satisfies(constraints: Constraints, items: Memory, size: int) -> bool:
     """Whether the set `items[:size]` is an answer."""
-    atom = 0
+    atom = _first_atom(constraints, items, size)
     while 0 <= atom < len(constraints.bounds):
         atom = _after(constraints, atom, _total(constraints, atom, items, size))
     return atom != REJECT
@@ -74,7 +107,7 @@ def satisfies(constraints: Constraints, items: Memory, size: int) -> bool:
 @step
 def can_hold(constraints: Constraints, items: Memory, size: int, extra: int) -> bool:
     """False only if no answer holds both `items[:size]` and the rank `extra`, which is not among them."""
-    atom = REJECT if constraints.banned[u(extra)] else 0
+    atom = REJECT if constraints.banned[u(extra)] or _keeps_out(constraints, items, size, extra) else 0
     while 0 <= atom < len(constraints.bounds):
         least = constraints.floors[u(atom)] + max(_coefficient(constraints, atom, extra), 0)
         for k in range(size):
@@ -88,7 +121,7 @@ def can_satisfy(
     constraints: Constraints, items: Memory, size: int, candidates: np.ndarray, fewest: int, most: int
 ) -> bool:
     """False only if no answer is `items[:size]` plus between `fewest` and `most` of the candidates."""
-    atom = 0
+    atom = _first_atom(constraints, items, size)
     while 0 <= atom < len(constraints.bounds):
         least = _total(constraints, atom, items, size) + _least_added(constraints, atom, candidates, fewest, most)
         atom = _after(constraints, atom, least)
