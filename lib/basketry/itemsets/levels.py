@@ -1,8 +1,8 @@
 """Closed and maximal sets across several levels of a hierarchy.
 
-A set and the same with its items' ancestors are in the same baskets. So the closed and maximal sets of baskets that hold
-every ancestor are found as usual, and each is shown by its lowest items. No item can be added to such a set, or be put in
-place of one of its ancestors, at the same count or, if it is maximal, at a frequent one.
+A set and the same with its items' ancestors are in the same baskets. So the closed and maximal sets of baskets that
+hold every ancestor are found as usual, and each is shown by its lowest items. No item can be added to such a set, or be
+put in place of one of its ancestors, at the same count or, if it is maximal, at a frequent one.
 
 A generator or a minimal rare set never holds an item with its ancestor, since it would keep its count without that.
 """

@@ -3,6 +3,7 @@ import warnings
 import pytest
 
 import basketry
+from tests.support.pipelines import rows_of
 
 BASKETS = [[1, 2, 3], [1, 3], [2], [4], [5, 1]]
 CATALOGUE = "sku,aisle,department,price\n1,milk,fresh,1\n2,milk,fresh,2\n3,fruit,fresh,3\n4,soap,home,4\n"
@@ -87,16 +88,15 @@ def test_a_pipeline_runs_again_when_the_hierarchy_changes(cli, catalogue, tmp_pa
     (tmp_path / "sales.csv").write_text("r,sku,price,shop,till\n1,1,2.50,n,1\n1,3,0.10,n,1\n1,4,1,n,1\n")
     (tmp_path / "run.toml").write_text(
         f"[input]\npath = '{tmp_path}/sales.csv'\nbasket = 'r'\nitem = 'sku'\nvalue = 'price'\nby = ['shop', 'till']\n"
-        f"hierarchy = '{catalogue()}'\nlevel = ['department']\n[output]\npath = '{tmp_path}/out'\n[pairs]\nmin_count = 1\n"
+        f"hierarchy = '{catalogue()}'\nlevel = ['department']\n"
+        f"[output]\npath = '{tmp_path}/out'\n[pairs]\nmin_count = 1\n"
     )
 
     def run():
-        from deltalake import DeltaTable
-
         outcome = cli("run", tmp_path / "run.toml", "--date", "2026-01-01")
         assert outcome.code == 0, outcome.err
-        rows = DeltaTable(tmp_path / "out/pairs").to_pyarrow_table(columns=["shop", "till", "a", "b", "value"])
-        return "kept from an earlier run" in outcome.err, [tuple(row.values()) for row in rows.to_pylist()]
+        rows = [tuple(map(row.get, ("shop", "till", "a", "b", "value"))) for row in rows_of(tmp_path / "out/pairs")]
+        return "kept from an earlier run" in outcome.err, rows
 
     assert run() == (False, [("n", "1", "fresh", "home", 3.6)])
     assert run() == (True, [("n", "1", "fresh", "home", 3.6)])

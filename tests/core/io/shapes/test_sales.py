@@ -98,6 +98,8 @@ def test_numbers_as_people_write_them(prices, expected):
         ("coalesce(price, 0) * n", ["1.5", "", "NA"], [3, 0, 0]),
         ("CASE WHEN kind = 'gift' THEN 0 ELSE price * n END", ["1,5", "2,25", "3"], [3, 0, 12]),
         ("replace(price, ' each', '')::DECIMAL(9, 2) * n", ["1.5 each", "2 each", "3 each"], [3, 6, 12]),
+        ("CAST(price AS DECIMAL(9, 2)) * abs(n)", ["1,5", "2,25", "3"], [3, 6.75, 12]),
+        ("greatest(price, 2) * length(kind)", ["1,5", "2,25", "3"], [8, 9, 12]),
         ("round(price / 3, 2)", [1.0, 2.0, 3.0], [0.33, 0.67, 1]),
         ("price * price * n", [2_000_000, 1, 2], [8e12, 3, 16]),
         ("price * price", ["100000.25", "1", "2"], [10000050000.0625, 1, 4]),

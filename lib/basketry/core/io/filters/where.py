@@ -24,6 +24,7 @@ _EQUALITY = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In)
 _LOGIC = (exp.Connector, exp.Not, exp.Paren)
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Neg, exp.Abs)
 _PROBES = {"text": "'x'::VARCHAR", "number": "7::BIGINT", "time": "'2000-01-01'::TIMESTAMP", "flag": "true"}
+_PROBES["digits"] = "'7'::VARCHAR"
 _TRIED_IN_FULL = 4
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`""")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -164,15 +165,22 @@ class _Number(_Part):
         """Text is a number unless a function of text takes it."""
         if comparison is not self._tree:
             return super()._uses(comparison, own)
-        summed = tuple("number" if isinstance(column.parent, (exp.Paren, *_ARITHMETIC)) else "text" for column in own)
-        if "text" not in summed:
-            return summed
+        likely = tuple("number" if _takes_numbers(column.parent) else "text" for column in own)
+        if "text" not in likely:
+            return likely
         mixes = product(("text", "number", "time"), repeat=len(own)) if len(own) <= _TRIED_IN_FULL else ()
-        for uses in (("number",) * len(own), summed, *mixes):
-            outcome = self._try(comparison, dict(zip(map(id, own), uses, strict=True)))
+        for uses in (likely, ("number",) * len(own), *mixes):
+            probes = ("digits" if use == "text" else use for use in uses)
+            outcome = self._try(comparison, dict(zip(map(id, own), probes, strict=True)))
             if outcome is not None and not is_text(outcome.type):
                 return uses
-        return summed
+        return likely
+
+
+def _takes_numbers(node: exp.Expr | None) -> bool:
+    if type(node) is exp.Cast:
+        return node.is_type(*exp.DataType.NUMERIC_TYPES)
+    return isinstance(node, (exp.Paren, *_ARITHMETIC))
 
 
 def _columns(tree: exp.Expr) -> list[exp.Column]:
