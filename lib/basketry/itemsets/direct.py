@@ -60,7 +60,8 @@ class Asked:
         constraints = None if self._compiled is None else self._compiled.ranked(codes)
         if constraints is not None and not len(constraints.bounds):
             constraints = None
-        if self._lineage is not None and options.kind == "all":  # `levels` tells why no other kind needs this.
+        # A search by value keeps relatives apart by itself, and `levels` tells why no other kind needs to.
+        if self._lineage is not None and options.kind == "all" and not options.by_value:
             constraints = (constraints or Constraints.none(len(codes))).apart(self._lineage.spans[codes])
         required = set(np.flatnonzero(np.isin(codes, self._required)).tolist()) if options.require else set()
         if len(required) < len(set(self._required.tolist())):

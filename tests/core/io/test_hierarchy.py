@@ -65,6 +65,15 @@ def test_a_table_that_is_no_hierarchy(catalogue, more, level, message):
         counts(basketry.read(BASKETS, hierarchy=catalogue(more), level=level))
 
 
+def test_each_code_has_the_cells_that_its_items_share(catalogue):
+    lake = basketry.read(BASKETS[:4], hierarchy=catalogue(), level="aisle").lake
+    assert lake.categories().to_pydict() == {
+        "aisle": ["fruit", "milk", "soap"],
+        "department": ["fresh", "fresh", "home"],
+        "price": ["3", None, "4"],
+    }
+
+
 def test_a_table_about_other_items(catalogue):
     with pytest.raises(basketry.InputError, match="matches no item"):
         counts(basketry.read([["tea"]], hierarchy=catalogue(), level="aisle"))

@@ -21,13 +21,14 @@ from basketry.core.io import netting
 from basketry.core.io.columns import Names
 from basketry.core.io.lookup import rows_about
 from basketry.core.io.values import codes_of
+from basketry.core.io.written.cells import without
 from basketry.core.model.dictionary import Dictionary, positions
 from basketry.core.model.encoded import Encoded
 from basketry.core.model.errors import InputError, suggestion
 from basketry.core.model.lake import Lake
 from basketry.core.model.lineage import Lineage
 from basketry.core.model.rows import Rows
-from basketry.core.model.schemas import texts
+from basketry.core.model.schemas import array, texts
 from basketry.core.model.spelling import InputWarning
 
 ITEM = "item"
@@ -53,6 +54,10 @@ class Hierarchy:
     """The chosen levels over a lake's items, finest first."""
 
     levels: list[_Level]
+    rows: pa.Table
+    """The table's rows about those items, without its first column."""
+    owners: np.ndarray
+    """The code of each row's item."""
 
     @staticmethod
     def of(table: Any, wanted: Sequence[str], items: Dictionary) -> Hierarchy:
@@ -64,8 +69,8 @@ class Hierarchy:
                 places, labels = codes_of(rows.column(place).combine_chunks())
                 level = _Level(name, labels, places[known])
                 found.append(level._replace(places=_parents(own._replace(places=codes[known]), level)[:-1]))
-        found = _nested(found)
-        return Hierarchy([*(own._replace(name=name) for name, place in columns.items() if not place), *found])
+        levels = [*(own._replace(name=name) for name, place in columns.items() if not place), *_nested(found)]
+        return Hierarchy(levels, rows.remove_column(0).take(array(known)), codes[known])
 
     def applied(self, lake: Lake, repeatable: bool) -> Lake:
         """The lake's baskets, with what each item is at every level. One that holds nothing there is empty."""
@@ -78,13 +83,14 @@ class Hierarchy:
         valued = lake.value_scale is not None
         new = Lake.load(lake.engine, lifted(), labels.type, again=lifted if repeatable else None, valued=valued)
         tally = new.tally + Counter(uncategorised=self._note_lacking(lake.items, (above < 0).any(axis=1)))
-        if len(self.levels) == 1:
-            return replace(new, tally=tally)
         codes = np.append(positions(labels, new.items.labels), -1)[above]
+        new = replace(new, tally=tally, categories=partial(_agreed, self.rows, codes[self.owners], len(new.items)))
+        if len(self.levels) == 1:
+            return new
         parents, nearest = np.full(len(new.items) + 1, -1), np.full(len(codes), -1)
         for own in codes.T[::-1]:
             parents[own], nearest = nearest, np.where(own < 0, nearest, own)
-        return replace(new, tally=tally, lineage=Lineage.of(parents[:-1]))
+        return replace(new, lineage=Lineage.of(parents[:-1]))
 
     def names(self, of_items: pa.Array) -> pa.Table | None:
         """A table for `--labels`, given the items' names. A category is its own name. None if there are no items."""
@@ -162,6 +168,20 @@ def _divides(one: _Level, other: _Level) -> int:
     """Whether it has more categories than the other, among the items that have both."""
     both = (one.places >= 0) & (other.places >= 0)
     return int(len(np.unique(one.places[both])) > len(np.unique(other.places[both])))
+
+
+def _agreed(rows: pa.Table, codes: np.ndarray, width: int) -> pa.Table:
+    """For each code, the cells that all its rows have. `codes` has each row's code at each level, or -1."""
+    columns = {}
+    for name, cells in zip(rows.column_names, rows.columns, strict=True):
+        if not pa.types.is_nested(cells.type):
+            places, labels = codes_of(cells.combine_chunks())
+            own, places = codes[places >= 0].ravel(), np.repeat(places[places >= 0], codes.shape[1])
+            agreed = np.full(width + 1, -1)
+            agreed[own] = places
+            agreed[own[agreed[own] != places]] = -1
+            columns[name] = labels.take(without(array(agreed[:-1]), array(agreed[:-1] < 0)))
+    return pa.table(columns)
 
 
 def _lifted(items: pa.Array, above: np.ndarray, labels: pa.Array, chunk: Encoded) -> Encoded:

@@ -55,6 +55,8 @@ class Lake:
     """With `--value`, the chunks have values in units of 10^-value_scale."""
     lineage: Lineage | None = None
     """With several levels of a hierarchy, each item's ancestors. Every basket holds those of its items."""
+    categories: Callable[[], pa.Table] | None = None
+    """With `--hierarchy`, gives its columns with a row for each code: null where the items under that differ."""
     within: dict[str, Any] | None = None
     """For one group's baskets, each column of `--by` and its value."""
     common: dict[str, Any] | None = field(default=None, compare=False)
