@@ -23,8 +23,9 @@ class Baskets(baskets.Baskets):
         lines: bool = False, one_hot: bool = False, categorical: bool = False, separator: str | None = None,
         where: str | None = None, weight: str | None = None, probability: str | None = None, value: str | None = None,
         quantity: str | None = None, by: str | Iterable[str] = (), label: str | None = None, labels: Any = None,
-        date_column: str | None = None, window_days: int | None = None, date: str | datetime.date | None = None,
-        date_format: str | None = None, decimal: Literal['.', ','] | None = None,
+        hierarchy: Any = None, level: str | Iterable[str] = (), date_column: str | None = None,
+        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -52,6 +53,8 @@ class Baskets(baskets.Baskets):
             by: Answer for each group, with its own totals.
             label: Put each item's commonest name in this column beside it.
             labels: Put names beside items: a table of item and name.
+            hierarchy: The items' categories: a table with the item first.
+            level: Mine this column of hierarchy. May be repeated, with item for the items.
             date_column: Keep the rows of a window of days, by this column.
             window_days: The window's length.  [default: 1]
             date: The window's last day.  [default: today, UTC]
@@ -75,8 +78,9 @@ class Baskets(baskets.Baskets):
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, value: str | None = None, quantity: str | None = None,
-        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
-        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+        date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
@@ -104,8 +108,9 @@ class Baskets(baskets.Baskets):
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, value: str | None = None, quantity: str | None = None,
-        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
-        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+        date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
@@ -135,8 +140,9 @@ class Baskets(baskets.Baskets):
         one_hot: bool = False, categorical: bool = False, separator: str | None = None, where: str | None = None,
         weight: str | None = None, probability: str | None = None, value: str | None = None,
         quantity: str | None = None, by: str | Iterable[str] = (), label: str | None = None, labels: Any = None,
-        date_column: str | None = None, window_days: int | None = None, date: str | datetime.date | None = None,
-        date_format: str | None = None, decimal: Literal['.', ','] | None = None,
+        hierarchy: Any = None, level: str | Iterable[str] = (), date_column: str | None = None,
+        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -170,8 +176,9 @@ class Baskets(baskets.Baskets):
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, value: str | None = None, quantity: str | None = None,
-        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
-        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+        date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
@@ -217,8 +224,9 @@ class Baskets(baskets.Baskets):
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, value: str | None = None, quantity: str | None = None,
-        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
-        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+        date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
@@ -262,8 +270,9 @@ class Baskets(baskets.Baskets):
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, value: str | None = None, quantity: str | None = None,
-        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
-        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+        date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
@@ -288,7 +297,7 @@ class Baskets(baskets.Baskets):
             consequent: Keep rules with this item on the right. May repeat.
             consequent_in: Keep rules with only such items on the right. May repeat.
             consequent_table: Likewise, for the items in this table's first column.
-            consequent_category: Likewise, for a category of --hierarchy or attributes. May repeat.
+            consequent_category: Likewise, for a category of hierarchy or attributes. May repeat.
             max_size: Keep rules of at most N items in all.
             max_antecedent: Keep rules with at most N items on the left.
             max_consequent: Keep rules with at most N items on the right.
@@ -319,8 +328,9 @@ class Baskets(baskets.Baskets):
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, value: str | None = None, quantity: str | None = None,
-        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
-        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+        date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
@@ -345,7 +355,7 @@ class Baskets(baskets.Baskets):
             consequent: Keep rules with this item on the right. May repeat.
             consequent_in: Keep rules with only such items on the right. May repeat.
             consequent_table: Likewise, for the items in this table's first column.
-            consequent_category: Likewise, for a category of --hierarchy or attributes. May repeat.
+            consequent_category: Likewise, for a category of hierarchy or attributes. May repeat.
             max_size: Keep rules of at most N items in all.
             max_antecedent: Keep rules with at most N items on the left.
             max_consequent: Keep rules with at most N items on the right.
@@ -373,8 +383,9 @@ class Baskets(baskets.Baskets):
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, value: str | None = None, quantity: str | None = None,
-        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
-        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+        date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
@@ -416,8 +427,9 @@ class Baskets(baskets.Baskets):
         item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
         separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, value: str | None = None, quantity: str | None = None,
-        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
-        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+        date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
@@ -443,8 +455,9 @@ class Baskets(baskets.Baskets):
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, value: str | None = None, quantity: str | None = None,
-        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
-        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+        date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
@@ -467,8 +480,9 @@ class Baskets(baskets.Baskets):
         basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False, one_hot: bool = False,
         categorical: bool = False, separator: str | None = None, where: str | None = None, weight: str | None = None,
         probability: str | None = None, value: str | None = None, quantity: str | None = None,
-        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, date_column: str | None = None,
-        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+        date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
@@ -492,8 +506,9 @@ def read(
     lines: bool = False, one_hot: bool = False, categorical: bool = False, separator: str | None = None,
     where: str | None = None, weight: str | None = None, probability: str | None = None, value: str | None = None,
     quantity: str | None = None, by: str | Iterable[str] = (), label: str | None = None, labels: Any = None,
-    date_column: str | None = None, window_days: int | None = None, date: str | datetime.date | None = None,
-    date_format: str | None = None, decimal: Literal['.', ','] | None = None,
+    hierarchy: Any = None, level: str | Iterable[str] = (), date_column: str | None = None,
+    window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+    decimal: Literal['.', ','] | None = None,
     format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
     delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
     engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
@@ -521,6 +536,8 @@ def read(
         by: Answer for each group, with its own totals.
         label: Put each item's commonest name in this column beside it.
         labels: Put names beside items: a table of item and name.
+        hierarchy: The items' categories: a table with the item first.
+        level: Mine this column of hierarchy. May be repeated, with item for the items.
         date_column: Keep the rows of a window of days, by this column.
         window_days: The window's length.  [default: 1]
         date: The window's last day.  [default: today, UTC]
