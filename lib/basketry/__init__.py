@@ -18,6 +18,7 @@ _LOADED_ON_USE = {
     "Baskets": "baskets",
     "InputWarning": "core.model.spelling",
     "read": "baskets",
+    "Recommender": "recommender",
     "Result": "result",
     "gradual": "numeric_tables",
     "compress_cnf": "cnf.compress",
@@ -28,6 +29,7 @@ __all__ = [
     "Baskets",
     "InputError",
     "InputWarning",
+    "Recommender",
     "Result",
     "StoppedError",
     "compress_cnf",
@@ -52,6 +54,7 @@ def _load(name: str) -> object:
 if TYPE_CHECKING:
     from basketry.cnf.compress import compress_cnf
     from basketry.core.model.spelling import InputWarning
+    from basketry.recommender import Recommender
     from basketry.result import Result
     from basketry.signatures import Baskets, gradual, read
 else:

@@ -9,7 +9,9 @@ from basketry import questions
 from basketry.core.io.formats.table import Table
 from basketry.core.io.named import engine_of_run, with_engine
 from basketry.core.io.options import Reading
+from basketry.core.io.periods import Periods, Splitting
 from basketry.core.io.source import Source
+from basketry.core.io.split_source import SplitSource
 from basketry.core.model.activity import SECTION
 from basketry.core.model.decoder import Decoder
 from basketry.core.model.errors import InputError
@@ -34,10 +36,12 @@ class Baskets:
 
         `output` is where results will go, and `tables` are those that the questions will name, if that is known.
         """
-        once = hasattr(source, "__next__") and not hasattr(source, "schema")
-        self._input, self.reading, self._setup = list(source) if once else source, reading, setup
+        if hasattr(source, "__next__"):  # A question with reading options of its own reads the input again.
+            source = source.read_all() if hasattr(source, "read_all") else list(source)
+        self._input, self.reading, self._setup = source, reading, setup
         engine = source.engine if isinstance(source, Table) else engine_of_run(setup, source, reading, output, tables)
         self.source = Source(engine, self._input, with_engine(reading, engine, setup))
+        self._split: tuple[Periods, SplitSource] | None = None
 
     @property
     def _given(self) -> tuple[Any, ...]:
@@ -65,6 +69,16 @@ class Baskets:
         """
         return read(self._input, **self.reading.given() | self._setup.given() | options) if options else self
 
+    def source_of(self, question: Question) -> Source | SplitSource:
+        """What reads the baskets for a question. Of the splits by date, the last is kept."""
+        if not isinstance(question, Splitting):
+            return self.source
+        periods, split = question.periods(self.reading), self._split
+        if not split or split[0] != periods:
+            reading = with_engine(self.reading, self.source.engine, self._setup)
+            split = self._split = periods, SplitSource(self.source, reading, periods)
+        return split[1]
+
     def origin(self, question: Question) -> Origin:
         """What an answer to the question would be computed from."""
         return Origin(self.source.engine, self.source.listing, self.reading, question, self._setup)
@@ -83,6 +97,7 @@ class Baskets:
             raise InputError(f"{question.name}, as asked, works at one level at a time: give just one --level")
         if self.reading.by and question.refuses_groups:
             raise InputError(f"{question.refuses_groups} does not go with --by")
+        self.source_of(question)
 
     @public
     def ask(self, question: Question, run: Run | None = None) -> Result:
@@ -90,7 +105,8 @@ class Baskets:
         self.check(question)
         run = run or question.start()
         reaching = with_engine(question, self.source.engine, self._setup)
-        lake = self.source.load(run)
+        source = self.source_of(question)
+        lake = source.load(run)
         SECTION.set(run.section)
         if lake.group is None:
             answer = questions.answer(reaching, lake, run)
@@ -99,7 +115,7 @@ class Baskets:
 
             answer = answer_by_group(reaching, lake, run)
         items = lake.items if answer.items is None else answer.items
-        decode = Decoder(answer.schema, items.labels, self.source.names(items))
+        decode = Decoder(answer.schema, items.labels, source.names(items))
         result = Result(self.origin(question), answer, run, decode)
         return result.keep() if run.serial else result  # Paid calls must not be made again for each use of the rows.
 
@@ -125,8 +141,11 @@ def read(source: Any, **options: Any) -> Baskets:
 
 def _method(kind: type[Question]) -> Callable[..., Result]:
     def method(self: Baskets, **options: Any) -> Result:
-        question = kind.parse({name: options.pop(name) for name in kind.fields() if name in options})
-        result = self.using(**options).ask(question)
+        question = kind.parse({name: options[name] for name in kind.fields() if name in options})
+        others = {
+            name: value for name, value in options.items() if name in Reading.fields() or name not in kind.fields()
+        }
+        result = self.using(**others).ask(question)
         if question.timeout:  # How far a run gets differs each time, so it runs once, now.
             result.count() if question.counts_only else result.keep()
         return result

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from basketry.core.model.options import Question
 from basketry.counts.options import Counts
+from basketry.evaluate.options import Evaluate
 from basketry.findings.options import Findings
 from basketry.itemsets.options import Itemsets
 from basketry.itemsets.symmetry.options import Symmetries
 from basketry.pairs.options import Pairs
 from basketry.profile.options import Profile
 from basketry.recommend.options import Recommend
+from basketry.related.options import Related
 from basketry.rules.options import Rules
 from basketry.top.options import Top
 from basketry.transversals.options import Transversals, Verify
@@ -29,7 +31,9 @@ MAIN: dict[type[Question], str] = {
     Itemsets: "itemsets.plan",
     Top: "top.plan",
     Rules: "rules.plan",
+    Related: "related.plan",
     Recommend: "recommend.plan",
+    Evaluate: "evaluate.plan",
     Transversals: "transversals.plan",
 }
 """Each question's options, and the module whose `answer` plans it. Plans load kernels, so they are imported on use."""

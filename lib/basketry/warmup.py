@@ -37,6 +37,7 @@ _QUESTIONS: list[tuple[str, dict[str, Any]]] = [
         for which in ({}, {"max_consequent": 1, "min_improvement": 0}, {"max_consequent": 1, "max_size": 4})
     ),
     ("recommend", {"min_count": 3, "min_confidence": 0.5}),
+    *(("related", {"model": model}) for model in ("ease", "cosine")),
     ("transversals", {"explain": True}),
     *(("transversals", {"cheapest": 1} | share) for share in ({}, {"coverage": 0.8})),
     *(("transversals", {"sample": 5, "method": method}) for method in ("uniform", "diverse", "local-search")),
@@ -66,6 +67,7 @@ def compile_kernels() -> None:
             result.count()
             result.to_arrow()
         _read([[0, 1], [2, 3]] * 20).findings().count()
+        _read(lines).recommend(rules=_read(lines).related()).count()
         _read([list(range(2000))]).itemsets(min_count=1, kind="generators").to_arrow()
         if find_spec("igraph"):
             _read([[0, 1], [1, 2], [2, 3], [3, 0]]).itemsets(min_count=1, break_symmetry=True).to_arrow()

@@ -40,3 +40,11 @@ def public_input(data, name):
     if name.startswith("words/"):
         return [list(word) for word in Path(data, name).read_text().split()], {}
     return Path(data, name), PUBLIC_OPTIONS.get(name, {})
+
+
+def shop_baskets(seed, count, items=40):
+    """Baskets of a few items of falling popularity, and often most of one of some bundles."""
+    rng = random.Random(seed)
+    bundles, odds = [range(first, items, 9) for first in range(9)], [1 / (item + 3) for item in range(items)]
+    loose = (rng.choices(range(items), odds, k=rng.randint(1, 4)) for _ in range(count))
+    return [sorted({*own, *(item for item in rng.choice(bundles) if rng.random() < 0.4)}) for own in loose]

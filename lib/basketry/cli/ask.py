@@ -40,7 +40,12 @@ def _ask(kind: type[Question], /, input: str, **values: Any) -> int:
     baskets = Baskets(input, reading, setup, output.out, question.tables().values())
     if output.out:
         Target.of(output.out, *baskets.origin(question).reads(), engine=baskets.source.engine).check(output.overwrite)
-    return deliver(question, partial(baskets.ask, question), output, lambda: console.say_read(baskets.summary))
+    return deliver(
+        question,
+        partial(baskets.ask, question),
+        output,
+        lambda: console.say_read(baskets.source_of(question).summary()),
+    )
 
 
 def deliver(

@@ -19,8 +19,12 @@ class Sections(click.Command):
 
     @cached_property
     def _sections(self) -> dict[str, list[click.Option]]:
-        """Made on use, since a process runs only one of the commands."""
-        return {title: list(map(_option, group.fields().values())) for title, group in self._groups.items()}
+        """Made on use, since a process runs only one of the commands. Each option is listed once."""
+        sections, taken = {}, set[str]()
+        for title, group in self._groups.items():
+            sections[title] = [_option(field) for name, field in group.fields().items() if name not in taken]
+            taken.update(group.fields())
+        return sections
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         return [*chain(*self._sections.values()), *super().get_params(ctx)]

@@ -149,6 +149,8 @@ def _path(keys: dict[str, Any]) -> str:
 def _question(name: str, keys: dict[str, Any], reading: Reading) -> Question:
     for key in keys.keys() & (Reading.fields() | Feed.fields()).keys() - QUESTIONS[name].fields().keys():
         raise InputError(f"{key} belongs under [input], since all sections share one read")
+    if "date" in keys:
+        raise InputError("the date is the run's: give it with --date")
     question = QUESTIONS[name].parse(keys)
     if question.counts_only:
         raise InputError("a section writes rows, so it takes no count; the runs table has their number")

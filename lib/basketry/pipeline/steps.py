@@ -35,7 +35,7 @@ class Step:
     def question(self, pipeline: Pipeline, engine: Engine) -> Question:
         """With this run's rows for another section's table, and a finished date for another pipeline's."""
         question, day = pipeline.questions[self.name], pipeline.run_date
-        tables: dict[str, Any] = {}
+        tables: dict[str, Any] = {"date": day} if "date" in question.fields() else {}
         for option, path in question.tables().items():
             if (step := self.needs.get(option)) and step.commit:
                 table = recorded_version(step.target.location, day, step.commit.version)

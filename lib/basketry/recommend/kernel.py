@@ -5,7 +5,6 @@ so the smaller of two is the better. Once `k` items have offers, the worst of th
 branch that starts past it is read.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +12,14 @@ import numpy as np
 from basketry.core.model.rows import Rows
 from basketry.core.native.jit import bare, step, u
 from basketry.recommend.trie import RuleTrie
+from basketry.related.matching import Matcher, Suggestions
 
 _ROWS = 1 << 16
 _NODES_PER_PAUSE = 10_000_000
 _IN_BASKET = -1
 """Better than any offer, so that none is taken for an item that the basket holds."""
+_BARRED = -2
+"""Takes no offer either, but meets no antecedent."""
 _NO_OFFER = 0x7FFFFFFF
 
 
@@ -39,15 +41,31 @@ class _Candidates(NamedTuple):
     k: int
 
 
-def picks_for(trie: RuleTrie, baskets: Rows, k: int) -> Iterator[Picks]:
-    width = len(trie.nodes.roots)
-    k = min(k, width)
-    candidates = _Candidates(np.full(width, _NO_OFFER, np.int32), np.empty(2 * k, np.int32), k)
-    out = Picks(*(np.empty(_ROWS + k, np.int32) for _ in Picks._fields))
-    row = 0
-    while row < baskets.size:
-        row, size = _match(trie, baskets, row, candidates, out)
-        yield Picks(*(column[:size].copy() for column in out))
+class RuleModel(NamedTuple):
+    trie: RuleTrie
+    scores: np.ndarray
+    """Of each rule."""
+
+    def matcher(self, k: int) -> Matcher:
+        return _Walking(self, k)
+
+
+class _Walking(Matcher):
+    FREE, BARRED = _NO_OFFER, _BARRED
+
+    def __init__(self, model: RuleModel, k: int) -> None:
+        width = len(model.trie.nodes.roots)
+        k = min(k, width)
+        self._model, self.marks = model, np.full(width, _NO_OFFER, np.int32)
+        self._candidates = _Candidates(self.marks, np.empty(2 * k, np.int32), k)
+        self._out = Picks(*(np.empty(_ROWS + k, np.int32) for _ in Picks._fields))
+
+    def advance(self, carts: Rows, row: int) -> tuple[int, Suggestions]:
+        (trie, scores), out = self._model, self._out
+        row, size = _match(trie, carts, row, self._candidates, out)
+        offers = out.offers[:size]
+        rules = trie.rules.take(offers)
+        return row, Suggestions(out.baskets[:size], out.ranks[:size], trie.offered.take(offers), scores[rules], rules)
 
 
 @bare

@@ -19,7 +19,7 @@ class Recommend(Mining, frozen=True, kw_only=True):
 
     k: Annotated[int, about("How many items to give each basket.", "K", flag="-k", ge=1)] = 5
     measure: Annotated[Measure, about("The measure of a rule that scores its items.")] = "confidence"
-    rules: Annotated[Any, about("Use these stored rules, in place of mining the input.", "TABLE")] = None
+    rules: Annotated[Any, about("Use this table of rules, or of related items, and mine none.", "TABLE")] = None
     rules_where: Annotated[str | None, about("Use the stored rules that meet this condition.", "SQL")] = None
 
     def check(self) -> None:

@@ -1,6 +1,7 @@
 """The `recommend` question.
 
-The baskets are dealt into buckets, and the shuffle brings a copy of the rules to each.
+The baskets are dealt into buckets, and the shuffle brings a copy of the rules to each. A table of `related` travels as
+rules of one item on each side.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,17 +21,14 @@ from basketry.core.model.encoded import Encoded
 from basketry.core.model.engine import Chunks, Plan
 from basketry.core.model.errors import InputError
 from basketry.core.model.lake import Lake
-from basketry.core.model.ordering import Order
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
-from basketry.recommend.kernel import Picks, picks_for
+from basketry.recommend.models import Kind, OfRules
 from basketry.recommend.options import Recommend
-from basketry.recommend.trie import RuleTrie
-from basketry.rules import measures
+from basketry.related.matching import Suggestions
 from basketry.rules.best import best_rows
 from basketry.rules.plan import checked, mine
 
-_RULE = ("antecedent", "consequent", "count", "support", "confidence", "lift")
 _PICK = (pa.field("rank", pa.int32()), schemas.item("item"), pa.field("score", pa.float64()))
 _BUCKET_ROWS = 2_000
 
@@ -43,20 +41,18 @@ class _Baskets(NamedTuple):
 @dataclass(frozen=True)
 class _Job:
     schema: pa.Schema
-    order: Order
-    """Of the rules. Its first key is the score."""
+    kind: Kind
     k: int
     width: int
 
 
 def answer(options: Recommend, lake: Lake, run: Run) -> Answer:
-    names = list(dict.fromkeys([*_RULE, options.measure]))
+    kind, rules, items = _rules(options, lake)
     basket = list(lake.keys) if lake.keys else [schemas.items("basket")]
-    schema = pa.schema([*basket, *_PICK, *map(measures.SCHEMA.field, _RULE)])
+    schema = pa.schema([*basket, *_PICK, *kind.reason])
     for name in (field.name for field in basket if field.name.lower() in schema.names[len(basket) :]):
         raise InputError(f"--basket {name}: the result has a column of that name, so rename it in the input")
-    rules, items = _rules(options, lake, pa.schema(map(measures.SCHEMA.field, names)))
-    job = _Job(schema, measures.ranking(options.measure), options.k, len(items))
+    job = _Job(schema, kind, options.k, len(items))
     order = (*((field.name, "ascending") for field in basket), ("rank", "ascending"))
 
     def rows() -> Chunks[pa.RecordBatch]:
@@ -68,15 +64,15 @@ def answer(options: Recommend, lake: Lake, run: Run) -> Answer:
     return Answer(schema, rows, order=order, items=None if options.rules is None else items)
 
 
-def _rules(options: Recommend, lake: Lake, schema: pa.Schema) -> tuple[Callable[[Run], Chunks[Any]], Dictionary]:
-    """What gives the rules, in the columns of `schema`, and the items that their codes stand for."""
+def _rules(options: Recommend, lake: Lake) -> tuple[Kind, Callable[[Run], Chunks[Any]], Dictionary]:
+    """The kind of the rules, what gives them in its columns, and the items that their codes stand for."""
     if options.rules is None:
-        asked = checked(options, lake)
-        return lambda run: mine(options, asked, lake, run).each(lambda batch: batch.select(schema.names)), lake.items
-    from basketry.recommend.stored import read_rules
+        asked, kind = checked(options, lake), OfRules(options.measure)
+        return kind, lambda run: mine(options, asked, lake, run).each(lambda b: b.select(kind.schema.names)), lake.items
+    from basketry.recommend.companions import read_either
 
-    stored, items = read_rules(options.rules, options.rules_where, schema, options.measure, lake)
-    return lambda _run: stored, items
+    found, (stored, items) = read_either(options.rules, options.rules_where, options.measure, lake)
+    return found, lambda _run: stored, items
 
 
 def _join(job: _Job, lake: Lake, items: Dictionary, rules: Chunks[pa.RecordBatch], run: Run) -> Chunks[pa.RecordBatch]:
@@ -102,24 +98,20 @@ def _plan(job: _Job, _key: int, chunks: Iterator[Any]) -> Plan:
     batches = [chunk for chunk in received if not isinstance(chunk, _Baskets)]
     if not batches:
         return lambda _task, _should_split: iter(()), []
-    rules = pa.concat_batches(batches)
-    trie = RuleTrie.of(rules, job.order, job.width)
+    rules, model = job.kind.model(pa.concat_batches(batches), job.width)
 
     def work(baskets: _Baskets, _should_split: Callable[[], bool]) -> Iterator[pa.RecordBatch | None]:
-        for picks in picks_for(trie, baskets.rows, job.k):
-            yield _rows(job, rules, trie, baskets, picks) if len(picks.ranks) else None
+        for found in model.matcher(job.k).batches(baskets.rows):
+            yield _rows(job, rules, baskets, found) if len(found.ranks) else None
 
     return work, [chunk for chunk in received if isinstance(chunk, _Baskets)]
 
 
-def _rows(job: _Job, rules: pa.RecordBatch, trie: RuleTrie, baskets: _Baskets, picks: Picks) -> pa.RecordBatch:
-    reasons = rules.take(schemas.array(trie.rules[picks.offers]))
+def _rows(job: _Job, rules: pa.RecordBatch, baskets: _Baskets, found: Suggestions) -> pa.RecordBatch:
+    reasons = rules.take(schemas.array(found.reasons))
     if baskets.keys is None:
-        own = baskets.rows.take(picks.baskets)
+        own = baskets.rows.take(found.carts)
         named = [schemas.lists(own.offsets, own.items)]
     else:
-        named = baskets.keys.take(schemas.array(picks.baskets)).columns
-    score = reasons[job.order[0][0]].cast(pa.float64(), safe=False)
-    return schemas.batch(
-        job.schema, *named, picks.ranks, trie.offered[picks.offers], score, *reasons.select(_RULE).columns
-    )
+        named = baskets.keys.take(schemas.array(found.carts)).columns
+    return schemas.batch(job.schema, *named, found.ranks, found.items, *job.kind.explain(reasons, found.scores))

@@ -4,8 +4,8 @@ import json
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -46,7 +46,7 @@ class Stored(NamedTuple):
     """The lake's items and the rules' together: a rule may offer what no basket holds."""
 
 
-class _Grouped(NamedTuple):
+class Grouped(NamedTuple):
     """Rules that travel with each group's task."""
 
     shared: list[pa.RecordBatch]
@@ -57,27 +57,38 @@ class _Grouped(NamedTuple):
     """Those columns of `--by` that the rules were mined by."""
 
 
-def read_rules(source: Any, where: str | None, schema: pa.Schema, measure: str, lake: Lake) -> Stored:
-    """The rules in the columns of `schema`. A measure that the table lacks is null, unless it is the score."""
-    read = partial(_read, source, where, schema, measure, lake)
+@contextmanager
+def naming_rules_where() -> Iterator[None]:
+    """Tables call any condition --where."""
     try:
-        if lake.within is None:
-            return Stored(*read()[:2])
-        grouped = lake.once("rules", lambda: _by_group(*read()))
-    except InputError as error:  # Tables call any condition --where.
+        yield
+    except InputError as error:
         raise InputError(re.sub(r"^--where\b", "--rules-where", error.flagged)) from error
+
+
+def read_rules(table: Table | None, where: str | None, schema: pa.Schema, measure: str, lake: Lake) -> Stored:
+    """The rules in the columns of `schema`. A measure that the table lacks is null, unless it is the score."""
+    if lake.within is None:
+        with naming_rules_where():
+            return Stored(*_read(table, where, schema, measure, lake)[:2])
+    grouped = lake.once("rules", lambda: read_grouped(table, where, schema, measure, lake))
     group = grouping.texts_of(lake.within[name] for name in grouped.by)
     return Stored(lake.engine.of(grouped.shared or grouped.own.get(group, [])), grouped.items)
 
 
+def read_grouped(table: Table | None, where: str | None, schema: pa.Schema, measure: str, lake: Lake) -> Grouped:
+    """The rules on the driver, by those columns of `lake.within` that they were mined by."""
+    with naming_rules_where():
+        return _by_group(*_read(table, where, schema, measure, lake))
+
+
 def _read(
-    source: Any, where: str | None, schema: pa.Schema, measure: str, lake: Lake
+    table: Table | None, where: str | None, schema: pa.Schema, measure: str, lake: Lake
 ) -> tuple[Chunks[pa.RecordBatch], Dictionary, list[str]]:
     """The rules, their items, and the columns of `--by` for which last columns give each rule's group."""
-    source = NamedTable.of(source).found()
-    if is_empty_json(source):
+    if table is None:
         return lake.engine.of([]), lake.items, []
-    table, rows = _one_date(source, where, lake)
+    rows = Filter(where)
     by = _group_columns(table, rows, where, lake.within or ())
     own = {name: name for name in schema.names if name in table.schema.names}
     own |= {side: _side_column(table, side) for side in SIDES} | {measure: table.column(measure, "--rules")}
@@ -95,8 +106,14 @@ def _side_column(table: Table, side: str) -> str:
     return table.column(f"{side}s" if plural else side, "--rules")
 
 
-def _one_date(source: Any, where: str | None, lake: Lake) -> tuple[Table, Filter]:
-    """The table, and which of its rows to use. The rules of several dates are mixed only if the condition says so."""
+def open_rules(source: Any, where: str | None, lake: Lake) -> tuple[Table | None, Filter]:
+    """The table, unless it is JSON without rows, and which of its rows to use.
+
+    The rules of several dates are mixed only if the condition says so.
+    """
+    source = NamedTable.of(source).found()
+    if is_empty_json(source):
+        return None, Filter()
     source, where = one_date(source, where)
     on_driver = is_spark_frame(source) and lake.engine.name != "spark"
     table = open_table(lake.engine, to_arrow(source) if on_driver else source, Reading())
@@ -106,14 +123,20 @@ def _one_date(source: Any, where: str | None, lake: Lake) -> tuple[Table, Filter
     return table, Filter(where)
 
 
-def _group_columns(table: Table, rows: Filter, where: str | None, by: Collection[str]) -> dict[str, str]:
-    """The table's column for each of `--by` that the rules were mined by. Another's groups are never pooled."""
-    names, found = table.schema.names, {}
+def possible_groups(table: Table) -> list[str]:
+    """The columns that stand where a result has its groups. A pipeline's table may have gained some at its end."""
+    names = table.schema.names
     leading = names[: names.index(_side_column(table, SIDES[0]))]
     added = names[names.index(RUN_DATE) + 1 :] if RUN_DATE in names and "antecedent_count" in names else []
-    for name in names:
+    return [name for name in leading + added if name not in _OWN_COLUMNS and not _NO_GROUP.fullmatch(name)]
+
+
+def _group_columns(table: Table, rows: Filter, where: str | None, by: Collection[str]) -> dict[str, str]:
+    """The table's column for each of `--by` that the rules were mined by. Another's groups are never pooled."""
+    possible, found = possible_groups(table), {}
+    for name in table.schema.names:
         asked = next((own for own in by if own.casefold() == name.casefold()), None)
-        if not asked and (name not in leading + added or name in _OWN_COLUMNS or _NO_GROUP.fullmatch(name)):
+        if not asked and name not in possible:
             continue
         groups = _distinct(table, name, rows)
         if groups <= {None}:
@@ -134,16 +157,16 @@ def _distinct(table: Table, column: str, rows: Filter) -> set[Any]:
     return set().union(*table.batches([column], rows).each(lambda batch: set(clean(batch[0]).unique().to_pylist())))
 
 
-def _by_group(batches: Chunks[pa.RecordBatch], items: Dictionary, by: list[str]) -> _Grouped:
+def _by_group(batches: Chunks[pa.RecordBatch], items: Dictionary, by: list[str]) -> Grouped:
     if not by:
-        return _Grouped(batches.collect(), {}, items, by)
+        return Grouped(batches.collect(), {}, items, by)
     own, names = defaultdict(list), [_GROUP + name for name in by]
     for batch in batches:
         codes, groups = grouping.numbered(grouping.joined([batch[name] for name in names], names))
         members = Rows.grouping(codes, len(groups))
         for number, group in enumerate(grouping.as_texts(groups)):
             own[group].append(batch.drop_columns(names).take(schemas.array(members.row(number))))
-    return _Grouped([], dict(own), items, by)
+    return Grouped([], dict(own), items, by)
 
 
 def _tidy(schema: pa.Schema, own: dict[str, str], item_type: pa.DataType, batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -49,6 +49,8 @@ class Source:
             in_columns = reading.items or reading.item or reading.one_hot or reading.categorical
             kind = "csv" if source.format == "dat" and in_columns else source.format
             reading = msgspec.structs.replace(reading, format=kind)
+        self.opened: Any = source
+        """What another `Source` can read the same rows from. A data frame is converted only once."""
         if reading.lines or reading.format == "dat":
             self._open_lines(reading)
         else:
@@ -154,6 +156,7 @@ class Source:
         if (lists := matrix_as_lists(source, reading.one_hot)) is not None:
             source, reading = lists, msgspec.structs.replace(reading, one_hot=False)
         table = open_table(self.engine, source, reading)
+        self.opened = self.listing or table
         if _pools_dates(source, table, reading) and not counts.is_counts(table.schema):
             from basketry.core.io.finished import one_date
 
