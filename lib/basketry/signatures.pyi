@@ -313,6 +313,37 @@ class Baskets(baskets.Baskets):
             timeout: Stop after this long, keeping what was found.
         """
 
+    def related(
+        self, *, k: int = 10, model: Literal['ease', 'cosine', 'confidence', 'lift'] = 'ease', min_count: int = 1,
+        penalty: float | None = None, seed: int = 0, limit: int | None = None, timeout: float | None = None,
+        items: str | Iterable[str] = (), basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False,
+        one_hot: bool = False, categorical: bool = False, separator: str | None = None, where: str | None = None,
+        weight: str | None = None, probability: str | None = None, value: str | None = None,
+        quantity: str | None = None, by: str | Iterable[str] = (), label: str | None = None, labels: Any = None,
+        hierarchy: Any = None, level: str | Iterable[str] = (), date_column: str | None = None,
+        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
+        memory: str | None = None,
+    ) -> Result:
+        """List each item's best companions, for a shop to load.
+
+        >>> baskets = basketry.read([["tea", "milk"], ["tea", "milk"], ["tea", "jam"]])
+        >>> baskets.related(k=1).to_arrow().select(["item", "related"]).to_pylist()
+        [{'item': 'jam', 'related': 'tea'}, {'item': 'milk', 'related': 'tea'}, {'item': 'tea', 'related': 'milk'}]
+
+        Args:
+            k: How many companions to give each item.
+            model: What scores a companion. The default predicts best.
+            min_count: Leave out companions that share fewer than N baskets.
+            penalty: How far ease shrinks its weights.  [default: tuned]
+            seed: Seed of every random choice.
+            limit: Stop after this many rows.
+            timeout: Stop after this long, keeping what was found.
+        """
+
     def recommend(
         self, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
         min_confidence: Decimal | float | Fraction | None = None, min_lift: Decimal | float | Fraction | None = None,
@@ -366,8 +397,50 @@ class Baskets(baskets.Baskets):
             max_rows: Refuse to list an estimated number of rules above N.
             k: How many items to give each basket.
             measure: The measure of a rule that scores its items.
-            rules: Use these stored rules, in place of mining the input.
+            rules: Use this table of rules, or of related items, and mine none.
             rules_where: Use the stored rules that meet this condition.
+            seed: Seed of every random choice.
+            limit: Stop after this many rows.
+            timeout: Stop after this long, keeping what was found.
+        """
+
+    def evaluate(
+        self, *, date_column: str | None = None, date: str | datetime.date | None = None,
+        split: str | datetime.date | None = None, test_days: int | None = None, k: int = 10,
+        method: Literal['best_sellers', 'rules', 'ease', 'cosine', 'confidence', 'lift'] | Iterable[Literal['best_sellers', 'rules', 'ease', 'cosine', 'confidence', 'lift']] = (),
+        companions: int = 10, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
+        min_confidence: Decimal | float | Fraction = 0.05, max_size: int = 3, seed: int = 0, limit: int | None = None,
+        timeout: float | None = None, items: str | Iterable[str] = (), basket: str | Iterable[str] = (),
+        item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
+        separator: str | None = None, where: str | None = None, weight: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), window_days: int | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
+        memory: str | None = None,
+    ) -> Result:
+        """Score each way to recommend: learn before a date, and find a hidden item after it.
+
+        >>> sales = {"day": ["2026-01-01", "2026-01-01", "2026-01-02"], "items": [["tea", "milk"]] * 3}
+        >>> scores = basketry.read(sales).evaluate(date_column="day", split="2026-01-02", method="ease")
+        >>> scores.to_arrow().select(["method", "baskets", "hit_rate"]).to_pylist()
+        [{'method': 'ease', 'baskets': 1, 'hit_rate': 1.0}]
+
+        Args:
+            date_column: The column that dates the baskets.
+            date: Leave out the days after this one.
+            split: The first day of the test baskets.
+            test_days: Test on the last N days up to date instead.
+            k: How many items to suggest for each basket.
+            method: Score this method. May be repeated.  [default: all]
+            companions: How many companions each item has, as k gives in related.
+            min_count: Use the rules in at least N baskets.
+            min_support: Use the rules in this share of baskets.  [default: 0.002]
+            min_confidence: Use the rules that hold at least this often.
+            max_size: Use the rules of at most N items in all.
             seed: Seed of every random choice.
             limit: Stop after this many rows.
             timeout: Stop after this long, keeping what was found.
