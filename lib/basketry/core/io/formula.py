@@ -17,13 +17,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.io import sql
+from basketry.core.io.arithmetic import Term, computed
 from basketry.core.io.filters.condition import Condition, read_recast
 from basketry.core.io.values import clean, is_text
 from basketry.core.io.written import amounts
 from basketry.core.io.written.amounts import Amounts
 from basketry.core.io.written.cells import Spelling, filled
 from basketry.core.model.errors import InputError
-from basketry.core.model.schemas import array, flags
+from basketry.core.model.schemas import array, flags, numbers as view
 
 CURRENCY = "currency "
 """Begins the keys of a lake's tally that note the signs found."""
@@ -60,6 +61,19 @@ class Sheet:
                 self._read[column] = _Numbers(*amounts.of_floats(encoded.dictionary), encoded.indices)
         return self._read[column]
 
+    def amounts(self, column: str, option: str) -> Amounts | None:
+        """A column in which every cell is a short decimal."""
+        cells = self.batch[column]
+        if cells.null_count:
+            return None
+        if cells.type == pa.float64() and (alike := amounts.if_alike(view(cells))):
+            return alike
+        if is_text(cells.type) or pa.types.is_floating(cells.type):
+            exact, _, places = self.numbers(column, option)
+            distinct = None if exact.null_count else amounts.if_short(exact)
+            return distinct and distinct._replace(units=distinct.units.take(view(places)))
+        return amounts.if_short(cells)
+
     def _of_text(self, encoded: pa.DictionaryArray, column: str, option: str) -> _Numbers:
         cells = filled(encoded.dictionary)
         bare, signs = amounts.without_currency(cells)
@@ -78,10 +92,19 @@ class Sheet:
 class Formula:
     option: str
     expression: Condition
-    bare: bool = False
-    """Whether it is just a column."""
+    term: Term | None
+    """The same, if it is plain arithmetic."""
 
     def of(self, sheet: Sheet) -> Amounts:
+        if self.term is not None:
+            names = {name: name for name in self.expression.columns}
+            names |= {f"{recast.name}0": recast.columns[0] for recast in self.expression.recasts}
+            read = {name: sheet.amounts(name, self.option) for name in self.expression.columns}
+            if found := computed(self.term, {alias: read[name] for alias, name in names.items()}):
+                return found._replace(units=np.broadcast_to(found.units, len(sheet.batch)))
+        return self._in_sql(sheet)
+
+    def _in_sql(self, sheet: Sheet) -> Amounts:
         batch, own = sheet.batch, self.expression
         cells = {name: batch[name] for name in own.columns} or {"none": pa.nulls(len(batch))}
         numbers = {name: sheet.numbers(name, self.option) for name in cells if pa.types.is_floating(cells[name].type)}
@@ -117,8 +140,6 @@ class Formula:
         return Amounts(units, scale)
 
     def _exactly(self, cells: dict[str, pa.Array]) -> pa.Array:
-        if self.bare:
-            return next(iter(cells.values()))
         try:
             return sql.evaluate(self.expression.sql, cells)
         except (duckdb.OutOfRangeException, duckdb.ConversionException):  # A product outgrew its narrow type.

@@ -1,6 +1,7 @@
 """What itemsets are worth: the sum of their items' values, over the baskets that hold all of them.
 
-Values add up over baskets. So a small lake goes to wherever a result's rows are found, and the rows go to a large one.
+Values add up over baskets. So a small lake goes to the tasks that find a result's rows. Otherwise the rows go to
+the lake, through the driver.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,6 +26,8 @@ _SMALL_LAKE = 1 << 22
 """In entries. A larger one is not worth indexing whole for a result that may have few rows."""
 _ENTRY_BYTES, _ROW_BYTES = 32, 32
 _PASS_BYTES = 1 << 26
+_TIMED_PASS_BYTES = 1 << 22
+"""Rows that wait for their values when time runs out are still given them."""
 
 
 class _Indexed(NamedTuple):
@@ -53,11 +56,9 @@ def with_values(answer: Answer, columns: Sequence[str], lake: Lake, run: Run) ->
 
     def rows() -> Chunks[pa.RecordBatch]:
         batches = answer.rows()
-        if not _is_small(lake):
+        if batches.on_driver or run.in_order or not _is_small(lake):
             return lake.engine.stream(partial(_in_passes, batches, columns, lake, run), in_order=True)
-        return (batches if run.in_order else batches.map(coalesce)).each(
-            partial(_valued, _indexed(lake), columns, scale)
-        )
+        return batches.map(coalesce).each(partial(_valued, _indexed(lake), columns, scale))
 
     return replace(answer, schema=answer.schema.append(schemas.VALUE), rows=rows)
 
@@ -103,7 +104,8 @@ def _in_passes(
     batches: Iterable[pa.RecordBatch], columns: Sequence[str], lake: Lake, run: Run
 ) -> Iterator[pa.RecordBatch]:
     """As many rows at once as there is room for, but no more than a limit will let through."""
-    held, rows, size, room = list[pa.RecordBatch](), 0, 0, min(lake.engine.memory // 8, _PASS_BYTES)
+    held, rows, size = list[pa.RecordBatch](), 0, 0
+    room = min(lake.engine.memory // 8, _TIMED_PASS_BYTES if run.deadline and lake.engine.streams else _PASS_BYTES)
 
     def valued() -> pa.RecordBatch:
         batch = pa.concat_batches(held)

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.model.rows import Rows
+from basketry.core.model.rows import Rows, offsets_of
 from basketry.core.model.valued import Valued
-from basketry.core.native.jit import bare, lowest_bit, popcount, step, u
+from basketry.core.native.jit import bare, lowest_bit, popcount, prefetch, step, u
 from basketry.core.native.vectors import VECTOR_WORDS, choose, counting_from, equal, load, splat, store
 from basketry.core.native.vectors import total as total_of
 
@@ -24,23 +24,28 @@ _CELLS = 1 << 19
 _BLOCK_WORDS = 16
 _PADDING = 8
 """Keeps the columns from falling on the same lines of the cache."""
+_AHEAD = 8
 _DENSE = 20
 """A word with more baskets than this is added whole."""
 
 
 class Index(NamedTuple):
-    """Baskets over ranks, rarest first, and the rows that hold each rank."""
+    """Baskets over ranks, rarest first, and where they hold each rank."""
 
     baskets: Valued
-    holders: Rows
+    starts: np.ndarray  # Of each rank's holders.
+    holders: np.ndarray  # int32 pairs: the rank's entry in a row, and the end of that row.
 
     @staticmethod
     def of(width: int, baskets: Valued) -> Index:
-        return Index(baskets, baskets.rows.transpose(width))
+        starts = offsets_of(baskets.rows.item_counts(width, weighted=False))
+        holders = np.empty((starts[-1], 2), np.int32)
+        _list_holders(baskets.rows, starts[:-1].copy(), holders)
+        return Index(baskets, starts, holders)
 
     def values(self, sets: Rows) -> np.ndarray:
         """Of sets of ranks. Their items may come in any order."""
-        width, lengths = self.holders.size, sets.lengths()
+        width, lengths = len(self.starts) - 1, sets.lengths()
         prefixes = np.full(sets.size, width, np.int32)
         _find_prefixes(sets, prefixes)
         longest, values = int(lengths.max(initial=0)), np.zeros(sets.size, np.int64)
@@ -90,6 +95,15 @@ class _Block(NamedTuple):
 
 
 @bare
+def _list_holders(rows: Rows, cursor: np.ndarray, holders: np.ndarray) -> None:
+    for r in range(len(rows.weights)):
+        for entry in range(rows.offsets[r], rows.offsets[r + 1]):
+            rank = u(rows.items[u(entry)])
+            holders[u(cursor[rank]), 0], holders[u(cursor[rank]), 1] = entry, rows.offsets[r + 1]
+            cursor[rank] += 1
+
+
+@bare
 def _find_prefixes(sets: Rows, prefixes: np.ndarray) -> None:
     for k in range(len(prefixes)):
         for entry in range(sets.offsets[k], sets.offsets[k + 1]):
@@ -102,7 +116,7 @@ def _sum(
 ) -> None:
     for prefix in range(len(with_prefix)):
         own = families.items[families.offsets[prefix] : families.offsets[prefix + 1]]
-        holders = index.holders.items[index.holders.offsets[prefix] : index.holders.offsets[prefix + 1]]
+        holders = index.holders[index.starts[prefix] : index.starts[prefix + 1]]
         if not len(own) or not len(holders):
             continue
         longest = 0
@@ -116,7 +130,7 @@ def _sum(
         words = (len(block.cells) // (columns + longest) - _PADDING) // 64
         words = min(words, _BLOCK_WORDS, (len(holders) + 63) // 64)
         for start in range(0, len(holders), 64 * words):
-            _lay_out(index.baskets, holders[start : start + 64 * words], prefix, plan, columns, words, block)
+            _lay_out(index.baskets, holders[start : start + 64 * words], plan, columns, words, block)
             _walk(own, plan, columns, words, block, values)
         for column in range(1, columns):
             plan.columns[plan.ranks[column]] = 0
@@ -130,11 +144,11 @@ def _sum_pairs(
     for k in own:
         sums[u(_partner(sets, k))] = 0
     alone = 0
-    for row in holders:
-        entry = _entry_of(baskets.rows, row, prefix)
+    for place in range(len(holders)):
+        entry = _fetched(baskets, holders, place)
         value = baskets.values[u(entry)]
         alone += value
-        for later in range(entry + 1, baskets.rows.offsets[u(row + 1)]):
+        for later in range(entry + 1, holders[place, 1]):
             sums[u(baskets.rows.items[u(later)])] += value + baskets.values[u(later)]
     sums[prefix] = alone
     for k in own:
@@ -142,18 +156,18 @@ def _sum_pairs(
 
 
 @step
-def _partner(sets: Rows, k: int) -> int:
-    return max(sets.items[u(sets.offsets[u(k)])], sets.items[u(sets.offsets[u(k + 1)] - 1)])
+def _fetched(baskets: Valued, holders: np.ndarray, place: int) -> int:
+    """A holder's entry. That of a later one is sent for."""
+    later = holders[u(min(place + _AHEAD, len(holders) - 1)), 0]
+    prefetch(baskets.rows.items, later)
+    prefetch(baskets.values, later)
+    prefetch(baskets.values, later + 8)
+    return holders[u(place), 0]
 
 
 @step
-def _entry_of(rows: Rows, row: int, rank: int) -> int:
-    low = rows.offsets[u(row)]
-    size = rows.offsets[u(row + 1)] - low
-    while size > 1:
-        low += size // 2 * (rows.items[u(low + size // 2)] <= rank)
-        size -= size // 2
-    return low
+def _partner(sets: Rows, k: int) -> int:
+    return max(sets.items[u(sets.offsets[u(k)])], sets.items[u(sets.offsets[u(k + 1)] - 1)])
 
 
 @step
@@ -205,20 +219,17 @@ def _goes_before(sets: Rows, plan: _Plan, entry: int, other: int) -> bool:
 
 
 @step
-def _lay_out(
-    baskets: Valued, holders: np.ndarray, prefix: int, plan: _Plan, columns: int, words: int, block: _Block
-) -> None:
+def _lay_out(baskets: Valued, holders: np.ndarray, plan: _Plan, columns: int, words: int, block: _Block) -> None:
     """Column 0 takes the items that no set holds."""
     stride, total = 64 * words + _PADDING, 0
     for at in range(columns * words):
         block.bits[at] = 0
     for place in range(len(holders)):
-        entry, bit = baskets.rows.offsets[u(holders[place] + 1)] - 1, u(1) << u(place & 63)
-        while baskets.rows.items[u(entry)] != prefix:
-            column = plan.columns[u(baskets.rows.items[u(entry)])]
-            block.cells[u(column * stride + place)] = baskets.values[u(entry)]
+        entry, bit = _fetched(baskets, holders, place), u(1) << u(place & 63)
+        for later in range(entry + 1, holders[place, 1]):
+            column = plan.columns[u(baskets.rows.items[u(later)])]
+            block.cells[u(column * stride + place)] = baskets.values[u(later)]
             block.bits[u(column * words + (place >> 6))] |= bit
-            entry -= 1
         block.cells[u(columns * stride + place)] = baskets.values[u(entry)]
         total += baskets.values[u(entry)]
     block.totals[0], block.filled[0] = total, (len(holders) + 63) // 64

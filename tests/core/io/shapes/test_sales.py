@@ -152,6 +152,22 @@ def test_what_gives_no_value(value, prices, message):
         of_prices(prices, value)
 
 
+@pytest.mark.parametrize(("odd", "total"), [(0.001, 7497.501), (1 / 3, 7497.833333333), (1e12, 1e12 + 7497.5)])
+def test_one_float_unlike_the_others(odd, total):
+    rows = {"r": list(range(3000)), "sku": ["a"] * 3000, "price": [2.5, odd, *[2.5] * 2998]}
+    assert worth(basketry.read(rows, **LONG, value="price")) == {"a": total}
+
+
+def test_sql_and_plain_arithmetic_agree():
+    rng = random.Random(0)
+    columns = {
+        name: [str(Decimal(rng.randint(-(10**5), 10**5)) / 10**k) for _ in range(50)] for k, name in enumerate("nm", 1)
+    }
+    prices = [rng.randint(0, 10**6) / 1000 for _ in range(50)]
+    for value in ("price * n - m", "(price - 0.50) * (n + 2.) * .5", "price * price * n * m * 0.01", "3 - price + n"):
+        assert of_prices(prices, value, **columns) == of_prices(prices, f"coalesce({value}, 0)", **columns)
+
+
 def test_weights_can_overflow_too():
     with pytest.raises(basketry.InputError, match="more than 18 digits"):
         worth(basketry.read({"r": [1], "sku": [1], "v": [2**40], "w": [2**40]}, **LONG, value="v", weight="w"))

@@ -38,13 +38,14 @@ def conditions_of(where: str, schema: pa.Schema) -> list[Condition]:
         return [_Part(exp.Paren(this=part.copy()), schema).condition() for part in parts]
 
 
-def expression_of(text: str, schema: pa.Schema, check_column: Callable[[str], object]) -> Condition:
-    """SQL that gives a number for each row."""
+def expression_of(text: str, schema: pa.Schema, check_column: Callable[[str], object]) -> tuple[Condition, exp.Expr]:
+    """SQL that gives a number for each row, and its tree."""
     with _syntax_errors("--value is not one expression in SQL"):
         tree = _parsed(text, "--value is the worth of one row, and the rows are added up for you")
         for column in _columns(tree):
             check_column(column.parts[0].name)
-        return _Number(exp.Paren(this=tree.copy()), schema).condition()
+        tree = exp.Paren(this=tree.copy())
+        return _Number(tree, schema).condition(), tree
 
 
 def _parsed(text: str, by_row: str) -> exp.Expr:

@@ -10,6 +10,8 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.io import sql
+from basketry.core.io.arithmetic import term_of
 from basketry.core.io.filters.condition import Condition, Recast
 from basketry.core.io.formats.table import Table
 from basketry.core.io.formula import Formula, Sheet
@@ -109,11 +111,13 @@ class Sales:
 
 def _of_column(table: Table, name: str, option: str) -> Formula:
     column = table.column(name, option)
-    recasts = (Recast("text#", "number", (column,)),) if is_text(table.schema.field(column).type) else ()
-    return Formula(option, Condition("", (column,), recasts), bare=True)
+    if not is_text(table.schema.field(column).type):
+        return Formula(option, Condition(sql.quote(column), (column,)), column)
+    return Formula(option, Condition('"text#0"', (column,), (Recast("text#", "number", (column,)),)), column)
 
 
 def _of(table: Table, text: str) -> Formula:
     from basketry.core.io.filters.where import expression_of
 
-    return Formula("--value", expression_of(text, table.schema, partial(table.column, option="--value")))
+    expression, tree = expression_of(text, table.schema, partial(table.column, option="--value"))
+    return Formula("--value", expression, term_of(tree))

@@ -21,6 +21,7 @@ _GAP = r"[\s\x{202f}]*"
 _BEFORE = rf"^(?P<a>[-+(\x{{2212}}]?){_GAP}(?P<sign>{_SIGN}){_GAP}(?P<b>[-(\x{{2212}}]?[\d.,].*)$"
 _AFTER = rf"^(?P<a>.*[\d.,)-]){_GAP}(?P<sign>{_SIGN})(?P<b>[)-]?)$"
 _POWERS = 10.0 ** np.arange(MAX_SCALE + 1)
+_SAMPLED = 512
 _TRUSTED = 1e15
 """A float holds any whole number of 15 digits, and so tells apart all decimals of that many."""
 
@@ -34,7 +35,7 @@ class Amounts(NamedTuple):
     def at(self, scale: int, option: str) -> np.ndarray:
         """In a unit that is no larger."""
         factor = 10 ** (scale - self.scale)
-        check_units(_largest(self.units) * factor, scale, option)
+        check_units(largest(self.units) * factor, scale, option)
         return self.units if factor == 1 else self.units * factor
 
     def shortest(self) -> Amounts:
@@ -69,16 +70,25 @@ def of_floats(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
         cells = cells.cast(pa.float32()).cast(pa.string()).cast(pa.float64())
     cells = without(cells, pc.is_nan(cells))
     floats = _filled(cells)
-    digits, places = np.empty(len(floats), np.int64), np.empty(len(floats), np.int64)
-    _to_decimals(floats, _POWERS, digits, places)
+    digits, places = _as_decimals(floats)
     exact = digits / _POWERS[places] == floats
     digits, places = digits * exact, places * exact
     scale = int(places.max(initial=0))
-    if _largest(digits * _POWERS[scale - places]) < 1e18:
+    if largest(digits * _POWERS[scale - places]) < 1e18:
         decimals = _decimals(Amounts(digits * _POWERS.astype(np.int64)[scale - places], scale))
     else:
         decimals = array(np.where(exact, floats, 0)).cast(pa.string()).cast(pa.decimal128(38, scale))
     return without(decimals, pc.or_kleene(array(~exact), cells.is_null())), cells
+
+
+def if_alike(floats: np.ndarray) -> Amounts | None:
+    """Floats that are all exact with the decimal places that a sample of them needs."""
+    scale = int(_as_decimals(floats[:: len(floats) // _SAMPLED + 1].copy())[1].max(initial=0))
+    if not largest(floats) * _POWERS[scale] < _TRUSTED:
+        return None
+    units = floats * _POWERS[scale]
+    np.rint(units, out=units)
+    return Amounts(units.astype(np.int64), scale) if np.array_equal(units / _POWERS[scale], floats) else None
 
 
 def narrowest(decimals: pa.Array) -> pa.Array:
@@ -91,35 +101,42 @@ def narrowest(decimals: pa.Array) -> pa.Array:
     return decimals.cast(pa.decimal128(38, MAX_SCALE))
 
 
+def if_short(cells: pa.Array) -> Amounts | None:
+    """Integers or decimals without nulls, if 64 bits hold them as they are."""
+    if pa.types.is_signed_integer(cells.type):
+        return Amounts(numbers(cells.cast(pa.int64())), 0)
+    if not pa.types.is_decimal128(cells.type) or not 0 <= cells.type.scale <= MAX_SCALE:
+        return None
+    words = np.frombuffer(cells.buffers()[1], np.int64, 2 * len(cells), 16 * cells.offset).reshape(-1, 2)
+    units = words[:, 0].copy()
+    return Amounts(units, cells.type.scale).shortest() if (words[:, 1] == units >> 63).all() else None
+
+
 def rounded(cells: pa.Array, option: str) -> tuple[Amounts, int]:
-    """Finite numbers, with 0 for null, to at most nine decimal places. Also how many lost digits by that."""
+    """Finite numbers without nulls, to at most nine decimal places. Also how many lost digits by that."""
     if pa.types.is_floating(cells.type):
         return _rounded_floats(_filled(cells.cast(pa.float64())), option)
-    if pa.types.is_signed_integer(cells.type):
-        return Amounts(_filled(cells.cast(pa.int64())), 0), 0
-    cells, changed = cells if pa.types.is_decimal128(cells.type) else cells.cast(pa.decimal128(38, 0)), 0
-    if cells.type.scale > MAX_SCALE:
+    changed = 0
+    if pa.types.is_unsigned_integer(cells.type):
+        cells = cells.cast(pa.decimal128(38, 0))
+    if pa.types.is_decimal(cells.type) and cells.type.scale > MAX_SCALE:
         cells = cells.cast(pa.decimal256(76, cells.type.scale))
         short = pc.round(cells, MAX_SCALE, "half_to_even")
         cells, changed = short.cast(pa.decimal128(38, MAX_SCALE)), pc.not_equal(short, cells).true_count
-    while True:
-        words = np.frombuffer(cells.buffers()[1], np.int64, 2 * len(cells), 16 * cells.offset).reshape(-1, 2)
-        words = words * numbers(cells.is_valid().cast(pa.uint8()))[:, None] if cells.null_count else words
-        if (words[:, 1] == words[:, 0] >> 63).all():
-            return Amounts(words[:, 0].copy(), cells.type.scale).shortest(), changed
+    while (found := if_short(cells)) is None:
         try:
             check_units(0 if cells.type.scale else MAX_UNITS, 0, option)
             cells = cells.cast(pa.decimal128(38, cells.type.scale - 1))
         except pa.ArrowInvalid:
             check_units(MAX_UNITS, cells.type.scale, option)
+    return found, changed
 
 
 def _rounded_floats(floats: np.ndarray, option: str) -> tuple[Amounts, int]:
-    check_units(_largest(floats), 0, option)
-    digits, places = np.empty(len(floats), np.int64), np.empty(len(floats), np.int64)
-    _to_decimals(floats, _POWERS, digits, places)
+    check_units(largest(floats), 0, option)
+    digits, places = _as_decimals(floats)
     scale = int(places.max(initial=0))
-    check_units(_largest(floats) * 10**scale, scale, option)
+    check_units(largest(floats) * 10**scale, scale, option)
     changed = np.abs(digits / _POWERS[places] - floats) * _TRUSTED > 10 * np.abs(floats)
     return Amounts(digits * _POWERS.astype(np.int64)[scale - places], scale), int(changed.sum())
 
@@ -134,8 +151,15 @@ def _filled(cells: pa.Array) -> np.ndarray:
     return writable(values, values.dtype.type)
 
 
-def _largest(values: np.ndarray) -> float:
+def largest(values: np.ndarray) -> float:
     return max(float(values.max(initial=0)), -float(values.min(initial=0)))
+
+
+def _as_decimals(floats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each one's digits, and how many of them are decimal places."""
+    digits, places = np.empty((2, len(floats)), np.int64)
+    _to_decimals(floats, _POWERS, digits, places)
+    return digits, places
 
 
 @bare
