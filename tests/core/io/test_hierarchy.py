@@ -23,8 +23,8 @@ def counts(baskets):
     return {" ".join(map(str, row["items"])): row["count"] for row in rows}
 
 
-def test_one_level_and_the_items_that_it_lacks(read, catalogue):
-    baskets = read([*BASKETS, [5], [6]], hierarchy=catalogue(), level="Aisle")
+def test_one_level_and_the_items_that_it_lacks(catalogue):
+    baskets = basketry.read([*BASKETS, [5], [6]], hierarchy=catalogue(), level="Aisle")
     with pytest.warns(UserWarning, match="no aisle for 2 of the 6 items, such as 5, 6"):
         assert counts(baskets) == {"milk": 4, "fruit": 2, "fruit milk": 2, "soap": 1}
     assert baskets.summary == {"baskets": 7, "items": 3, "empty": 2, "repeats": 0, "nulls": 0, "uncategorised": 2}

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 import basketry
+from basketry.core.io.lookup import read_whole
 from tests.support.inputs import saved
 
 
@@ -63,3 +64,8 @@ def test_a_label_serves_wherever_an_item_is_named(read):
     assert baskets.transversals(exclude="JUMBO BAG").to_arrow()["items"].to_pylist() == [["b", "c"]]
     with pytest.raises(basketry.InputError, match="2 items are called 'MUG'"):
         baskets.itemsets(min_count=1, require="MUG")
+
+
+def test_one_column_as_pandas_saves_it(tmp_path):
+    (tmp_path / "one.csv").write_text(",sku\n0,b\n1,c\n")
+    assert read_whole(tmp_path / "one.csv")["sku"].to_pylist() == ["b", "c"]

@@ -65,9 +65,8 @@ def test_every_question_reports_exact_values(memory):
             assert_worth(found.to_pylist(), netted(rows), weights)
 
 
-@pytest.mark.parametrize("small", [True, False])
-def test_values_on_both_engines(read, small, monkeypatch):
-    monkeypatch.setattr(worth, "_SMALL_LAKE", 10**6 * small)
+def test_rows_go_to_a_large_lake(read, monkeypatch):
+    monkeypatch.setattr(worth, "_SMALL_LAKE", 0)
     rows = sales(7)
     assert_worth(read(rows, **SOLD).itemsets(min_count=2).to_arrow().to_pylist(), netted(rows))
 

@@ -24,7 +24,8 @@ from basketry.core.io.written import amounts
 from basketry.core.io.written.amounts import Amounts
 from basketry.core.io.written.cells import Spelling, filled
 from basketry.core.model.errors import InputError
-from basketry.core.model.schemas import array, flags, numbers as view
+from basketry.core.model.schemas import array, flags
+from basketry.core.model.schemas import numbers as view
 
 CURRENCY = "currency "
 """Begins the keys of a lake's tally that note the signs found."""

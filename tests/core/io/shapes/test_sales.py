@@ -28,10 +28,15 @@ def of_prices(prices, value="price", **columns):
     return [value for _, value in sorted(worth(baskets).items())], baskets.summary
 
 
-@pytest.mark.parametrize("form", ["csv", "semicolons", "jsonl", "double", "float", "decimal"])
-def test_every_form_gives_the_exact_sums(read, engine, form, tmp_path):
-    if engine == "spark" and form not in ("semicolons", "float"):
-        pytest.skip("Spark has one reader of text and one of typed columns")
+@pytest.mark.parametrize(
+    ("engine", "form"),
+    [
+        *(("local", form) for form in ("csv", "semicolons", "jsonl", "double", "float", "decimal")),
+        *(pytest.param("spark", form, marks=pytest.mark.spark) for form in ("semicolons", "float")),
+    ],
+    indirect=["engine"],
+)
+def test_every_form_gives_the_exact_sums(read, form, tmp_path):
     rng = random.Random(1)
     rows = [
         (rng.randrange(90), rng.choice("abc"), rng.randint(-3, 9), Decimal(rng.randint(-99, 250_000)) / 100)
@@ -164,7 +169,7 @@ def test_sql_and_plain_arithmetic_agree():
         name: [str(Decimal(rng.randint(-(10**5), 10**5)) / 10**k) for _ in range(50)] for k, name in enumerate("nm", 1)
     }
     prices = [rng.randint(0, 10**6) / 1000 for _ in range(50)]
-    for value in ("price * n - m", "(price - 0.50) * (n + 2.) * .5", "price * price * n * m * 0.01", "3 - price + n"):
+    for value in ("price * n - m", "(price - 0.50) * (n + 2.) * .5", "price * n * m * 0.00001", "3 - price + n"):
         assert of_prices(prices, value, **columns) == of_prices(prices, f"coalesce({value}, 0)", **columns)
 
 

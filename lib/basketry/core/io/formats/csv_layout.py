@@ -71,7 +71,8 @@ def _layout(sample: str, delimiter: str, wanted: set[str]) -> tuple[tuple[bool, 
         for row in rows
         if row.used <= width and len(row.cells) >= used and row.filled >= max(filled - 1, min(filled, 2))
     ]
-    header = (named or full or rows)[0]
+    indexed = used == rows[0].used == 2 and [row.cells[0] for row in rows[:2]] == ["", "0"]  # As pandas saves a column.
+    header = (named or rows[:indexed] or full or rows)[0]
     below = [row for row in rows if row.end > header.end and row.cells != header.cells]
     fitting = [header.used <= len(row.cells) and row.used <= len(header.cells) for row in below]
     names = header.cells[: max([header.used, *(row.used for row in below)])]
