@@ -4,6 +4,7 @@ Baskets of one size make any two items compete for room, so the expectation that
 It is lowered for that, and for the room that each item's usual partners take. A pair must then fall well short of it.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from basketry.core.mining.pair_matrix.counting import pair_counts
 from basketry.core.mining.significance.bands import FIRST_SIZES, Sizes
-from basketry.core.mining.significance.correction import log_groups, log_space
+from basketry.core.mining.significance.correction import log_groups
 from basketry.core.model.lake import Lake
 from basketry.core.model.run import Run
 
@@ -46,7 +47,7 @@ def shortfalls(lake: Lake, bar: float, run: Run) -> Shortfalls:
     if run.stopped_by:
         return found[0]
     run.details["min_count"] = int(lake.items.counts[codes[0]])
-    rooms, correction = chance.rooms(counts), log_space(np.array([2]), len(codes))[0] + log_groups(lake)
+    rooms, correction = chance.rooms(counts), math.log(math.comb(len(codes), 2)) + log_groups(lake)
     for rows, expected in chance.by_rows():
         expected *= rooms[rows, None] * rooms
         short = (MARGIN * expected - counts[rows] >= max(correction - bar, 1)) & (codes[rows, None] < codes)

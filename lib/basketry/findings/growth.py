@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.core.mining.significance.bands import banded
-from basketry.core.mining.significance.tails import Bands, log_tail, meetings
+from basketry.core.mining.significance.tails import Bands, Meetings, log_tail, meetings
 from basketry.core.model.balance import cut
 from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows, offsets_of
@@ -26,6 +26,9 @@ from basketry.findings.patterns import Patterns, patterns_of
 
 _CIRCLES_PER_PAUSE = 256
 _SEED = 0b11
+_MARGIN = 1.1
+"""A set is tested against this multiple of its expected count. Baskets of one size that hold a bundle have
+less room for all else, which ties the best sellers together by a few percent."""
 _HEART = 0.5
 _LOG_P_OF_EDGE = -10.0
 
@@ -148,8 +151,9 @@ def _tested(mask: int, bands: Bands, table: np.ndarray, count: int) -> tuple[flo
     expected, log_p = 0.0, -np.inf
     part = others = mask & mask - 1
     while part:
-        chance = meetings(table[part], table[mask ^ part], bands, popcount(mask))
-        expected, log_p = max(expected, chance.mean), max(log_p, log_tail(float(count), chance))
+        mean, variance, least, most = meetings(table[part], table[mask ^ part], bands, popcount(mask))
+        allowed = Meetings(_MARGIN * mean, variance, least, most)
+        expected, log_p = max(expected, mean), max(log_p, log_tail(float(count), allowed))
         part = part - 1 & others
     return expected, log_p
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from basketry.core.mining.memory import Room
 from basketry.core.mining.significance.bands import Sizes
 from basketry.core.mining.significance.correction import log_groups, log_space
 from basketry.core.mining.significance.tails import Bands
@@ -20,7 +21,7 @@ LEAST_COUNT = 3
 
 _CHANCE_LINKS, _CHANCE_SEEDS = 100, 8
 """Bounds on how many of each chance may give an item. The true numbers are several times smaller."""
-_CELL_BYTES = 12
+_CELL_BYTES, _ITEM_BYTES = 12, 1024
 
 
 def bundles(options: Findings, lake: Lake, run: Run) -> list[Finding]:
@@ -40,7 +41,7 @@ def bundles(options: Findings, lake: Lake, run: Run) -> list[Finding]:
 def _first_count(lake: Lake, k: int) -> int:
     """A guess, which changes only the time that the search takes."""
     counts = np.sort(lake.items.counts[lake.items.counts > 0])
-    return max(int(counts[-25 * k :][0]) // 24 if len(counts) else 0, LEAST_COUNT)
+    return max(int(counts[-25 * k :][0]) // 48 if len(counts) else 0, LEAST_COUNT)
 
 
 def _down_to(min_count: int, options: Findings, lake: Lake, run: Run) -> Shortlist:
@@ -49,6 +50,7 @@ def _down_to(min_count: int, options: Findings, lake: Lake, run: Run) -> Shortli
     codes, items = lake.items.frequent(min_count), int((lake.items.counts >= LEAST_COUNT).sum())
     if len(codes) < 2:
         return shortlist
+    Room.of(lake.engine).require(_ITEM_BYTES * len(codes), "the items' counts by basket size", "lower -k")
     sizes = Sizes.of(lake, codes)
     links = links_of(lake, codes, sizes, min_count, least_surprise(items, _CHANCE_LINKS), run)
     if lake.lineage is not None:
@@ -62,7 +64,7 @@ def _down_to(min_count: int, options: Findings, lake: Lake, run: Run) -> Shortli
     def bar() -> float:
         return shortlist.bar if lake.value_scale is None else 0.0
 
-    wave, most = 8 * options.k, max(lake.engine.memory // (_CELL_BYTES * len(sizes.totals) << MAX_SIZE), 64)
+    wave, most = 10 * options.k, max(lake.engine.memory // (_CELL_BYTES * len(sizes.totals) << MAX_SIZE), 64)
     while not run.stopped_by:
         ranks, excesses = circles.take(min(wave, most), bar())
         members = ranks._replace(items=codes[ranks.items])
