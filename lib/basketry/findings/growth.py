@@ -2,7 +2,8 @@
 
 A set's expected count is the largest that any split of it into two independent parts gives, and its p-value is the
 largest of any split (Webb's productive itemsets). The seed takes in one item after another, each time the one that
-leaves the most excess. The bundle is the last set on that path that is significant.
+leaves the most excess. An item that once would leave too little is not tried again. The bundle is the last set on
+that path that is significant.
 
 A range of like products, such as a bag in twenty colours, has no edge: the path goes on until few baskets are left. Its
 bundle is its heart, the last significant set that keeps half of the seed's excess.
@@ -29,6 +30,8 @@ _SEED = 0b11
 _MARGIN = 1.1
 """A set is tested against this multiple of its expected count. Baskets of one size that hold a bundle have
 less room for all else, which ties the best sellers together by a few percent."""
+_LIKENESS = 0.7
+"""An item's bond with a set must be this share of that of the item before it."""
 _HEART = 0.5
 _LOG_P_OF_EDGE = -10.0
 
@@ -97,13 +100,14 @@ def _grow(
 ) -> None:
     for k in range(len(lengths)):
         _tabulate(patterns, k, len(lengths), lengths[k], table, counts)
-        mask, last, steps = _SEED, 0, 0
+        mask, offered, bond, last, steps = _SEED, (1 << lengths[k]) - 1 - _SEED, 0.0, 0, 0
         while mask:
             expected, log_p = _tested(mask, test.bands, table, counts[mask])
             path.masks[steps], path.counts[steps], path.expected[steps] = mask, counts[mask], expected
             path.corrected[steps] = log_p + test.log_spaces[popcount(mask)]
             last = mask ^ path.masks[steps - 1] if steps else 0
-            mask = _next(mask, lengths[k], 1 - expected / counts[mask], test.bands, table, counts)
+            needed = max(SHARE * (1 - expected / counts[mask]), _LIKENESS * bond)
+            mask, offered, bond = _next(mask, offered, needed, test.bands, table, counts)
             steps += 1
         edged = _has_edge(path.masks[steps - 1], _SEED | last, lengths[k], test.bands, table, counts)
         least, best = 0.0 if edged else _HEART * (path.counts[0] - path.expected[0]), 0
@@ -159,22 +163,25 @@ def _tested(mask: int, bands: Bands, table: np.ndarray, count: int) -> tuple[flo
 
 
 @step
-def _next(mask: int, length: int, unexplained: float, bands: Bands, table: np.ndarray, counts: np.ndarray) -> int:
-    """The set with one more item that has the most excess, or 0 if none has enough.
+def _next(
+    mask: int, offered: int, needed: float, bands: Bands, table: np.ndarray, counts: np.ndarray
+) -> tuple[int, int, float]:
+    """Of the offered items whose bond reaches `needed`, the one that leaves the most excess joins the set.
 
-    Enough is a share of the unexplained baskets of the set, not counting those that would hold the item anyway.
+    Returns the new set, or 0, the others of those items, and the bond. That is the excess, as a share of the set's
+    baskets that would not hold the item anyway.
     """
-    best, most = 0, 1.0
-    for j in range(length):
-        larger = mask | 1 << j
-        if larger != mask and counts[larger] > most:
-            size = popcount(larger)
+    best, most, bond, others = 0, 0.0, 0.0, 0
+    for j in range(MAX_SIZE):
+        if offered >> j & 1:
+            larger, size = mask | 1 << j, popcount(mask) + 1
             anyway = meetings(table[mask], table[1 << j], bands, size).mean
-            needed = max(SHARE * unexplained * (counts[mask] - anyway), most)
+            least = max(needed * (counts[mask] - anyway), 1.0)
             excess, part = counts[larger] - anyway, mask - 1 & mask
-            while part and excess > needed:
+            while part and excess > least:
                 excess = min(excess, counts[larger] - meetings(table[part], table[larger ^ part], bands, size).mean)
                 part = part - 1 & mask
-            if excess > needed:
-                best, most = larger, excess
-    return best
+            others |= (excess > least) << j
+            if excess > max(least, most):
+                best, most, bond = larger, excess, excess / (counts[mask] - anyway)
+    return best, others & ~best, bond

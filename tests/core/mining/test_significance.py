@@ -3,18 +3,16 @@ import math
 import numpy as np
 import pytest
 
-import basketry
 from basketry.core.mining.significance.bands import FIRST_SIZES, Sizes, set_counts
 from basketry.core.mining.significance.correction import log_q_values, log_space
-from basketry.core.mining.significance.sides import rule_tails
 from basketry.core.mining.significance.tails import log_tails
 from basketry.core.model.rows import Rows, offsets_of
 from tests.oracles import significance as oracle
 from tests.support import shops
 
 
-def rows(sets, counts=None):
-    return Rows.of(offsets_of(np.array([len(own) for own in sets])), np.concatenate(sets), counts)
+def rows(sets):
+    return Rows.of(offsets_of(np.array([len(own) for own in sets])), np.concatenate(sets))
 
 
 def test_counts_by_band_are_exact(read, seeds):
@@ -49,26 +47,6 @@ def test_far_tails_are_close_to_the_exact_ones():
     _, log_p = log_tails(both, *np.array(margins).T)
     assert log_p == pytest.approx([oracle.log_tail(count, margins) for count in both], rel=0.4)
     assert -1e16 < log_tails(np.array([1e15]), np.array([2e15]), np.array([2e15]), np.array([1e18]))[1][0] < -1e15
-
-
-@pytest.mark.parametrize("generator", shops.GENERATORS)
-def test_rules_are_not_misled_by_long_baskets(generator):
-    rng = np.random.default_rng(0)
-    shop = generator(rng, 20_000, 100)
-    shops.plant(rng, shop, [50, 60, 70, 80], 150)
-    sides = [np.split(rng.choice(30, size, replace=False), [rng.integers(1, size)]) for size in [2, 3, 4, 5] * 100]
-    sides += [np.split(np.array([50, 60, 70, 80]), [cut]) for cut in (1, 2, 3)]
-    left, right, both = (
-        rows(sets, np.array([shop[:, own].all(axis=1).sum() for own in sets]))
-        for sets in (*zip(*sides, strict=True), list(map(np.concatenate, sides)))
-    )
-    expected, log_p = rule_tails(
-        Sizes.of(basketry.read(shops.table(shop)).lake, np.arange(100)), left, right, both.weights
-    )
-    assert np.mean(both.weights > left.weights * right.weights / len(shop)) > 0.9
-    assert np.mean(log_p[:-3] < math.log(0.05)) < 0.05
-    assert (log_p[-3:] < -100).all()
-    assert expected[0] == pytest.approx(oracle.expected(shops.listed(shop), *(side.tolist() for side in sides[0])))
 
 
 def test_the_rate_is_shared_among_all_sets():

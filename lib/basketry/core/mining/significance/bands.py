@@ -22,9 +22,7 @@ from basketry.core.model.rows import Rows
 from basketry.core.model.schemas import array
 from basketry.core.native.jit import bare, u
 
-EXACT_SIZES = 16
-"""Up to this size, a basket's band is its size."""
-
+_EXACT_SIZES = 16
 _BLOCK_BYTES = 1 << 23
 
 
@@ -32,7 +30,7 @@ def _first_sizes() -> Iterator[int]:
     size = 0
     while size <= MAX_ITEMS:
         yield size
-        size += 1 if size < EXACT_SIZES else max(math.isqrt(size), size // 32)
+        size += 1 if size < _EXACT_SIZES else max(math.isqrt(size), size // 32)
 
 
 FIRST_SIZES = np.array(list(_first_sizes()))

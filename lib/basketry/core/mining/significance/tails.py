@@ -6,27 +6,20 @@ and Bennett's, which is tight when both are common. The p-value is the lesser, s
 """
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
 
 from basketry.core.model.rows import writable
+from basketry.core.native.floats import Float
 from basketry.core.native.instructions import instruction
 from basketry.core.native.jit import bare, step, u
 
 _HALF_LOG_TAU = 0.5 * math.log(math.tau)
 
-if TYPE_CHECKING:
-    _Float = float
-else:
-
-    class _Float:
-        numba_type = types.float64
-
 
 @instruction
-def summed(builder: Any, total: _Float, term: _Float) -> _Float:
+def summed(builder: Any, total: Float, term: Float) -> Float:
     """`total + term`, for a sum whose terms may be added in any order, and so several at a time."""
     return builder.fadd(total, term, flags=("reassoc", "nsz"))
 
