@@ -18,8 +18,8 @@ from basketry.findings.links import Links
 MAX_SIZE = 10
 """The most items in a circle, and so in a finding."""
 
-SHARE = 0.4
-"""How much of a set's excess must be left when an item joins it."""
+SHARE = 0.25
+"""A link matters to a seed if it reaches this share of the seed's excess."""
 
 
 class _State(NamedTuple):

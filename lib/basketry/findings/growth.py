@@ -22,7 +22,7 @@ from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows, offsets_of
 from basketry.core.model.run import Run
 from basketry.core.native.jit import bare, popcount, step, u
-from basketry.findings.circles import MAX_SIZE, SHARE
+from basketry.findings.circles import MAX_SIZE
 from basketry.findings.patterns import Patterns, patterns_of
 
 _CIRCLES_PER_PAUSE = 256
@@ -30,6 +30,8 @@ _SEED = 0b11
 _MARGIN = 1.1
 """A set is tested against this multiple of its expected count. Baskets of one size that hold a bundle have
 less room for all else, which ties the best sellers together by a few percent."""
+_LEAST_BOND = 0.4
+"""How much of a set's excess must be left when a rare item joins it."""
 _LIKENESS = 0.7
 """An item's bond with a set must be this share of that of the item before it."""
 _HEART = 0.5
@@ -106,7 +108,7 @@ def _grow(
             path.masks[steps], path.counts[steps], path.expected[steps] = mask, counts[mask], expected
             path.corrected[steps] = log_p + test.log_spaces[popcount(mask)]
             last = mask ^ path.masks[steps - 1] if steps else 0
-            needed = max(SHARE * (1 - expected / counts[mask]), _LIKENESS * bond)
+            needed = max(_LEAST_BOND * (1 - expected / counts[mask]), _LIKENESS * bond)
             mask, offered, bond = _next(mask, offered, needed, test.bands, table, counts)
             steps += 1
         edged = _has_edge(path.masks[steps - 1], _SEED | last, lengths[k], test.bands, table, counts)

@@ -41,7 +41,7 @@ def bundles(options: Findings, lake: Lake, run: Run) -> list[Finding]:
 def _first_count(lake: Lake, k: int) -> int:
     """A guess, which changes only the time that the search takes."""
     counts = np.sort(lake.items.counts[lake.items.counts > 0])
-    return max(int(counts[-25 * k :][0]) // 48 if len(counts) else 0, LEAST_COUNT)
+    return max(int(counts[-25 * k :][0]) // 64 if len(counts) else 0, LEAST_COUNT)
 
 
 def _down_to(min_count: int, options: Findings, lake: Lake, run: Run) -> Shortlist:
