@@ -1,7 +1,7 @@
 """Where to look for bundles, from the links alone.
 
 The strongest links are the seeds, taken in order of excess. A seed's circle is its two items and those most strongly
-linked to both: a bundle that holds the seed is looked for there. Those of the circle that are all linked to one another
+linked with them: a bundle that holds the seed is looked for there. Those of the circle that are all linked to one another
 are its core. A later seed whose items each belong to that core, or are linked to most of it, is an echo of the same
 bundle, and gets no circle.
 """
@@ -34,7 +34,6 @@ class _State(NamedTuple):
     strengths: np.ndarray
     """Scratch: for each item, the excesses of its links to a core, largest first."""
     touched: np.ndarray
-    scores: np.ndarray
 
 
 class Circles:
@@ -46,7 +45,7 @@ class Circles:
         lists = Rows.of(np.arange(0, len(ends) + 1, 2), ends).transpose(width)
         offsets = offsets_of(np.bincount(links.a[seeds], minlength=width))
         waiting = seeds.astype(np.int64), offsets[:-1].copy(), offsets[1:].copy(), np.zeros(len(links.a), bool)
-        scratch = np.zeros((width, MAX_SIZE // 2 + 1)), np.empty(width, np.int64), np.empty(width)
+        scratch = np.zeros((width, MAX_SIZE // 2 + 1)), np.empty(width, np.int64)
         self._links, self._state = links, _State(lists, spans, *waiting, *scratch)
         self._order = seeds[np.argsort(-links.excesses[seeds], kind="stable")].astype(np.int64)
 
@@ -83,29 +82,33 @@ def _other(links: Links, link: int, item: int) -> int:
 
 @step
 def _fill(links: Links, state: _State, seed: int, circle: np.ndarray) -> int:
-    """An item's claim is the lesser surprise of its links with the seed's two items."""
-    a, b, offsets, lists = links.a[seed], links.b[seed], state.lists.offsets, state.lists.items
-    p, q, found = offsets[a], offsets[b], 0
+    """Each place goes to the item most strongly linked with the two rarest so far, whose links say the most."""
+    a, b = links.a[seed], links.b[seed]
+    circle[0], circle[1] = a, b
+    for length in range(2, MAX_SIZE):
+        item = _closest(links, state, a, b, SHARE * links.excesses[seed], circle[:length])
+        if item < 0:
+            return length
+        circle[length], a, b = item, min(a, item), min(b, max(a, item))
+    return MAX_SIZE
+
+
+@step
+def _closest(links: Links, state: _State, a: int, b: int, least: float, taken: np.ndarray) -> int:
+    """The item whose lesser surprise with `a` and `b` is greatest, or -1. Both counts must be `least` or more."""
+    offsets, lists = state.lists.offsets, state.lists.items
+    p, q, best, most = offsets[a], offsets[b], -1, 0.0
     while p < offsets[a + 1] and q < offsets[b + 1]:
-        first, second = lists[u(p)], lists[u(q)]
+        first, second = u(lists[u(p)]), u(lists[u(q)])
         x, y = _other(links, first, a), _other(links, second, b)
-        if x == y and min(links.counts[u(first)], links.counts[u(second)]) >= SHARE * links.excesses[seed]:
-            state.touched[found], state.scores[found] = x, min(links.surprises[u(first)], links.surprises[u(second)])
-            found += 1
+        if x == y and min(links.counts[first], links.counts[second]) >= least:
+            claim = min(links.surprises[first], links.surprises[second])
+            for member in taken:
+                claim *= not overlap(state.spans, member, x)
+            if claim > most:
+                best, most = x, claim
         p, q = p + (x <= y), q + (y <= x)
-    circle[0], circle[1], length = a, b, 2
-    for _ in range(found):
-        best, clashes = 0, False
-        for k in range(found):
-            best = k if state.scores[k] > state.scores[u(best)] else best
-        state.scores[best] = 0
-        for member in circle[:length]:
-            clashes |= overlap(state.spans, member, state.touched[best])
-        circle[length] = -1 if clashes else state.touched[best]
-        length += not clashes
-        if length == MAX_SIZE:
-            break
-    return length
+    return best
 
 
 @step
