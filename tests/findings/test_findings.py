@@ -173,3 +173,23 @@ def test_the_command(cli, tmp_path):
     assert sets(cli("findings", path, "-k", 1, "--fdr", 0.01).rows) == [["gin", "tonic"]]
     refused = cli("findings", path, "--fdr", 5)
     assert (refused.code, refused.err) == (2, "error: --fdr must be at most 1, not 5.0\n")
+
+
+def test_at_several_levels_a_bundle_is_given_once_at_its_own(read):
+    """Items 30 and 41 go together, and so does any item of aisle 7 with any of aisle 8."""
+    rng = np.random.default_rng(0)
+    shop = shops.scaled(rng, 6000, 100)
+    shops.plant(rng, shop, [30, 41], 300)
+    for aisle in (7, 8):
+        shop[np.arange(800), rng.integers(10 * aisle, 10 * aisle + 10, 800)] = True
+    hierarchy = pa.table({"item": range(100), "aisle": np.arange(100) // 10})
+    rows = found(shops.table(shop), read, hierarchy=hierarchy, level=["item", "aisle"])
+    assert sorted(sets(rows)) == [["aisle=7", "aisle=8"], ["item=30", "item=41"]]
+    baskets = [
+        ({label for item in basket for label in (f"item={item}", f"aisle={item // 10}")}, weight, size)
+        for basket, weight, size in shops.listed(shop)
+    ]
+    assert [row["expected"] for row in rows] == pytest.approx(
+        [oracle.best_expected(baskets, own) for own in sets(rows)]
+    )
+    assert found(shops.table(shop), hierarchy=hierarchy, level=["item", "aisle"], negative=True) == []

@@ -1,9 +1,9 @@
 """Where to look for bundles, from the links alone.
 
 The strongest links are the seeds, taken in order of excess. A seed's circle is its two items and those most strongly
-linked with them: a bundle that holds the seed is looked for there. Those of the circle that are all linked to one another
-are its core. A later seed whose items each belong to that core, or are linked to most of it, is an echo of the same
-bundle, and gets no circle.
+linked with them: a bundle that holds the seed is looked for there. Those of the circle that are all linked to one
+another are its core. A later seed whose items each belong to that core, or are linked to most of it, is an echo of the
+same bundle, and gets no circle.
 """
 
 from typing import NamedTuple
