@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from basketry import questions
+from basketry.compare.options import Compare
 from basketry.core.io.formats.table import Table
 from basketry.core.io.named import engine_of_run, with_engine
 from basketry.core.io.options import Reading
@@ -42,6 +43,7 @@ class Baskets:
         engine = source.engine if isinstance(source, Table) else engine_of_run(setup, source, reading, output, tables)
         self.source = Source(engine, self._input, with_engine(reading, engine, setup))
         self._split: tuple[Periods, SplitSource] | None = None
+        self._compared: tuple[tuple[Any, ...], Source] | None = None
 
     @property
     def _given(self) -> tuple[Any, ...]:
@@ -71,6 +73,8 @@ class Baskets:
 
     def source_of(self, question: Question) -> Source | SplitSource:
         """What reads the baskets for a question. Of the splits by date, the last is kept."""
+        if isinstance(question, Compare):
+            return self._source_to_compare(question)
         if not isinstance(question, Splitting):
             return self.source
         periods, split = question.periods(self.reading), self._split
@@ -78,6 +82,16 @@ class Baskets:
             reading = with_engine(self.reading, self.source.engine, self._setup)
             split = self._split = periods, SplitSource(self.source, reading, periods)
         return split[1]
+
+    def _source_to_compare(self, question: Compare) -> Source:
+        """Periods are read by the day. The last such read is kept."""
+        reading, engine = question.reading(self.reading), self.source.engine
+        if reading is self.reading:
+            return self.source
+        key = reading.by, reading.date, reading.window_days
+        if not self._compared or self._compared[0] != key:
+            self._compared = key, Source(engine, self._input, with_engine(reading, engine, self._setup))
+        return self._compared[1]
 
     def origin(self, question: Question) -> Origin:
         """What an answer to the question would be computed from."""
@@ -108,6 +122,10 @@ class Baskets:
         source = self.source_of(question)
         lake = source.load(run)
         SECTION.set(run.section)
+        if isinstance(question, Compare):
+            from basketry.compare.sides import sided
+
+            lake = sided(question, self.reading, lake, run)
         if lake.group is None:
             answer = questions.answer(reaching, lake, run)
         else:

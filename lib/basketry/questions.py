@@ -5,6 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from basketry.compare.options import Compare
 from basketry.core.model.options import Question
 from basketry.counts.options import Counts
 from basketry.evaluate.options import Evaluate
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 MAIN: dict[type[Question], str] = {
     Profile: "profile.plan",
     Findings: "findings.plan",
+    Compare: "compare.plan",
     Pairs: "pairs.plan",
     Itemsets: "itemsets.plan",
     Top: "top.plan",

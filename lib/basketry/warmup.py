@@ -85,6 +85,7 @@ def compile_kernels() -> None:
     sold = [row | {"price": 0.5} for row in long]
     kinds = {"hierarchy": {item: {"kind": item // 3} for item in range(14)}, "level": ["item", "kind"]}
     _read(sold, basket="basket", item="item", value="price", **kinds).itemsets(min_count=200).to_arrow()
+    _read({"items": baskets * 2, "side": [0] * 120 + [1] * 120}, by="side").compare(base=0, against=1).count()
     unsure = [row | {"p": 0.5} for row in long]
     _read(unsure, basket="basket", item="item", probability="p").itemsets(kind="all", min_count=20).to_arrow()
     _read(unsure, basket="basket", item="item", value="p", memory="8KB").itemsets(min_value=100).to_arrow()

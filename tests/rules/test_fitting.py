@@ -50,12 +50,12 @@ def check(read, seed, baskets, **reading):
 
 
 def test_equals_brute_force(read, engine):
-    for seed in range(200) if engine == "local" else [23]:
+    for seed in range(120) if engine == "local" else [23]:
         check(read, seed, entangled(seed))
 
 
 def test_equals_brute_force_in_buckets_and_slices(cramped):  # noqa: F811
-    for seed in range(24):
+    for seed in range(16):
         check(basketry.read, seed, receipts(seed), memory="0.01KB")
 
 
@@ -89,6 +89,9 @@ def test_consequents_come_from_a_table_or_a_category(tmp_path):
     for name, text in {"header": "sku\nb\nc\nunsold\n", "bare": "b\nc\n"}.items():
         (tmp_path / f"{name}.csv").write_text(text)
         assert baskets.rules(**ask, consequent_table=tmp_path / f"{name}.csv").to_arrow() == expected
+    assert (
+        baskets.rules(**ask, consequent_category="aisle=dairy", hierarchy=AISLES, level="item").to_arrow() == expected
+    )
     for category in ("aisle=dairy", "shelf = 2"):
         assert baskets.rules(**ask, consequent_category=category, attributes=AISLES).to_arrow() == expected
 

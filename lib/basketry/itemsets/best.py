@@ -21,10 +21,15 @@ from basketry.itemsets.search import Harvest, PrefixSearch
 from basketry.itemsets.walker import Walker
 
 
-def commonest(most: int, lowest: int, ask: Callable[[int], tuple[Request, np.ndarray]], lake: Lake, run: Run) -> Rows:
-    """Sets of codes, best first and ties by their items. `ask(threshold)` gives a request and its ranks' codes."""
+def commonest(
+    most: int, lowest: int, ask: Callable[[int], tuple[Request, np.ndarray]], lake: Lake, run: Run, start: int = 0
+) -> Rows:
+    """Sets of codes, best first and ties by their items. `ask(threshold)` gives a request and its ranks' codes.
+
+    `start` is the first threshold, if the caller knows a good one.
+    """
     best, counts = Rows.concat([]), np.sort(lake.items.counts)[::-1]
-    threshold = max(lowest, *counts[most - 1 : most].tolist(), *(counts[:1] // 16).tolist())
+    threshold = start or max(lowest, *counts[most - 1 : most].tolist(), *(counts[:1] // 16).tolist())
     room = Room.of(lake.engine)
     while True:
         request, codes = ask(threshold)
@@ -33,8 +38,9 @@ def commonest(most: int, lowest: int, ask: Callable[[int], tuple[Request, np.nda
         found = Rows.concat([])
         with run.unlimited() as whole:
             for chunk in explore(lake, codes, threshold, search.plan, whole, request, counts_earlier=False):
-                found = _best(most, found, chunk)
+                found = _among_best(most, found, chunk)
                 room.require_best(most, found.size, found.nbytes, "--top")
+        found = found.take(best_first(most, found, found.weights))
         best = found if found.size >= best.size else best  # A round that was cut short may have fewer.
         if best.size == most or threshold == lowest or run.stopped_by:
             return best
@@ -46,7 +52,7 @@ def _contenders(most: int, coded: Callable[[Found], Rows]) -> Harvest:
 
     def harvest(walker: Walker) -> Iterator[Rows | None]:
         nonlocal counts
-        sets = _best(most, coded(walker.take_rows()))
+        sets = _among_best(most, coded(walker.take_rows()))
         counts = np.sort(np.concatenate([counts, sets.weights]))[-most:]
         if len(counts) == most:
             walker.raise_floor(int(counts[0]))
@@ -55,6 +61,7 @@ def _contenders(most: int, coded: Callable[[Found], Rows]) -> Harvest:
     return harvest
 
 
-def _best(most: int, *chunks: Rows) -> Rows:
+def _among_best(most: int, *chunks: Rows) -> Rows:
+    """The best sets, with at most as many others. Sorting them each time would cost more than the search."""
     sets = Rows.concat(chunks)
-    return sets.take(best_first(most, sets, sets.weights))
+    return sets if sets.size <= 2 * most else sets.take(best_first(most, sets, sets.weights))

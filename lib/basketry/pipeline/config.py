@@ -13,6 +13,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from basketry.compare.options import Compare
 from basketry.core.io.options import Reading
 from basketry.core.io.table_names import member
 from basketry.core.model.errors import InputError, suggestion
@@ -38,6 +39,13 @@ class Pipeline:
     setup: Setup
     questions: dict[str, Question]
     """By the name of the table that each writes."""
+    compared: dict[str, tuple[str, ...]]
+    """The `by` of each `[compare]` section that has one of its own."""
+
+    def reading_of(self, section: str) -> Reading:
+        """A section's own `by` comes before that of the input."""
+        by = tuple(dict.fromkeys([*self.compared.get(section, ()), *self.reading.by]))
+        return self.reading if by == self.reading.by else msgspec.structs.replace(self.reading, by=by)
 
     def on(self, day: date) -> Pipeline:
         """The same pipeline for another date."""
@@ -83,16 +91,19 @@ def load(path: str, run_date: date, overrides: Mapping[str, Any]) -> Pipeline:
         output = _path(keys)
         check_names(keys)
     questions: dict[str, Question] = {}
+    compared: dict[str, tuple[str, ...]] = {}
     for name, keys in _sections(content):
         with _within(path, name, content):
             _check_name(name, questions)
+            if question_of(name) == Compare.name and "by" in keys:
+                compared[name] = Reading.parse({"by": keys.pop("by")}).by
             seed = overrides.get("seed", content.get("seed"))
             questions[name] = _question(question_of(name), {"seed": seed} | keys, reading)
     if not questions:
         raise InputError(f"{path} asks nothing: add a section such as [pairs] or [itemsets]")
     with as_keys(path, content, names={name: Setup.fields()[name].flag for name in Setup.pick(overrides)}):
         setup = Setup.among(content | dict(overrides))
-    return Pipeline(path, source, output, run_date, reading, feed, setup, questions)
+    return Pipeline(path, source, output, run_date, reading, feed, setup, questions, compared)
 
 
 def _content(path: str) -> dict[str, Any]:
@@ -110,7 +121,8 @@ def _content(path: str) -> dict[str, Any]:
 
 
 def _within(path: str, section: str, *given: Any) -> AbstractContextManager[None]:
-    own = QUESTIONS[question_of(section)].fields() if question_of(section) in QUESTIONS else {}
+    question = QUESTIONS.get(question_of(section))
+    own = [*(question.fields() if question else ()), *(["by"] if question is Compare else ())]
     elsewhere = {name: f"[input] {name}" for name in Reading.fields() if section != "input" and name not in own}
     return as_keys(f"{path}, {heading(section)}", *given, names=elsewhere | {"date": "--date"})
 

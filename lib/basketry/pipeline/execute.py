@@ -14,6 +14,7 @@ import pyarrow as pa
 from basketry.baskets import Baskets
 from basketry.core.io.finished import RUNS
 from basketry.core.io.sinks.targets import Target
+from basketry.core.io.source import Source
 from basketry.core.io.stored.commits import RUN_DATE
 from basketry.core.model.activity import SECTION
 from basketry.core.model.errors import TooFewBasketsError
@@ -53,7 +54,9 @@ def _open(pipeline: Pipeline) -> tuple[Baskets, list[Step], Target, list[str]]:
     steps, runs_table = steps_of(pipeline, baskets.source.listing, baskets.source.engine)
     for step in steps:
         with pipeline.within(step.name):
-            baskets.check(pipeline.questions[step.name])
+            if (reading := pipeline.reading_of(step.name)) != pipeline.reading:
+                step.baskets = Baskets(pipeline.input, reading, pipeline.setup, pipeline.output, pipeline.tables())
+            (step.baskets or baskets).check(pipeline.questions[step.name])
             step.target.check_dated(pa.schema([]))
     with pipeline.within("output"):
         runs_table.check_dated(runs.SCHEMA)
@@ -121,7 +124,9 @@ class _Runner:
             pipeline = self._pipeline
             with pipeline.within(step.name):
                 question = self._questions[step.name] = step.question(pipeline, self._baskets.source.engine)
-                key = self._keys[step.name] = resume.key_of(question, pipeline.reading, self._baskets.source)
+                baskets = step.baskets or self._baskets
+                source = own if isinstance(own := baskets.source_of(question), Source) else baskets.source
+                key = self._keys[step.name] = resume.key_of(question, baskets.reading, source)
                 step.commit = resume.finished(step.target.location, pipeline.run_date, None if self._force else key)
 
     def check_baskets(self, steps: list[Step]) -> None:
@@ -144,7 +149,7 @@ class _Runner:
                 began, question = time.time(), self._questions[step.name]
                 run = replace(question.start(), section=step.name)
                 with self._watch(run, step.name):
-                    result = self._baskets.ask(question, run)
+                    result = (step.baskets or self._baskets).ask(question, run)
                 self._plans[step.name] = _Plan(result, run, time.time() - began)
                 step.target.check_dated(result.schema)
             else:

@@ -82,7 +82,7 @@ def owner(pipeline: Pipeline) -> str:
 
 
 def parameters(pipeline: Pipeline, section: str) -> dict[str, Any]:
-    return pipeline.questions[section].given() | {"input": pipeline.reading.given()}
+    return pipeline.questions[section].given() | {"input": pipeline.reading_of(section).given()}
 
 
 def replaced_sections(table: Location, pipeline: Pipeline) -> list[str]:

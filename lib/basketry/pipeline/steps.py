@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from basketry.baskets import Baskets
 from basketry.core.io.finished import RUNS, Snapshot, at_last_date, recorded_version
 from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.sinks.targets import Target, with_sources
@@ -27,6 +28,8 @@ class Step:
     """For each option that names another section's table, that section."""
     commit: Written | None = None
     """What holds this run's rows, once something does."""
+    baskets: Baskets | None = None
+    """The input as this step reads it, if that differs from how the others do."""
 
     @property
     def ready(self) -> bool:

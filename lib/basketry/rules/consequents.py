@@ -49,11 +49,9 @@ def _column(options: Mining, lake: Lake, name: str) -> pa.Array:
     """Each item's category."""
     from basketry.core.io.lookup import column_of, read_lookup
 
-    tables = (
-        {}
-        if options.attributes is None
-        else {"--attributes": read_lookup(options.attributes, lake.items, "--attributes")}
-    )
+    tables = {"--hierarchy": lake.categories()} if lake.categories else {}
+    if options.attributes is not None:
+        tables = {"--attributes": read_lookup(options.attributes, lake.items, "--attributes")} | tables
     for option, table in tables.items():
         for column in sorted(table.column_names, key=lambda own: own != name):
             if column.casefold() == name.casefold():

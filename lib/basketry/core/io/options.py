@@ -75,7 +75,7 @@ class Reading(Options, frozen=True, kw_only=True):
         for option, other in _CLASHES:
             if getattr(self, option) and getattr(self, other) is not None:
                 raise InputError(f"{flag_of(option)} does not go with {flag_of(other)}")
-        if self.date_format and not (self.date_column or self.where or self.value):
+        if self.date_format and not (self.date_column or self.where or self.value or self.by):
             raise InputError("--date-format needs --date-column or --where")
         for option in ("separator", "value"):
             if getattr(self, option) == "":
@@ -87,6 +87,10 @@ class Reading(Options, frozen=True, kw_only=True):
             "".encode(self.encoding)
         except LookupError as error:
             raise InputError(f"--encoding {self.encoding!r} is no text encoding") from error
+
+
+class ByDay(Reading, frozen=True, kw_only=True):
+    """The first column of `by` counts without its time of day, which may differ between the rows of one basket."""
 
 
 def unescaped(separator: str) -> str:

@@ -11,13 +11,14 @@ import pyarrow as pa
 from basketry.core.io.columns import Names, list_paths
 from basketry.core.io.filters.filter import Filter
 from basketry.core.io.formats.table import Table
-from basketry.core.io.options import Reading, unescaped
+from basketry.core.io.options import ByDay, Reading, unescaped
 from basketry.core.io.raw import Raw
 from basketry.core.io.shapes import cells, long
 from basketry.core.io.shapes import counts as stored
 from basketry.core.io.shapes.advice import likely_options
 from basketry.core.io.shapes.one_hot import Guess, one_hot
 from basketry.core.io.values import group_type, is_list, is_text, plain_type
+from basketry.core.io.written.cells import Spelling
 from basketry.core.model.engine import Chunks, Engine
 from basketry.core.model.errors import InputError
 from basketry.core.model.grouping import field_of
@@ -57,6 +58,7 @@ class Shape:
             self.date_column = table.column("run_date", "a window of days")
         self.rows = Filter.of(reading, self.date_column)
         self.group = field_of([pa.field(name, group_type(self._plain(name))) for name in by]) if by else None
+        self._by_day = by[0] if isinstance(reading, ByDay) and by[0] not in keys else None
         self.keys = pa.schema([(name, self._plain(name)) for name in roles.names]) or None
         self.items = self._items()
         self._sales = None
@@ -69,8 +71,10 @@ class Shape:
         """What `items.convert` takes."""
         wanted = list(dict.fromkeys([*self.items.columns, *self._roles.columns]))
         if self._sales:
-            return self._table.derived(self._sales, list(dict.fromkeys([*wanted, *self._sales.columns])), self.rows)
-        return self._table.batches(wanted, self.rows, self.items.optional)
+            convert = partial(_by_day, self._by_day, self._sales) if self._by_day else self._sales
+            return self._table.derived(convert, list(dict.fromkeys([*wanted, *self._sales.columns])), self.rows)
+        batches = self._table.batches(wanted, self.rows, self.items.optional)
+        return batches.each(partial(_by_day, self._by_day, None, self._table.spelling)) if self._by_day else batches
 
     def _items(self) -> Items:
         reading, roles, table = self._reading, self._roles, self._table
@@ -159,6 +163,13 @@ class Shape:
         if pa.types.is_nested(kind):
             raise InputError(f"the column {name!r} must hold text, numbers or dates, not {kind}")
         return plain_type(kind)
+
+
+def _by_day(column: str, then: Callable[..., Any] | None, spelling: Spelling, batch: pa.RecordBatch) -> Any:
+    from basketry.core.io.written.dates import without_clock
+
+    batch = batch.set_column(batch.schema.get_field_index(column), column, without_clock(batch[column], spelling))
+    return then(spelling, batch) if then else batch
 
 
 def _each(convert: Callable[..., Raw], *arguments: object) -> Callable[[Chunks[pa.RecordBatch]], Chunks[Raw]]:

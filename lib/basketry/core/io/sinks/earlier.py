@@ -18,6 +18,7 @@ Row = dict[str, Any]
 
 _OPENINGS = (
     "a b count support lift",
+    "items size base_count against_count base_support against_support ratio q_value change rank log10_q_value",
     "items size count support",
     "items size expected_count support",
     "antecedent consequent count support confidence lift",

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.io import sql
+from basketry.core.io.values import clean, is_text
 from basketry.core.io.written.cells import Spelling, first, matches, on_distinct
 from basketry.core.model.errors import InputError
 
@@ -29,6 +30,17 @@ def days(cells: pa.Array, spelling: Spelling, column: str, zone: str = "UTC") ->
     elif getattr(cells.type, "tz", None):
         cells = cells.cast(pa.timestamp(cells.type.unit, zone))
     return cells.cast(pa.date32())
+
+
+def without_clock(cells: pa.Array, spelling: Spelling) -> pa.Array:
+    """Timestamps at their day's start in UTC, and dates in text as YYYY-MM-DD. Other cells stay as they are."""
+
+    def spelt(own: pa.Array) -> pa.Array:
+        return pc.coalesce(try_instants(own, spelling).cast(pa.date32()).cast(pa.string()), own)
+
+    if pa.types.is_timestamp(cells.type):
+        return days(cells, spelling, "").cast(cells.type)
+    return on_distinct(clean(cells), spelt) if is_text(cells.type) else cells
 
 
 def instants(cells: pa.Array, spelling: Spelling, column: str) -> pa.Array:
