@@ -133,6 +133,41 @@ class Baskets(baskets.Baskets):
             timeout: Stop after this long, keeping what was found.
         """
 
+    def compare(
+        self, *, base: Any = None, against: Any = None, previous: bool = False, k: int = 20, fdr: float = 0.05,
+        min_size: int = 1, max_size: int = 5, seed: int = 0, limit: int | None = None, timeout: float | None = None,
+        items: str | Iterable[str] = (), basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False,
+        one_hot: bool = False, categorical: bool = False, separator: str | None = None, where: str | None = None,
+        weight: str | None = None, probability: str | None = None, value: str | None = None,
+        quantity: str | None = None, by: str | Iterable[str] = (), label: str | None = None, labels: Any = None,
+        hierarchy: Any = None, level: str | Iterable[str] = (), date_column: str | None = None,
+        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        decimal: Literal['.', ','] | None = None,
+        format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+        delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+        engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
+        memory: str | None = None,
+    ) -> Result:
+        """Find what sells more or less, or is more or less attached, in one group of --by than in another.
+
+        >>> sales = {"store": ["north"] * 30 + ["south"] * 30, "items": [["tea"]] * 30 + [["tea", "jam"]] * 30}
+        >>> changes = basketry.read(sales, by="store").compare(base="north", against="south").to_arrow()
+        >>> changes.select(["items", "base_count", "against_count", "change"]).to_pylist()
+        [{'items': ['jam'], 'base_count': 0, 'against_count': 30, 'change': 'sold more'}]
+
+        Args:
+            base: The group to start from: a value of the first by='column', or a month or days A..B.
+            against: The group in which to look for changes, named likewise.
+            previous: In place of those, compare the window of date_column with the one before.
+            k: How many changes to give at most.
+            fdr: The share of the changes that may be false.
+            min_size: Give only sets of at least N items.
+            max_size: Look at sets of at most N items.
+            seed: Seed of every random choice.
+            limit: Stop after this many rows.
+            timeout: Stop after this long, keeping what was found.
+        """
+
     def pairs(
         self, *, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
         top_per_item: int | None = None, seed: int = 0, limit: int | None = None, timeout: float | None = None,
