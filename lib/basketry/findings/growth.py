@@ -27,7 +27,7 @@ from basketry.findings.patterns import Patterns, patterns_of
 
 _CIRCLES_PER_PAUSE = 256
 _SEED = 0b11
-_MARGIN = 1.1
+_MARGIN = 1.05
 """A set is tested against this multiple of its expected count. Baskets of one size that hold a bundle have
 less room for all else, which ties the best sellers together by a few percent."""
 _LEAST_BOND = 0.4
