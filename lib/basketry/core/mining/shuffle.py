@@ -14,7 +14,6 @@ import numpy as np
 from basketry.core.mining.memory import Room
 from basketry.core.mining.pair_matrix.counting import pair_matrix
 from basketry.core.mining.prefixes import Family, Layout, Partners
-from basketry.core.mining.request import Request
 from basketry.core.model.balance import cut
 from basketry.core.model.engine import Chunks, Engine, Plan
 from basketry.core.model.lake import Lake
@@ -22,8 +21,6 @@ from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 
 _SMALLEST_BUCKET = 1 << 16
-_UNIT_BYTES = 1 << 15
-"""Starting on a unit takes as long as mining so many bytes."""
 _MANY_UNITS = 256
 
 
@@ -45,17 +42,6 @@ def unmerged_bytes(lake: Lake, partners: Partners, entry_bytes: int) -> np.ndarr
     return partners.entries() * (entry_bytes * lake.tally["rows"] / max(lake.total, 1))
 
 
-def by_bucket(request: Request, layout: Layout, rows: Rows) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """For buckets that take a basket once for all their prefixes: each one's key, its rows, and flags for its ranks."""
-    partners, holders = layout.partners, rows.transpose(layout.partners.size)
-    for key, bucket in enumerate(filter(None, map(request.prefixes, layout.buckets))):
-        own = np.flatnonzero(np.bincount(holders.slice(bucket.start, bucket.stop).items))
-        near = np.zeros(partners.size, np.bool_)
-        near[partners.slice(bucket.start, bucket.stop).items] = True
-        if len(own):
-            yield key, own, near
-
-
 @dataclass(frozen=True)
 class Shuffle(Generic[B]):
     project: Callable[[Layout, Iterator[B]], Iterable[tuple[int, B]]]
@@ -64,6 +50,8 @@ class Shuffle(Generic[B]):
     """The work on a bucket's units."""
     merge: Callable[[list[B]], B] | None = None
     """Joins chunks into one that is smaller than they are together."""
+    unit_bytes: int = 1 << 15
+    """Starting on a unit takes as long as mining so many bytes."""
 
     def explore(
         self, engine: Engine, partners: Rows, families: Sequence[Family], chunks: Chunks[B], run: Run
@@ -73,7 +61,7 @@ class Shuffle(Generic[B]):
         if run.stopped_by or not len(sizes):
             return engine.of([])
         bucket_bytes = max(engine.memory // 8, _SMALLEST_BUCKET)
-        costs = sizes + min(_UNIT_BYTES, bucket_bytes // _MANY_UNITS)
+        costs = sizes + min(self.unit_bytes, bucket_bytes // _MANY_UNITS)
         buckets = cut(costs, max(2 * engine.workers, int(costs.sum()) // bucket_bytes))
         layout = Layout.of(partners, families, buckets)
         scattered = chunks.map(partial(self._scatter, layout, run))

@@ -11,7 +11,7 @@ import numpy as np
 
 from basketry.core.mining.prefixes import Family, Layout
 from basketry.core.mining.request import Request
-from basketry.core.mining.shuffle import Shuffle, by_bucket, partners_in, unmerged_bytes
+from basketry.core.mining.shuffle import Shuffle, partners_in, unmerged_bytes
 from basketry.core.model.engine import Chunks, Plan
 from basketry.core.model.lake import Lake
 from basketry.core.model.run import Run
@@ -39,10 +39,16 @@ def explore(search: UncertainSearch, lake: Lake, codes: np.ndarray, run: Run) ->
 
 
 def _project(request: Request, layout: Layout, chunks: Iterator[Uncertain]) -> Iterator[tuple[int, Uncertain]]:
+    """A bucket gets a basket once, for all its prefixes."""
+    partners = layout.partners
     for baskets in chunks:
-        for key, holders, near in by_bucket(request, layout, baskets.rows):
-            own = baskets.take(holders)
-            yield key, own.keep(near[own.rows.items] & _bearing(request.kind, own, layout.buckets[key].start))
+        holders = baskets.rows.transpose(partners.size)
+        for key, bucket in enumerate(filter(None, map(request.prefixes, layout.buckets))):
+            own = baskets.take(np.flatnonzero(np.bincount(holders.slice(bucket.start, bucket.stop).items)))
+            near = np.zeros(partners.size, np.bool_)
+            near[partners.slice(bucket.start, bucket.stop).items] = True
+            if own.rows.size:
+                yield key, own.keep(near[own.rows.items] & _bearing(request.kind, own, bucket.start))
 
 
 def _bearing(kind: str, baskets: Uncertain, first: int) -> np.ndarray | bool:

@@ -12,10 +12,9 @@ from basketry.core.mining.constraints.kernel import Constraints
 from basketry.core.mining.memory import Room
 from basketry.core.mining.request import Request
 from basketry.core.model.engine import Plan, Split
-from basketry.core.model.valued import Valued
 from basketry.itemsets.utility.kernel import tree
 from basketry.itemsets.utility.kernel.state import Demands, Table
-from basketry.itemsets.utility.walker import Branch, Walker, table_of
+from basketry.itemsets.utility.walker import Branch, Walker
 
 _QUANTUM = 2_000_000
 """The work between two chances to split."""
@@ -50,11 +49,11 @@ class ValueSearch:
     Other searches begin with the rarest, where a listing that is too long soonest shows it.
     """
 
-    def plan(self, baskets: Valued, offered: range, workers: int, shares: int) -> Plan:
-        """So many `shares`, each of every so-manyth prefix. `baskets` include all that hold one of those."""
-        prefixes, root = self.request.prefixes(offered), table_of(baskets, np.arange(len(self.codes)))
+    def plan(self, root: Table, offered: range, workers: int, shares: int) -> Plan:
+        """So many `shares`, each of every so-manyth prefix. The table has all the baskets that hold one of those."""
+        prefixes = self.request.prefixes(offered)
         whole = Branch(prefixes[::-1] if self.eager else prefixes, self.floor, self.request.count_only)
-        return partial(self._work, root, workers), _dealt(whole, 1 if len(baskets.values) < _SMALL else shares)
+        return partial(self._work, root, workers), _dealt(whole, 1 if len(root.values) < _SMALL else shares)
 
     def _work(self, root: Table, workers: int, branch: Branch, should_split: Callable[[], bool]) -> Iterator[Any]:
         required = np.zeros(len(self.codes), np.bool_)

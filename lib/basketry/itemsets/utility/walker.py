@@ -64,9 +64,9 @@ class Branch(NamedTuple):
     """The ranks of the node's witnesses, and then of its candidates."""
 
 
-def table_of(baskets: Valued, ranks: np.ndarray, bases: np.ndarray | None = None) -> Table:
+def table_of(baskets: Valued, ranks: np.ndarray, bases: np.ndarray | None = None, holders: Rows | None = None) -> Table:
     """Column `k` of the baskets is the rank `ranks[k]`."""
-    holders, bounds = baskets.rows.transpose(len(ranks)), np.zeros(len(ranks), np.int64)
+    holders, bounds = holders or baskets.rows.transpose(len(ranks)), np.zeros(len(ranks), np.int64)
     bases = np.zeros(baskets.rows.size, np.int64) if bases is None else bases
     table = _typed(Table(baskets.rows, baskets.values, bases, holders.offsets, holders.items, ranks, bounds))
     bound_columns(table)
@@ -82,8 +82,8 @@ def _below(root: Table, branch: Branch) -> Table:
     """The table of a node, made afresh."""
     in_stem, places = np.zeros(len(root.ranks), np.bool_), np.full(len(root.ranks), -1, np.int32)
     in_stem[list(branch.stem)], places[list(branch.columns)] = True, np.arange(len(branch.columns))
-    holders = (root.holders[root.starts[rank] : root.starts[rank + 1]] for rank in branch.stem)
-    baskets = Valued(root.rows, root.values).take(min(holders, key=len))
+    prefix = branch.stem[0]
+    baskets = Valued(root.rows, root.values).take(root.holders[root.starts[prefix] : root.starts[prefix + 1]])
     baskets = baskets.take(np.flatnonzero(baskets.rows.sums(in_stem) == len(branch.stem)))
     bases = row_sums(baskets.rows.offsets, baskets.values * in_stem[baskets.rows.items])
     return table_of(baskets.recode(places, 0), np.array(branch.columns), bases)

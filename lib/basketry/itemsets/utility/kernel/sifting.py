@@ -8,9 +8,10 @@ holds while one of its descendants is a candidate.
 import numpy as np
 
 from basketry.core.mining.constraints.kernel import can_hold
-from basketry.core.native.jit import step, u
+from basketry.core.native.jit import prefetch, step, u
 from basketry.itemsets.utility.kernel.state import ABSORBED, CANDIDATE, GONE, WITNESS, Demands, Table, Workspace
 
+_AHEAD = 6
 _WORTH_A_ROUND = 16
 """The tops are summed again if one part in so many of the entries has gone."""
 
@@ -24,6 +25,8 @@ def survey(source: Table, first: int, column: int, space: Workspace) -> None:
     height = source.starts[u(first + column + 1)] - start
     touched = count = value = later = volume = 0
     for k in range(height):
+        if k + 2 * _AHEAD < height:
+            _fetch(source, source.holders[u(start + k + _AHEAD)], source.holders[u(start + k + 2 * _AHEAD)])
         draft, row = space.drafts[u(k)], np.int64(source.holders[u(start + k)])
         stop, weight = offsets[u(row + 1)], source.rows.weights[u(row)]
         entry, rest = stop - 1, 0
@@ -44,6 +47,18 @@ def survey(source: Table, first: int, column: int, space: Workspace) -> None:
     visit.height, visit.touched, visit.count, visit.value = height, touched, count, value
     visit.volume = volume if state.closed else later
     state.work += 8 * height + 2 * later
+
+
+@step
+def _fetch(source: Table, soon: int, later: int) -> None:
+    """A column's rows lie far apart. One of them is asked for, and where another ends."""
+    stop = source.rows.offsets[u(soon + 1)]
+    prefetch(source.rows.items, stop - 1)
+    prefetch(source.values, stop - 1)
+    prefetch(source.values, stop - 9)
+    prefetch(source.rows.offsets, later + 1)
+    prefetch(source.rows.weights, later)
+    prefetch(source.bases, later)
 
 
 @step
