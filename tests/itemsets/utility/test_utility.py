@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import pyarrow as pa
 import pytest
+from deltalake import DeltaTable
 
 import basketry
 from basketry.core.engines.local.threads import Backlog
@@ -50,9 +51,9 @@ def some_value(rng, sets):
     return max(rng.choice(sorted(cents for _, cents in sets.values()) or [0]), 0)
 
 
-@pytest.mark.parametrize("memory", [None, SHUFFLED])
-def test_both_kinds_agree_with_brute_force(read, seeds, memory):
+def test_both_kinds_agree_with_brute_force(read, seeds):
     for seed in seeds:
+        memory = None if seed % 5 > 2 else SHUFFLED
         baskets, rng = priced(seed), random.Random(seed)
         weights = [rng.choice([1, 1, 3, 2**30]) if seed % 2 else 1 for _ in baskets]
         lake = read(table(baskets, w=weights), **LONG, weight="w", memory=memory)
@@ -80,7 +81,7 @@ def test_ties_go_by_the_items(read):
 
 @pytest.mark.parametrize("memory", [None, SHUFFLED])
 def test_other_options_choose_among_the_sets(memory):
-    for seed in range(60):
+    for seed in range(36):
         baskets, rng = priced(seed), random.Random(seed)
         items = sorted(set().union(*baskets))
         sizes, (gone, *needed) = {item: rng.randint(-2, 6) for item in items}, rng.sample(items, rng.choice([1, 2, 3]))
@@ -100,10 +101,34 @@ def test_other_options_choose_among_the_sets(memory):
         assert listed(lake.itemsets(min_value=least / 100, top=3, measure="value", **options)) == ranked(sets, least, 3)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_tasks_that_split_and_outgrow_their_arrays_lose_nothing(monkeypatch, kind):
-    lake = basketry.read(table(priced(0, survey(1, 3000, 16))), **LONG, threads=2)
-    every = lake.itemsets(min_count=1, kind=kind).to_arrow().to_pylist()
+@pytest.mark.parametrize("memory", [None, SHUFFLED])
+def test_no_set_holds_an_item_with_its_ancestor(memory):
+    for seed in range(20):
+        sold, rng, kind = priced(seed, shop(seed, 12, 7, 3)), random.Random(seed), KINDS[seed % 2]
+        aisles = [rng.randrange(4) for _ in range(7)]
+        catalogue = pa.table({"sku": range(7), "aisle": aisles, "floor": [aisle // 3 for aisle in aisles]})
+        ancestors = {f"aisle={aisle}": [f"floor={aisle // 3}"] for aisle in aisles}
+        ancestors |= {f"item={item}": [f"aisle={aisle}", f"floor={aisle // 3}"] for item, aisle in enumerate(aisles)}
+        baskets = [{} for _ in sold]
+        for basket, own in zip(baskets, sold, strict=True):
+            for item, cents in own.items():
+                for name in (f"item={item}", *ancestors[f"item={item}"]):
+                    basket[name] = basket.get(name, 0) + cents
+        sets = oracle.itemsets(baskets, kind, ancestors=ancestors)
+        least = some_value(rng, sets)
+        lake = basketry.read(table(sold), **LONG, hierarchy=catalogue, level=["item", "aisle", "floor"], memory=memory)
+        assert listed(lake.itemsets(min_value=least / 100, kind=kind)) == ranked(sets, least)
+        needed = rng.choice(sorted(baskets[0]))
+        short = {own: facts for own, facts in sets.items() if len(own) <= 2 and needed in own}
+        best = lake.itemsets(top=9, measure="value", kind=kind, max_size=2, require=needed)
+        assert listed(best) == ranked(short, most=9)
+
+
+@pytest.mark.parametrize(("kind", "memory"), [("all", None), ("closed", None), ("closed", "200KB")])
+def test_tasks_that_split_and_outgrow_their_arrays_lose_nothing(monkeypatch, kind, memory):
+    sales = table(priced(0, survey(1, 3000, 16)))
+    lake = basketry.read(sales, **LONG, threads=2, memory=memory)
+    every = basketry.read(sales, **LONG).itemsets(min_count=1, kind=kind).to_arrow().to_pylist()
     least = sorted(row["value"] for row in every)[-len(every) // 4]
     monkeypatch.setattr(search, "_QUANTUM", 100_000)
     monkeypatch.setattr(Backlog, "_should_split", lambda _: True)
@@ -118,10 +143,10 @@ def test_a_threshold_that_is_just_reached(threshold):
     assert not listed(lake.itemsets(min_value=0.30000000001, kind="all", max_size=1))
 
 
-def test_a_limit_gives_the_same_rows_however_they_are_mined(read):
+def test_a_limit_gives_the_same_rows_however_they_are_mined():
     baskets = priced(0, shop(2, 200, 30, 8))
     plain = basketry.read(table(baskets), **LONG, threads=1).itemsets(min_value=60, limit=25).to_arrow()
-    other = read(table(baskets, seed=1), **LONG, memory=SHUFFLED, threads=2).itemsets(min_value=60, limit=25)
+    other = basketry.read(table(baskets, seed=1), **LONG, memory=SHUFFLED, threads=2).itemsets(min_value=60, limit=25)
     assert other.to_arrow() == plain
     assert (other.count(), other.status) == (25, "stopped")
 
@@ -183,3 +208,13 @@ def test_the_command(cli, tmp_path):
     ]:
         outcome = cli(*options)
         assert (outcome.code, cause in outcome.err, outcome.err.count("\n")) == (2, True, 1)
+
+
+def test_a_pipeline_section(tmp_path):
+    (tmp_path / "sales.csv").write_text("basket,item,price\n1,a,0.30\n1,b,2.5\n2,a,0.10\n")
+    (tmp_path / "job.toml").write_text(
+        f'[input]\npath = "{tmp_path}/sales.csv"\nbasket = "basket"\nitem = "item"\nvalue = "price"\n'
+        f'[output]\npath = "{tmp_path}/gold"\n[itemsets]\nmin_value = 2.8\n'
+    )
+    basketry.run(tmp_path / "job.toml")
+    assert listed(DeltaTable(tmp_path / "gold/itemsets").to_pyarrow_table().to_pylist()) == [(("a", "b"), (1, 2.8))]

@@ -46,7 +46,8 @@ def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
     if options.top is not None:
         best = partial(most_valuable, options.top, lowest, options.max_rows, ask, lake, by_value, run)
         return Answer(SCHEMA, lambda: lake.engine.of([measured(best())]), order=_ORDER)
-    run.details["min_count"] = min_count
+    if options.min_count or options.min_support:
+        run.details["min_count"] = min_count
     search, start = ask(lowest), partial(explore, lake=lake, by_value=by_value, run=run)
 
     def rows() -> Chunks[pa.RecordBatch]:
