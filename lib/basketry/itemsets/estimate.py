@@ -12,7 +12,7 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -39,6 +39,15 @@ class Estimate(NamedTuple):
     exact: bool
     few_items: bool = False
     """Then counting is far quicker than listing, and more effort may well give the exact number."""
+
+
+class Counter(Protocol):
+    """What an estimate needs of a search."""
+
+    def start(self, branch: Branch) -> None: ...
+    def advance(self, budget: int) -> int: ...
+    def take_count(self) -> int: ...
+    def pending(self) -> list[Branch]: ...
 
 
 Estimator = Callable[[int], Estimate]
@@ -105,11 +114,12 @@ def of_root(root: Root, request: Request, prefixes: range, effort: int) -> Estim
             return Estimate(number, True)
     sample = prefixes if len(prefixes) <= _FEW_PREFIXES else _spaced(prefixes, _PREFIXES_PER_EFFORT * effort)
     pool = [(Branch((), range(prefix, prefix + 1)), len(prefixes) / len(sample)) for prefix in sample]
-    size = _in_rounds(Walker(root, counting, sample), pool, effort)
+    size = in_rounds(Walker(root, counting, sample), pool, effort)
     return size._replace(few_items=len(prefixes) <= _FEW_PREFIXES)
 
 
-def _in_rounds(walker: Walker, pool: list[tuple[Branch, float]], effort: int) -> Estimate:
+def in_rounds(walker: Counter, pool: list[tuple[Branch, float]], effort: int) -> Estimate:
+    """The sets below some branches, each of which counts so many times."""
     number, exact, random = Fraction(0), all(weight == 1 for _, weight in pool), np.random.default_rng(0)
     for _ in range(_MOST_ROUNDS):
         left = []
@@ -124,7 +134,7 @@ def _in_rounds(walker: Walker, pool: list[tuple[Branch, float]], effort: int) ->
     return Estimate(round(number), False)
 
 
-def _count(walker: Walker, branch: Branch, budget: int) -> int:
+def _count(walker: Counter, branch: Branch, budget: int) -> int:
     walker.start(branch)
     number = 0
     for spent in range(0, budget, _PAUSE):

@@ -9,7 +9,7 @@ from deltalake import DeltaTable
 
 import basketry
 from basketry.core.engines.local.threads import Backlog
-from basketry.itemsets.utility import plan, search
+from basketry.itemsets.utility import guard, search
 from tests.itemsets.support import SHUFFLED, shop, survey
 from tests.oracles import utility as oracle
 
@@ -174,6 +174,14 @@ def test_a_long_basket():
     assert lake.itemsets(min_value=100, kind="all", max_size=150, count=True, timeout=0.1).status == "stopped"
 
 
+def test_a_listing_that_is_clearly_too_long_is_refused_by_an_estimate(monkeypatch):
+    monkeypatch.setattr(guard, "_FIRST_CHECK", 1)
+    lake = basketry.read(table([dict.fromkeys({*range(45)} - {gap}, 100) for gap in range(45)]), **LONG, threads=1)
+    with pytest.raises(basketry.InputError, match="estimated at"):
+        lake.itemsets(min_value=100).to_arrow()
+    assert len(lake.itemsets(min_value=1, max_size=4, max_rows=164_220).to_arrow()) == 164_220
+
+
 def test_endless_ties_are_refused():
     lake = basketry.read(table([dict.fromkeys(range(60), 0) | {60: 100}]), **LONG)
     with pytest.raises(basketry.InputError, match="have the same value"):
@@ -182,11 +190,11 @@ def test_endless_ties_are_refused():
 
 @pytest.mark.parametrize("held", [0, 1000])
 def test_the_row_limit_is_exact(monkeypatch, held):
-    monkeypatch.setattr(plan, "_HELD_ITEMS", held)
+    monkeypatch.setattr(guard, "_HELD_ITEMS", held)
     lake = basketry.read(table([dict.fromkeys(range(17 if held == 0 else 6), 100)]), **LONG)
     sets = 2 ** lake.summary["items"] - 1
     assert len(lake.itemsets(min_value=1, kind="all", max_rows=sets).to_arrow()) == sets
-    with pytest.raises(basketry.InputError, match=f"more than {sets - 1:,}"):
+    with pytest.raises(basketry.InputError, match=f"the limit of {sets - 1:,}"):
         lake.itemsets(min_value=1, kind="all", max_rows=sets - 1).to_arrow()
 
 
@@ -217,4 +225,4 @@ def test_a_pipeline_section(tmp_path):
         f'[output]\npath = "{tmp_path}/gold"\n[itemsets]\nmin_value = 2.8\n'
     )
     basketry.run(tmp_path / "job.toml")
-    assert listed(DeltaTable(tmp_path / "gold/itemsets").to_pyarrow_table().to_pylist()) == [(("a", "b"), (1, 2.8))]
+    assert listed(pa.table(DeltaTable(tmp_path / "gold/itemsets").scan()).to_pylist()) == [(("a", "b"), (1, 2.8))]

@@ -29,6 +29,7 @@ class Baskets(Protocol):
     def nbytes(self) -> int: ...
 
 
+T = TypeVar("T")
 B = TypeVar("B", bound=Baskets)
 
 
@@ -43,8 +44,8 @@ def unmerged_bytes(lake: Lake, partners: Partners, entry_bytes: int) -> np.ndarr
 
 
 @dataclass(frozen=True)
-class Shuffle(Generic[B]):
-    project: Callable[[Layout, Iterator[B]], Iterable[tuple[int, B]]]
+class Shuffle(Generic[T, B]):
+    project: Callable[[Layout, Iterator[T]], Iterable[tuple[int, B]]]
     """Gives each bucket what it needs of a partition's baskets."""
     plan: Callable[[Layout, int, list[B]], Plan]
     """The work on a bucket's units."""
@@ -54,7 +55,7 @@ class Shuffle(Generic[B]):
     """Starting on a unit takes as long as mining so many bytes."""
 
     def explore(
-        self, engine: Engine, partners: Rows, families: Sequence[Family], chunks: Chunks[B], run: Run
+        self, engine: Engine, partners: Rows, families: Sequence[Family], chunks: Chunks[T], run: Run
     ) -> Chunks[Any]:
         """What the plans' tasks yield."""
         sizes = np.concatenate([np.empty(0), *(family.sizes for family in families)])
@@ -67,7 +68,7 @@ class Shuffle(Generic[B]):
         scattered = chunks.map(partial(self._scatter, layout, run))
         return scattered.explore(partial(self._plan, layout, Room.of_task(engine)), len(buckets), run)
 
-    def _scatter(self, layout: Layout, run: Run, chunks: Iterator[B]) -> Iterator[tuple[int, B]]:
+    def _scatter(self, layout: Layout, run: Run, chunks: Iterator[T]) -> Iterator[tuple[int, B]]:
         for keyed in self.project(layout, chunks):
             if run.out_of_time():  # Then no bucket is mined either, so no partial count passes for a whole one.
                 return

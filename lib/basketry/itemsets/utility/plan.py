@@ -1,36 +1,31 @@
 """The `itemsets` question, when sets are chosen by their value."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.mining.listing import held_back
 from basketry.core.mining.memory import Room
 from basketry.core.mining.request import summed
 from basketry.core.model import schemas
 from basketry.core.model.answer import Answer
 from basketry.core.model.engine import Chunks
-from basketry.core.model.errors import InputError
 from basketry.core.model.lake import Lake
 from basketry.core.model.run import Run
 from basketry.core.model.valued import MAX_UNITS, as_floats
 from basketry.itemsets import direct
 from basketry.itemsets.options import Itemsets
 from basketry.itemsets.utility.best import most_valuable
-from basketry.itemsets.utility.search import Harvest, ValueSearch, take_all
+from basketry.itemsets.utility.guard import guarded
+from basketry.itemsets.utility.search import ValueSearch
 from basketry.itemsets.utility.shards import explore, weighted_by_value
-from basketry.itemsets.utility.walker import Priced, Walker
+from basketry.itemsets.utility.walker import Priced
 
 SCHEMA = direct.SCHEMA.append(schemas.VALUE)
 _ORDER = (("value", "descending"),)
-_HELD_ITEMS = 1 << 25
-"""A task that has listed so many items only counts from then on, until it is known that the listing is allowed."""
 
 
 def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
@@ -52,7 +47,7 @@ def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
 
     def rows() -> Chunks[pa.RecordBatch]:
         most = options.row_bound(run)
-        found = _guarded(search, start, most) if most and len(search.codes) >= most.bit_length() else start(search)
+        found = guarded(search, start, most) if most and len(search.codes) >= most.bit_length() else start(search)
         return found.each(partial(Priced.coded, codes=search.codes)).each(measured)
 
     def count() -> int:
@@ -66,36 +61,6 @@ def _floor(options: Itemsets, scale: int) -> int:
     if options.min_value is None:
         return -MAX_UNITS
     return min(math.ceil(Fraction(str(options.min_value)) * 10**scale), MAX_UNITS)
-
-
-def _guarded(search: ValueSearch, start: Callable[[ValueSearch], Chunks[Any]], max_rows: int) -> Chunks[Priced]:
-    """A listing of at most `max_rows`. A short one is found once and held back, and a long one is counted first."""
-    refusal = InputError(
-        f"this would list more than {max_rows:,} itemsets, and the limit is {max_rows:,}: raise --min-value, or give "
-        f"--max-size{', --kind closed' * (search.request.kind == 'all')}, --top K --measure value, --count or --limit; "
-        "a larger --max-rows allows it"
-    )
-    held = held_back(start(replace(search, harvest=_listing_at_first)), _size, max_rows, refusal)
-    counted = held.map(lambda own: [any(isinstance(chunk, int) for chunk in own)])
-    return start(search) if any(counted.collect()) else held
-
-
-def _size(chunk: Priced | int) -> int:
-    return chunk if isinstance(chunk, int) else chunk.sets.size
-
-
-def _listing_at_first() -> Harvest:
-    listed = 0
-
-    def harvest(walker: Walker) -> Any:
-        nonlocal listed
-        found = take_all(walker)
-        listed += len(found.sets.items) if isinstance(found, Priced) else 0
-        if listed > _HELD_ITEMS:
-            walker.count_only()
-        return found
-
-    return harvest
 
 
 def _measured(total: int, scale: int, found: Priced) -> pa.RecordBatch:

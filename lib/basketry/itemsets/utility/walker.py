@@ -91,7 +91,8 @@ def _below(root: Table, branch: Branch) -> Table:
 
 class Walker:
     def __init__(self, root: Table, branch: Branch, request: Request, demands: Demands, room: Room) -> None:
-        self._branch, self._demands, self._room = branch, demands, room
+        self._root, self._branch, self._request, self._demands, self._room = root, branch, request, demands, room
+        self.work = 0
         self._table = _below(_typed(root), branch) if branch.stem else _typed(root)
         self._space = _workspace(self._table, branch, len(root.ranks))
         self._state = self._space.state[0]
@@ -102,6 +103,10 @@ class Walker:
         self._state["step"] = np.sign(branch.children.step)
         items = np.empty(_OUT_ITEMS + len(self._space.chosen), np.int32)
         self._out = Priced(Rows(np.zeros(_OUT_ROWS + 1, np.int64), items, _longs(_OUT_ROWS)), _longs(_OUT_ROWS))
+
+    def on(self, branch: Branch) -> Walker:
+        """Another walker of the same search."""
+        return Walker(self._root, branch, self._request, self._demands, self._room)
 
     @property
     def counting(self) -> bool:
@@ -119,11 +124,13 @@ class Walker:
         self._state["floor"] = max(floor, self.floor)
 
     def advance(self, budget: int) -> int:
-        outcome = tree.advance(self._table, self._demands, self._space, *self._out, budget)
-        if outcome != tree.CRAMPED:
-            return outcome
-        self._enlarge()
-        return tree.PAUSED
+        while True:
+            outcome = tree.advance(self._table, self._demands, self._space, *self._out, budget)
+            budget, self.work = budget - int(self._state["work"]), self.work + int(self._state["work"])
+            if outcome != tree.CRAMPED:
+                return outcome
+            self._enlarge()
+            budget = max(budget, 0)
 
     def take_sets(self) -> Priced:
         found, self._state["found"] = int(self._state["found"]), 0
@@ -136,21 +143,32 @@ class Walker:
             return found + (1 << size) - 1
         return found + sum(math.comb(size, taken) for taken in range(fewest, min(most, size) + 1))
 
+    def pending(self) -> list[Branch]:
+        """The children not yet visited, from the top down."""
+        return [self._left(depth) for depth in range(self._state["depth"] + 1) if self._children(depth)]
+
     def give_away(self) -> Branch | None:
         """The children not yet visited of the highest node that has any, unless that is all the work there is."""
-        space = self._space
-        for depth, frame in enumerate(space.frames[: self._state["depth"] + 1]):
-            left = range(frame["next"], frame["stop"], frame["step"])
-            kept = int(depth == self._state["depth"])
-            if len(left) <= kept:
-                continue
-            frame["stop"] = left[kept]
-            given = self._branch._replace(children=left[kept:], floor=self.floor, counting=self.counting)
-            if not depth:
-                return given
-            stem, columns = space.chosen[: frame["size"]], space.path.ranks[frame["first"] : frame["last"]]
-            return given._replace(stem=tuple(stem.tolist()), columns=tuple(columns.tolist()))
+        for depth in range(self._state["depth"] + 1):
+            if given := self._children(depth)[int(depth == self._state["depth"]) :]:
+                self._space.frames["stop"][depth] = given.start
+                return self._left(depth)._replace(children=given)
         return None
+
+    def _children(self, depth: int) -> range:
+        """Those still to visit, from the first whose bound reaches the floor."""
+        frame, table = self._space.frames[depth], self._space.path if depth else self._table
+        left = range(frame["next"], frame["stop"], frame["step"])
+        hopeful = table.bounds[frame["first"] + np.arange(left.start, left.stop, left.step)] >= self.floor
+        return left[int(hopeful.argmax()) :] if hopeful.any() else left[:0]
+
+    def _left(self, depth: int) -> Branch:
+        left = self._branch._replace(children=self._children(depth), floor=self.floor, counting=self.counting)
+        if not depth:
+            return left
+        space, frame = self._space, self._space.frames[depth]
+        stem, columns = space.chosen[: frame["size"]], space.path.ranks[frame["first"] : frame["last"]]
+        return left._replace(stem=tuple(stem.tolist()), columns=tuple(columns.tolist()))
 
     def _enlarge(self) -> None:
         space, needs = self._space, self._space.needs[0]
@@ -187,13 +205,15 @@ def _path(rows: int, entries: int, columns: int) -> Table:
 
 def _workspace(table: Table, branch: Branch, ranks: int) -> Workspace:
     width, children = len(table.ranks) + 1, branch.children
-    tallest, longest = int(np.diff(table.starts)[children].max()) + 1, int(table.rows.lengths().max(initial=0)) + 1
-    frames, chosen = np.zeros(longest, Frame.dtype), _ints(ranks + 1)
+    tallest = int(np.diff(table.starts)[children.start :: children.step][: len(children)].max()) + 1
+    frames, chosen = np.zeros(width, Frame.dtype), _ints(ranks + 1)
     chosen[: len(branch.stem)] = branch.stem
     frames[0] = len(branch.stem), 0, 0, 0, children.start, children.stop, children.step
     columns = Columns(np.zeros(width, np.uint8), *map(_longs, [width] * 3), *map(_ints, [width] * 5))
     return Workspace(
-        *(np.zeros(1, record.dtype) for record in (State, Needs, Visit)),
+        np.zeros(1, State.dtype),
+        np.zeros(1, Needs.dtype),
+        np.zeros(1, Visit.dtype),
         frames,
         _path(_FIRST_LENGTH, 16 * _FIRST_LENGTH, _FIRST_LENGTH),
         chosen,

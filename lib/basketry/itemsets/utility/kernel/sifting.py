@@ -5,6 +5,8 @@ absorbed into the node, and a perfect witness ends it. In a hierarchy an item st
 holds while one of its descendants is a candidate.
 """
 
+from typing import Any
+
 import numpy as np
 
 from basketry.core.mining.constraints.kernel import can_hold
@@ -148,7 +150,7 @@ def _sift(items: np.ndarray, values: np.ndarray, space: Workspace, summing: bool
         start, base, rest = end, draft.base, 0
         for at in range(draft.start, draft.stop):
             item, own = items[u(at)], values[u(at)]
-            role = np.int64(columns.roles[u(item)])  # None is a witness yet.
+            role: Any = np.int64(columns.roles[u(item)])  # None is a witness yet.
             scratch.items[u(end)], scratch.values[u(end)] = item, own
             end += role & CANDIDATE
             rest += max(own, 0) & -(role & CANDIDATE)
