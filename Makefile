@@ -8,6 +8,8 @@ KERNEL_TESTS := -m "not spark" -k "brute_force or test_vectors or sparse_baskets
 # A JVM that lives for a minute spends more on optimising its code than that saves.
 SHORT_LIVED := -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=200m
 SUBMIT := PATH="$(CURDIR)/$(BIN):$$PATH" SPARK_LOCAL_IP=127.0.0.1 spark-submit --properties-file conf/spark/local.properties
+# Without bytecode, each start of Python would compile again all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo demo-spark test test-quick test-clusters test-kernels test-checked test-generic lint bench dist archive lock clean
 

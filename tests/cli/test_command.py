@@ -81,6 +81,11 @@ def test_help_loads_no_heavy_library():
     assert not heavy & (imported("--help") | imported("itemsets", "--help"))
 
 
+def test_a_warm_command_loads_neither_the_compiler_nor_pandas(shop):
+    _, warm = (imported("rules", shop, "--min-count", 1, "--min-confidence", 0.5) for _ in range(2))
+    assert not {"numba.np.arraymath", "scipy.linalg", "pandas"} & warm
+
+
 def test_a_local_run_needs_no_extra(shop):
     assert not {"pyspark", "py4j", "dwave.system", "plotly"} & imported("itemsets", shop, "--min-count", 1)
 
