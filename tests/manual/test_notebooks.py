@@ -9,6 +9,14 @@ from nbclient import NotebookClient
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 CHECKS = {
     "shop": "assert 'tomatoes' in trolleys.recommend(rules=shop / 'rules.parquet').to_arrow()['item'].to_pylist()",
+    "money": """
+assert bundles.to_arrow()['items_labels'][0].as_py() == ['parmesan', 'tomatoes', 'basil', 'pasta']
+assert ['coffee', 'drinks'] in across_aisles.to_arrow()['items'].to_pylist()
+assert [(row['items_labels'], row['change']) for row in changes.to_arrow().to_pylist()] == [
+    (['oranges', 'sugar', 'red wine'], 'less attached'),
+    (['pears'], 'sold more'),
+    (['limes', 'sparkling water'], 'more attached'),
+]""",
     "transversals": "assert distances['uniform']['item'] < 0.06 < distances['local-search']['item']",
     "constraints": "assert len(answers['search']) and proved.to_arrow()['items'].to_pylist() == [list('def')]",
 }
