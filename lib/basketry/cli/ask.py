@@ -44,7 +44,7 @@ def _ask(kind: type[Question], /, input: str, **values: Any) -> int:
         question,
         partial(baskets.ask, question),
         output,
-        lambda: console.say_read(baskets.source_of(question).summary()),
+        lambda: console.say_read(baskets.source_of(question).summary(), bool(reading.value or reading.quantity)),
     )
 
 

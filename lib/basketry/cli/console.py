@@ -60,10 +60,12 @@ def progress(run: Run, name: str, quiet: bool) -> Iterator[None]:
             bar.close()
 
 
-def say_read(summary: dict[str, int]) -> None:
+def say_read(summary: dict[str, int], adds_repeats: bool) -> None:
+    repeats = "added up {repeats:,} repeats and dropped" if adds_repeats else "dropped {repeats:,} repeats and"
     say(
-        "read {baskets:,} baskets ({empty:,} empty) and {items:,} items; "
-        "dropped {repeats:,} repeats and {nulls:,} nulls".format(**summary)
+        ("read {baskets:,} baskets ({empty:,} empty) and {items:,} items; " + repeats + " {nulls:,} nulls").format(
+            **summary
+        )
     )
     for key, remark in _REMARKS.items():
         if summary.get(key):

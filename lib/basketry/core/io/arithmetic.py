@@ -28,7 +28,7 @@ Term = str | Amounts | Operation
 def term_of(node: exp.Expr) -> Term | None:
     """None for any other SQL."""
     node = node.unnest()
-    if node.key == "column" and len(node.parts) == 1:
+    if node.key == "column" and not node.text("table"):
         return node.name
     if node.key == "literal" and node.is_number and node.name.replace(".", "", 1).isdigit() and len(node.name) < 19:
         return Amounts(np.array([int(node.name.replace(".", ""))]), -int(Decimal(node.name).as_tuple().exponent))

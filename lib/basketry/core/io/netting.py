@@ -21,7 +21,7 @@ class Net(NamedTuple):
 def added_up(rows: Rows, mapping: np.ndarray, values: np.ndarray | None, quantities: np.ndarray | None = None) -> Net:
     """Item `i` becomes `mapping[i]`, or goes if that is negative. The arrays are changed in place."""
     cells, width = len(rows.items), int(mapping.max(initial=0)) + 1
-    own = [_NONE if amounts is None else amounts for amounts in (values, quantities)]
+    own = _NONE if values is None else values, _NONE if quantities is None else quantities
     nulls = _add_repeats(rows, mapping, *own, np.full(width, -1, np.int64))
     size = int(rows.offsets[-1])
     rows, values = rows._replace(items=rows.items[:size]), None if values is None else values[:size]

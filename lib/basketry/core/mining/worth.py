@@ -34,10 +34,10 @@ class _Indexed(NamedTuple):
     """A whole lake."""
 
     ranks: np.ndarray
-    index: Index
+    baskets: Index
 
     def values(self, sets: Rows) -> np.ndarray:
-        return self.index.values(sets._replace(items=self.ranks[sets.items]))
+        return self.baskets.values(sets._replace(items=self.ranks[sets.items]))
 
 
 def values_of(lake: Lake, sets: Rows) -> np.ndarray:

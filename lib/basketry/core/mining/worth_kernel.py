@@ -3,9 +3,6 @@
 A set belongs to its rarest item, its prefix. The baskets of each prefix are laid out once, a block at a time, as a
 bitset and a column of values for each item that its sets hold. The sets are then walked as a tree: each basket keeps
 the sum of the items on the path, so a set costs one addition for each basket that holds it, however long it is.
-
-A search lists neighbouring sets together, so no sorting is needed to find that tree. An item goes on the path before
-those that the following sets drop sooner.
 """
 
 from __future__ import annotations
@@ -14,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basketry.core.mining.worth_tree import Tree, find_runs, find_steps
 from basketry.core.model.rows import Rows, offsets_of
 from basketry.core.model.valued import Valued
 from basketry.core.native.jit import bare, lowest_bit, popcount, prefetch, step, u
@@ -50,30 +48,9 @@ class Index(NamedTuple):
         _find_prefixes(sets, prefixes)
         longest, values = int(lengths.max(initial=0)), np.zeros(sets.size, np.int64)
         steps = len(sets.items) * (longest > 2)
-        plan, block = _Plan.sized(width, sets.size, steps, longest), _Block.sized(min(width, steps), longest)
-        _sum(self, sets, Rows.grouping(prefixes, width + 1), plan, block, np.empty(width, np.int64), values)
+        tree, block = Tree.sized(width, sets.size, steps, longest), _Block.sized(min(width, steps), longest)
+        _sum(self, sets, Rows.grouping(prefixes, width + 1), tree, block, np.empty(width, np.int64), values)
         return values
-
-
-class _Plan(NamedTuple):
-    """How to walk one prefix's sets. Its `k`th keeps `kept[k]` steps of the path, and adds `steps` up to `ends[k]`."""
-
-    kept: np.ndarray
-    ends: np.ndarray
-    steps: np.ndarray  # Columns.
-    columns: np.ndarray  # For each rank its column, or 0 if no set holds it.
-    ranks: np.ndarray  # For each column.
-    until: np.ndarray  # For each entry of the sets, the last of the consecutive sets that hold its item.
-    runs: np.ndarray  # For each rank, the first and the last of such a run of sets.
-    path: np.ndarray  # Entries of the sets.
-    depths: np.ndarray  # For each rank its place on the path, or -1.
-
-    @staticmethod
-    def sized(width: int, sets: int, steps: int, longest: int) -> _Plan:
-        kept, ends, columns, ranks, path = (np.zeros(n + 1, np.int32) for n in (sets, sets, width, width, longest))
-        added, until = np.empty((2, steps), np.int32)
-        runs, depths = np.full((width, 2), -1, np.int32), np.full(width, -1, np.int32)
-        return _Plan(kept, ends, added, columns, ranks, until, runs, path, depths)
 
 
 class _Block(NamedTuple):
@@ -112,7 +89,7 @@ def _find_prefixes(sets: Rows, prefixes: np.ndarray) -> None:
 
 @bare
 def _sum(
-    index: Index, sets: Rows, families: Rows, plan: _Plan, block: _Block, with_prefix: np.ndarray, values: np.ndarray
+    index: Index, sets: Rows, families: Rows, tree: Tree, block: _Block, with_prefix: np.ndarray, values: np.ndarray
 ) -> None:
     for prefix in range(len(with_prefix)):
         own = families.items[families.offsets[prefix] : families.offsets[prefix + 1]]
@@ -125,15 +102,15 @@ def _sum(
         if longest <= 2:
             _sum_pairs(index.baskets, holders, prefix, sets, own, with_prefix, values)
             continue
-        _find_runs(sets, own, families.offsets[prefix], plan)
-        columns = _find_steps(sets, own, families.offsets[prefix], prefix, plan)
+        find_runs(sets, own, families.offsets[prefix], tree)
+        columns = find_steps(sets, own, families.offsets[prefix], prefix, tree)
         words = (len(block.cells) // (columns + longest) - _PADDING) // 64
         words = min(words, _BLOCK_WORDS, (len(holders) + 63) // 64)
         for start in range(0, len(holders), 64 * words):
-            _lay_out(index.baskets, holders[start : start + 64 * words], plan, columns, words, block)
-            _walk(own, plan, columns, words, block, values)
+            _lay_out(index.baskets, holders[start : start + 64 * words], tree, columns, words, block)
+            _walk(own, tree, columns, words, block, values)
         for column in range(1, columns):
-            plan.columns[plan.ranks[column]] = 0
+            tree.columns[tree.ranks[column]] = 0
 
 
 @step
@@ -171,55 +148,7 @@ def _partner(sets: Rows, k: int) -> int:
 
 
 @step
-def _find_runs(sets: Rows, own: np.ndarray, first: int, plan: _Plan) -> None:
-    """The sets are numbered from `first`, so that the runs of earlier prefixes do not join theirs."""
-    for k in range(len(own) - 1, -1, -1):
-        for entry in range(sets.offsets[u(own[k])], sets.offsets[u(own[k] + 1)]):
-            rank = u(sets.items[u(entry)])
-            last = plan.runs[rank, 1] if plan.runs[rank, 0] == first + k + 1 else first + k
-            plan.runs[rank, 0], plan.runs[rank, 1], plan.until[u(entry)] = first + k, last, last
-
-
-@step
-def _find_steps(sets: Rows, own: np.ndarray, first: int, prefix: int, plan: _Plan) -> int:
-    """Returns the number of columns."""
-    path, depth, steps, columns = plan.path, 0, 0, 1
-    for k in range(len(own) + 1):
-        kept = 0
-        while kept < depth and plan.until[u(path[u(kept)])] >= first + k:
-            kept += 1
-        for dropped in range(kept, depth):
-            plan.depths[u(sets.items[u(path[u(dropped)])])] = -1
-        if k == len(own):
-            break
-        depth = kept
-        for entry in range(sets.offsets[u(own[k])], sets.offsets[u(own[k] + 1)]):
-            if plan.depths[u(sets.items[u(entry)])] < 0 and sets.items[u(entry)] != prefix:
-                place = depth
-                while place > kept and _goes_before(sets, plan, entry, path[u(place - 1)]):
-                    path[u(place)] = path[u(place - 1)]
-                    place -= 1
-                path[u(place)] = entry
-                depth += 1
-        for place in range(kept, depth):
-            rank = sets.items[u(path[u(place)])]
-            if not plan.columns[u(rank)]:
-                plan.columns[u(rank)], plan.ranks[u(columns)] = columns, rank
-                columns += 1
-            plan.depths[u(rank)], plan.steps[u(steps)] = place, plan.columns[u(rank)]
-            steps += 1
-        plan.kept[k], plan.ends[k] = kept, steps
-    return columns
-
-
-@step
-def _goes_before(sets: Rows, plan: _Plan, entry: int, other: int) -> bool:
-    longer = plan.until[u(entry)] - plan.until[u(other)]
-    return longer > 0 or (longer == 0 and sets.items[u(entry)] < sets.items[u(other)])
-
-
-@step
-def _lay_out(baskets: Valued, holders: np.ndarray, plan: _Plan, columns: int, words: int, block: _Block) -> None:
+def _lay_out(baskets: Valued, holders: np.ndarray, tree: Tree, columns: int, words: int, block: _Block) -> None:
     """Column 0 takes the items that no set holds."""
     stride, total = 64 * words + _PADDING, 0
     for at in range(columns * words):
@@ -227,7 +156,7 @@ def _lay_out(baskets: Valued, holders: np.ndarray, plan: _Plan, columns: int, wo
     for place in range(len(holders)):
         entry, bit = _fetched(baskets, holders, place), u(1) << u(place & 63)
         for later in range(entry + 1, holders[place, 1]):
-            column = plan.columns[u(baskets.rows.items[u(later)])]
+            column = tree.columns[u(baskets.rows.items[u(later)])]
             block.cells[u(column * stride + place)] = baskets.values[u(later)]
             block.bits[u(column * words + (place >> 6))] |= bit
         block.cells[u(columns * stride + place)] = baskets.values[u(entry)]
@@ -238,15 +167,15 @@ def _lay_out(baskets: Valued, holders: np.ndarray, plan: _Plan, columns: int, wo
 
 
 @step
-def _walk(own: np.ndarray, plan: _Plan, columns: int, words: int, block: _Block, values: np.ndarray) -> None:
+def _walk(own: np.ndarray, tree: Tree, columns: int, words: int, block: _Block, values: np.ndarray) -> None:
     stride, done = 64 * words + _PADDING, 0
     for k in range(len(own)):
-        depth = np.int64(plan.kept[k])
-        for column in plan.steps[done : plan.ends[k]]:
+        depth = int(np.int64(tree.kept[k]))
+        for column in tree.steps[done : tree.ends[k]]:
             _narrow(block, depth, column * words)
             _add(block, depth + 1, (columns + depth) * stride, column * stride, stride)
             depth += 1
-        done = plan.ends[k]
+        done = tree.ends[k]
         values[u(own[k])] += block.totals[u(depth)]
 
 
