@@ -134,9 +134,7 @@ def bench_beside_implicit():
         show(shop, {name: shop.hit_rate(suggested) for name, suggested in implicit_models(shop)})
 
 
-def item_knn(path):
-    """Each item's summed scores. implicit counts an item among its own neighbours."""
-    from implicit.nearest_neighbours import CosineRecommender
+def as_matrix(path):
     from scipy import sparse
 
     lists = parquet.read_table(path, columns=["items"])["items"].combine_chunks()
@@ -144,23 +142,37 @@ def item_knn(path):
     matrix = sparse.csr_matrix((np.ones(len(items)), items, lists.offsets.to_numpy().copy()))
     matrix.sum_duplicates()
     matrix.data[:] = 1
+    return matrix
+
+
+def item_knn(matrix):
+    """The sum of all the scores. implicit counts an item among its own neighbours."""
+    from implicit.nearest_neighbours import CosineRecommender
+
     model = CosineRecommender(K=K + 1)
     model.fit(matrix, show_progress=False)
     return round(model.similarity.sum() - matrix.shape[1], 3)
 
 
-def cosine(path):
-    return round(basketry.read(path).related(model="cosine").to_arrow()["score"].to_numpy().sum(), 3)
+def cosine(baskets):
+    table = baskets.related(model="cosine", k=K).to_arrow()
+    return round(table["score"].to_numpy().sum(), 3)
+
+
+def time_training(name, path):
+    baskets, matrix = basketry.read(path), as_matrix(path)
+    for start, ours, peer in (
+        ("once read", lambda: cosine(baskets), lambda: item_knn(matrix)),
+        ("from the file", lambda: cosine(basketry.read(path)), lambda: item_knn(as_matrix(path))),
+    ):
+        compare(f"{name}, {start}", measure(ours, warm=True), {"implicit": measure(peer, warm=True)}, target=2)
 
 
 def bench_training():
     need("implicit")
-    for name, path in (
-        *((shop.name, shop.path) for shop in (online_retail(), complete_journey())),
-        ("lake", lake(1_000_000)),
-    ):
-        ours, peer = (measure(functools.partial(train, path), warm=True) for train in (cosine, item_knn))
-        compare(f"cosine, {name}", ours, {"implicit": peer}, target=2)
+    for shop in (online_retail(), complete_journey()):
+        time_training(shop.name, shop.path)
+    time_training("a million baskets", lake(1_000_000))
 
 
 def bench_carts():

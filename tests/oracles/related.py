@@ -37,11 +37,11 @@ def gram(baskets):
 def whole_ease(baskets, penalty):
     """Each pair's weight, by the dense inverse."""
     items, matrix = gram(baskets)
-    inverse = np.linalg.inv(matrix + np.diag(penalty + 0.2 * np.diag(matrix)))
+    inverse = np.linalg.inv(matrix + np.diag(penalty + np.sqrt(np.diag(matrix))))
     return {(items[i], items[j]): -inverse[i, j] / inverse[j, j] for i, j in permutations(range(len(items)), 2)}
 
 
-def local_ease(baskets, penalty, neighbours=128, longest=None):
+def local_ease(baskets, penalty, neighbours=160, longest=None):
     """Each item is regressed on its nearest. Of its pairs with heavier items, only the `longest` strongest count."""
     items, matrix = gram(baskets)
     order = np.argsort(np.diag(matrix), kind="stable")
@@ -55,10 +55,15 @@ def local_ease(baskets, penalty, neighbours=128, longest=None):
         for j in strongest(i, places[i + 1 :])[longest:]:
             matrix[i, j] = matrix[j, i] = 0
     near = [strongest(i, (j for j in places if j != i))[:neighbours] for i in places]
-    matrix += np.diag(penalty + 0.2 * diagonal)
+    matrix += np.diag(penalty + np.sqrt(diagonal))
     fits = [np.linalg.solve(matrix[np.ix_(near[i], near[i])], matrix[near[i], i]) for i in places]
     left = [matrix[i, i] - fits[i] @ matrix[near[i], i] for i in places]
-    return {(items[i], items[j]): x * left[j] / left[i] for i in places for j, x in zip(near[i], fits[i], strict=True)}
+    weights = defaultdict(float)
+    for i in places:
+        for j, coefficient in zip(near[i], fits[i], strict=True):
+            weights[items[i], items[j]] += coefficient * left[j] / left[i] / 2
+            weights[items[j], items[i]] += coefficient / 2
+    return dict(weights)
 
 
 def suggest(rows, cart, k, exclude=()):

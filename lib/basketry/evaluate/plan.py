@@ -77,9 +77,8 @@ def _advisors(options: Evaluate, training: Lake, run: Run) -> Iterator[tuple[str
     if "best_sellers" in methods:
         sellers = best_sellers(np.where(counts > 0, counts, -1))
         yield "best_sellers", Advisor(sellers, sellers)
-    if measures := [measure for measure in ("cosine", "confidence", "lift") if measure in methods]:
-        for measure, table in zip(measures, similar(training, measures, options.companions, 1, run), strict=True):
-            yield measure, _of_companions(table, counts)
+    for measure in (measure for measure in ("cosine", "confidence", "lift") if measure in methods):
+        yield measure, _of_companions(similar(training, measure, options.companions, 1, run), counts)
     if "ease" in methods:
         yield "ease", _of_companions(weights(training, options.companions, None, run), counts)
     if "rules" in methods:

@@ -1,38 +1,46 @@
 """Companions by EASE (Steck, "Embarrassingly Shallow Autoencoders for Sparse Data"), with no dense inverse.
 
-With P the inverse of the Gram matrix plus a ridge, item i gives item j the weight -P[i, j] / P[j, j]. Row i of P
-follows from the regression of i on the other items: with its coefficients x and the variance v[i] that it leaves,
-P[i, i] = 1 / v[i] and P[i, j] = -x[j] / v[i]. So the weight is x[j] v[j] / v[i]. Each item is regressed on its
-neighbours alone. Where every item neighbours every other, that is EASE exactly.
+With P the inverse of the Gram matrix plus a ridge, item i gives item j the weight -P[i, j] / P[j, j]. That is i's
+coefficient in the regression of j on the other items. P is symmetric, so it is also j's coefficient in the regression
+of i, times v[j] / v[i], where v is the variance that a regression leaves. Here each item is regressed on its neighbours
+alone, and the weight is the mean of the two estimates. Where every item neighbours every other, that is EASE exactly.
 
-The ridge is a penalty plus a share of the item's own count. The penalty is tuned on baskets that are held out.
+An item's ridge is a penalty plus the square root of its count, which is the size of that count's noise. The penalty is
+tuned on baskets that are held out.
 """
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from basketry.core.mining.recount import judged_in_lake
-from basketry.core.model.balance import cut
-from basketry.core.model.engine import in_order
 from basketry.core.model.lake import MAX_TOTAL, Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
-from basketry.core.native.jit import bare, u
-from basketry.related.gram import NEIGHBOURS_OF_COMMON, UNIT, Graph, graph_of
+from basketry.core.native.jit import bare, step, u
+from basketry.related.gram import UNIT, Graph, graph_of
 from basketry.related.heaps import Heaps, offer
 from basketry.related.hiding import Marks, Quiz
 from basketry.related.holdout import HoldOut
 from basketry.related.regression import Neighbours, regress
 from basketry.related.table import Table
+from basketry.related.tasks import done
 
-PENALTIES = (2.5, 10.0, 40.0, 160.0)
-_RIDGE_SHARE = 0.2
+PENALTIES = (0.5, 3.0, 15.0, 75.0)
 _DECIMALS = 1e6
 _LEAST_HELD_OUT = 100
 _TURNS, _TUNED_K = 8, 10
 _TASK_COST = 1e8
+
+
+class _Links(NamedTuple):
+    neighbours: Neighbours
+    mentions: Rows
+    """For each item, the places in `neighbours.items` that name it."""
+    owners: np.ndarray
+    """Whose neighbour each place is."""
 
 
 def weights(lake: Lake, k: int, penalty: float | None, run: Run) -> Table:
@@ -43,7 +51,7 @@ def weights(lake: Lake, k: int, penalty: float | None, run: Run) -> Table:
 
 
 def ease(lake: Lake, k: int, min_count: int, penalty: float | None, run: Run) -> Table:
-    table = weights(lake, k if min_count == 1 else NEIGHBOURS_OF_COMMON, penalty, run)
+    table = weights(lake, k if min_count == 1 else len(lake.items), penalty, run)
     if run.stopped_by:
         return Table.empty()
     table = table._replace(counts=_counts(lake, table))
@@ -71,33 +79,48 @@ def _tuned(lake: Lake, run: Run) -> float:
 def _tables(lake: Lake, graph: Graph, penalties: Sequence[float], k: int, run: Run) -> Iterator[Table]:
     """For each penalty, every item's `k` highest weights above 0. The counts are left at 0."""
     codes, gram, neighbours = graph
-    ridges = UNIT * np.array(penalties, np.float64)[:, None] + _RIDGE_SHARE * gram.diagonal
+    ridges = UNIT * (np.array(penalties, np.float64)[:, None] + np.sqrt(gram.diagonal / UNIT))
     sizes = np.diff(neighbours.offsets)
-    costs = len(penalties) * sizes.astype(np.float64) ** 3 / 6 + 500 * sizes
-    tasks = cut(costs, min(4 * lake.engine.workers, int(costs.sum() / _TASK_COST) + 1))
+    costs = (len(penalties) * sizes.astype(np.float64) ** 3 / 6 + 500 * sizes) / _TASK_COST
     coefficients, variances = np.zeros((len(penalties), sizes.sum()), np.float32), np.ones(ridges.shape)
-    work = partial(regress, gram, neighbours, ridges)
-    for fit in lake.engine.run(work, tasks, run) if len(tasks) > 1 else in_order(work, tasks, run):
+    for fit in done(lake.engine, partial(regress, gram, neighbours, ridges), costs, run):
         start = neighbours.offsets[fit.first]
         coefficients[:, start : start + fit.coefficients.shape[1]] = fit.coefficients
         variances[:, fit.first : fit.first + fit.variances.shape[1]] = fit.variances
+    owners = np.repeat(np.arange(len(codes), dtype=np.int32), sizes)
+    links = _Links(neighbours, Rows.grouping(neighbours.items, len(codes)), owners)
     for trial in range(len(penalties)):
-        heaps = Heaps.of(np.minimum(sizes, min(k, NEIGHBOURS_OF_COMMON)))
-        _offer_weights(neighbours, coefficients[trial], variances[trial], codes, heaps)
+        heaps = Heaps.of(np.minimum(sizes + links.mentions.lengths(), k))
+        _offer_weights(links, coefficients[trial], variances[trial], codes, np.zeros(len(codes)), heaps)
         yield Table.of(heaps.ranked(), codes)
 
 
 @bare
 def _offer_weights(
-    neighbours: Neighbours, coefficients: np.ndarray, variances: np.ndarray, codes: np.ndarray, heaps: Heaps
+    links: _Links, coefficients: np.ndarray, variances: np.ndarray, codes: np.ndarray, sums: np.ndarray, heaps: Heaps
 ) -> None:
-    """Weights are rounded, so that those of items that always go together are equal, and the labels decide."""
     for item in range(len(codes)):
-        for at in range(neighbours.offsets[item], neighbours.offsets[item + 1]):
-            other = u(neighbours.items[u(at)])
-            weight = np.rint(coefficients[u(at)] * variances[other] / variances[item] * _DECIMALS) / _DECIMALS
-            if weight > 0 and weight >= heaps.bars[item]:
-                offer(heaps, item, weight, codes[other], 0)
+        own = range(links.neighbours.offsets[item], links.neighbours.offsets[item + 1])
+        mentions = links.mentions.items[links.mentions.offsets[item] : links.mentions.offsets[item + 1]]
+        for at in own:
+            other = u(links.neighbours.items[u(at)])
+            sums[other] = coefficients[u(at)] * variances[other] / variances[item]
+        for at in mentions:
+            other = u(links.owners[u(at)])
+            _offer_mean(heaps, item, sums[other] + coefficients[u(at)], codes[other])
+            sums[other] = 0
+        for at in own:
+            other = u(links.neighbours.items[u(at)])
+            _offer_mean(heaps, item, sums[other], codes[other])
+            sums[other] = 0
+
+
+@step
+def _offer_mean(heaps: Heaps, item: int, total: float, partner: int) -> None:
+    """Weights are rounded, so that those of items that always go together are equal, and the labels decide."""
+    weight = np.rint(total / 2 * _DECIMALS) / _DECIMALS
+    if weight > 0 and weight >= heaps.bars[item]:
+        offer(heaps, item, weight, partner, 0)
 
 
 def _counts(lake: Lake, table: Table) -> np.ndarray:

@@ -28,10 +28,10 @@ from basketry.related.strength import Strength
 UNIT = 1024
 CELLS, LEAST_ROW = 1 << 23, 48
 """A row keeps its share of the cells, but no fewer than the least."""
-COMMON_ITEMS, NEIGHBOURS_OF_COMMON, NEIGHBOURS_OF_RARE = 8192, 128, 48
+COMMON_ITEMS, NEIGHBOURS_OF_COMMON, NEIGHBOURS_OF_RARE = 8192, 160, 48
 _SHRINKAGE = 30
 """Added to a partner's weighted count, so that a few chance meetings do not make it a neighbour."""
-_CELL_BYTES, _NEIGHBOUR_BYTES = 24, 48
+_CELL_BYTES, _NEIGHBOUR_BYTES = 24, 80
 
 
 class Graph(NamedTuple):

@@ -6,14 +6,13 @@ holds in the end does not depend on the order of the offers.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from basketry.core.model.rows import offsets_of
 from basketry.core.native.jit import bare, step, u
-
-ENTRY_BYTES = 20
 
 
 class Heaps(NamedTuple):
@@ -46,6 +45,11 @@ class Ranked(NamedTuple):
     keys: np.ndarray
     partners: np.ndarray
     notes: np.ndarray
+
+    @staticmethod
+    def concat(parts: Sequence[Ranked]) -> Ranked:
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        return Ranked(offsets, *map(np.concatenate, list(zip(*parts, strict=True))[1:]))
 
     def owners(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int32), np.diff(self.offsets))

@@ -41,7 +41,7 @@ def _table(options: Related, lake: Lake, run: Run) -> Table:
 
             table = ease(lake, options.k, options.min_count, options.penalty, whole)
         else:
-            (table,) = similar(lake, [options.model], options.k, options.min_count, whole)
+            table = similar(lake, options.model, options.k, options.min_count, whole)
     return Table.empty() if run.stopped_by == "timeout" else table  # Part of the pairs would give wrong companions.
 
 

@@ -1,9 +1,6 @@
-"""Companions by a measure of each pair alone: cosine, confidence or lift.
+"""Companions by a measure of each pair alone: cosine, confidence or lift."""
 
-Each partition of the pair matrix keeps every item's best, and only those come to the driver.
-"""
-
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -13,40 +10,47 @@ from basketry.core.mining.pair_matrix.kernel import Matrix
 from basketry.core.model.lake import Lake
 from basketry.core.model.ratios import ratio
 from basketry.core.model.run import Run
-from basketry.related.heaps import Heaps
+from basketry.related.direct import Baskets, strongest
+from basketry.related.heaps import Heaps, Ranked
 from basketry.related.strength import Strength
 from basketry.related.table import Table, require_room
+from basketry.related.tasks import done
+
+_TASK_COST = 3e6
 
 
-def similar(lake: Lake, measures: Sequence[str], k: int, min_count: int, run: Run) -> list[Table]:
-    """A table for each measure, from one count of the pairs."""
+def similar(lake: Lake, measure: str, k: int, min_count: int, run: Run) -> Table:
+    """It is empty if the time runs out."""
     codes = lake.items.frequent(min_count)
     if len(codes) < 2:
-        return [Table.empty() for _ in measures]
-    counts, places = lake.items.counts[codes].astype(np.float64), np.zeros(len(lake.items), np.int32)
-    places[codes] = np.arange(len(codes))
-    capacities = np.full(len(codes), min(k, len(codes) - 1))
-    require_room(lake.engine, int(capacities.sum()) * len(measures))
-    strengths = [
-        Strength(measure == "cosine", np.ones(len(codes)) if measure == "confidence" else counts, codes)
-        for measure in measures
-    ]
-    heaps = [Heaps.of(capacities) for _ in measures]
-    for which, cells in pair_counts(lake, codes, min_count, run).map(partial(_best, strengths, capacities)):
-        strengths[which].offer(heaps[which], cells._replace(b=places[cells.b]))
-    return [_scored(Table.of(own.ranked(), codes), measure, lake) for own, measure in zip(heaps, measures, strict=True)]
+        return Table.empty()
+    k, counts = min(k, len(codes) - 1), lake.items.counts[codes].astype(np.float64)
+    require_room(lake.engine, k * len(codes))
+    strength = Strength(measure == "cosine", np.ones(len(codes)) if measure == "confidence" else counts, codes)
+    best = (_of_baskets if lake.fits(codes) else _of_matrix)(lake, strength, k, min_count, run)
+    return Table.empty() if run.stopped_by else _scored(Table.of(Ranked.concat(best), codes), measure, lake)
 
 
-def _best(strengths: list[Strength], capacities: np.ndarray, chunks: Iterable[Matrix]) -> Iterator[tuple[int, Matrix]]:
-    """For each measure, cells of an item's place and a partner's code."""
-    heaps: list[Heaps] = []
+def _of_baskets(lake: Lake, strength: Strength, k: int, min_count: int, run: Run) -> list[Ranked]:
+    baskets = Baskets.of(lake.shared(strength.codes, min_length=2), len(strength.codes))
+    bands = done(lake.engine, partial(strongest, baskets, strength, k, min_count), baskets.costs() / _TASK_COST, run)
+    return [best for _, best in sorted(bands, key=lambda band: band[0])]
+
+
+def _of_matrix(lake: Lake, strength: Strength, k: int, min_count: int, run: Run) -> list[Ranked]:
+    """Each partition of the pair matrix keeps every item's best, and only those come to the driver."""
+    places, heaps = np.zeros(len(lake.items), np.int32), Heaps.of(np.full(len(strength.codes), k))
+    places[strength.codes] = np.arange(len(strength.codes))
+    for best in pair_counts(lake, strength.codes, min_count, run).map(partial(_best, strength, k)):
+        strength.offer(heaps, Matrix(best.owners(), places[best.partners], best.notes))
+    return [heaps.ranked()]
+
+
+def _best(strength: Strength, k: int, chunks: Iterable[Matrix]) -> Iterator[Ranked]:
+    heaps = Heaps.of(np.full(len(strength.codes), k))
     for cells in chunks:
-        heaps = heaps or [Heaps.of(capacities) for _ in strengths]
-        for strength, own in zip(strengths, heaps, strict=True):
-            strength.offer_both_ways(own, cells)
-    for which, own in enumerate(heaps):
-        best = own.ranked()
-        yield which, Matrix(best.owners(), best.partners, best.notes)
+        strength.offer_both_ways(heaps, cells)
+    yield heaps.ranked()
 
 
 def _scored(table: Table, measure: str, lake: Lake) -> Table:

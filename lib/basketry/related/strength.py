@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.core.mining.pair_matrix.kernel import Matrix
-from basketry.core.native.jit import bare, u
+from basketry.core.native.jit import bare, step, u
 from basketry.related.heaps import Heaps, offer
 
 
@@ -29,10 +29,16 @@ class Strength(NamedTuple):
         self.offer(heaps, Matrix(cells.b, cells.a, cells.counts))
 
 
+@step
+def key_of(strength: Strength, partner: int, count: int) -> float:
+    both = np.float64(count)
+    return float((both * both if strength.squared else both) / strength.divisors[u(partner)])
+
+
 @bare
 def _offer(strength: Strength, heaps: Heaps, cells: Matrix) -> None:
     for cell in range(len(cells.a) - 1, -1, -1):  # The common items come last, and they raise the bars soonest.
-        a, b, count = u(cells.a[u(cell)]), u(cells.b[u(cell)]), np.float64(cells.counts[u(cell)])
-        key = (count * count if strength.squared else count) / strength.divisors[b]
-        if key >= heaps.bars[a]:
-            offer(heaps, cells.a[u(cell)], key, strength.codes[b], cells.counts[u(cell)])
+        a, b, count = cells.a[u(cell)], cells.b[u(cell)], cells.counts[u(cell)]
+        key = key_of(strength, b, count)
+        if key >= heaps.bars[u(a)]:
+            offer(heaps, a, key, strength.codes[u(b)], count)

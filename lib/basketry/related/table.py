@@ -31,15 +31,21 @@ class Table(NamedTuple):
     @staticmethod
     def of(best: Ranked, codes: np.ndarray) -> Table:
         """From a heap for each of `codes`, with the keys as scores and the notes as counts."""
-        rows = Rows.of(best.offsets, np.arange(len(best.keys))).take(np.argsort(codes)).items
-        return Table(codes[best.owners()], best.partners, best.keys, best.notes).take(rows)
+        order = np.argsort(codes)
+        rows = Rows.of(best.offsets, np.arange(len(best.keys), dtype=np.int32)).take(order)
+        places = rows.items.astype(np.intp)
+        return Table(
+            np.repeat(codes[order], rows.lengths()),
+            *(own.take(places) for own in (best.partners, best.keys, best.notes)),
+        )
 
     def take(self, rows: np.ndarray) -> Table:
         return Table(*(column[rows] for column in self))
 
     def ranks(self) -> np.ndarray:
-        firsts = np.flatnonzero(np.diff(self.items, prepend=-1))
-        return np.arange(1, len(self.items) + 1) - np.repeat(firsts, np.diff(firsts, append=len(self.items)))
+        firsts = np.append(0, np.flatnonzero(self.items[1:] != self.items[:-1]) + 1).astype(np.int32)
+        places = np.arange(1, len(self.items) + 1, dtype=np.int32)
+        return places - np.repeat(firsts, np.diff(firsts, append=len(self.items)))
 
     def companions(self, width: int) -> Companions:
         return Companions.of(self.items, self.related, self.scores, width)
