@@ -177,7 +177,7 @@ def bench_training():
 
 def bench_carts():
     shop = online_retail()
-    rules = basketry.read(shop.path).rules(min_count=30, min_confidence=0.5, max_size=3).to_arrow()
+    rules = basketry.read(shop.path).rules(min_count=30, min_confidence=0.2, max_size=3).to_arrow()
     for name, table in (("companions", shop.stored), (f"{len(rules):,} rules", rules)):
         loading = measure(functools.partial(basketry.Recommender, table))
         times = []

@@ -15,8 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.mining.recount import judged_in_lake
-from basketry.core.model.lake import MAX_TOTAL, Lake
+from basketry.core.model.lake import Lake
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 from basketry.core.native.jit import bare, step, u
@@ -25,6 +24,7 @@ from basketry.related.heaps import Heaps, offer
 from basketry.related.hiding import Marks, Quiz
 from basketry.related.holdout import HoldOut
 from basketry.related.regression import Neighbours, regress
+from basketry.related.shared import shared_baskets
 from basketry.related.table import Table
 from basketry.related.tasks import done
 
@@ -54,7 +54,7 @@ def ease(lake: Lake, k: int, min_count: int, penalty: float | None, run: Run) ->
     table = weights(lake, k if min_count == 1 else len(lake.items), penalty, run)
     if run.stopped_by:
         return Table.empty()
-    table = table._replace(counts=_counts(lake, table))
+    table = table._replace(counts=shared_baskets(lake, table.companions(len(lake.items))))
     table = table.take(np.flatnonzero(table.counts >= min_count))
     return table.take(np.flatnonzero(table.ranks() <= k))
 
@@ -121,14 +121,3 @@ def _offer_mean(heaps: Heaps, item: int, total: float, partner: int) -> None:
     weight = np.rint(total / 2 * _DECIMALS) / _DECIMALS
     if weight > 0 and weight >= heaps.bars[item]:
         offer(heaps, item, weight, partner, 0)
-
-
-def _counts(lake: Lake, table: Table) -> np.ndarray:
-    """The baskets that hold both items of each row."""
-    size = len(table.items)
-    if not size:
-        return table.counts
-    pairs = np.column_stack([table.items, table.related]).ravel()
-    sets = lake.engine.of([Rows.of(2 * np.arange(size + 1), pairs, np.full(size, MAX_TOTAL))])
-    (counts,) = judged_in_lake(lambda recount, rows: recount(rows), sets, lake, np.arange(len(lake.items)))
-    return counts
