@@ -37,7 +37,7 @@ from basketry.core.model.thresholds import Threshold
 _STATUSES: tuple[Status, ...] = ("complete", "sampled", "heuristic")
 _LOW_THRESHOLD = 3
 """A share that comes to fewer baskets than this lets in whatever met by chance."""
-_MOST_NAMED = 40
+_MOST_NAMED, _MOST_APART = 40, 100
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class _Outcome:
     sums: dict[str, int]
     group: int
     baskets: int
+    apart: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ class _Job:
 
         def outcome() -> _Outcome:
             sums = {key: run.details[key] for key in self.question.summed if key in run.details}
-            return _Outcome(run.status, run.stopped_by, sums, group, lake.total)
+            apart = {key: run.details[key] for key in self.question.apart if key in run.details}
+            return _Outcome(run.status, run.stopped_by, sums, group, lake.total, apart)
 
         try:
             answer = questions.answer(self.question, lake, run)
@@ -188,6 +190,7 @@ class _Summary:
     def __init__(self, job: _Job) -> None:
         self._job, self._sums = job, Counter[str]()
         self._named: list[tuple[int, dict[str, Any]]] = []
+        self._apart: list[tuple[int, int, dict[str, Any]]] = []
 
     def add(self, outcome: _Outcome) -> None:
         run, question = self._job.run, self._job.question
@@ -196,9 +199,19 @@ class _Summary:
         self._sums.update(outcome.sums)
         if isinstance(question, Threshold) and question.min_support:
             self._note_threshold(outcome, question.threshold(outcome.baskets))
+        if outcome.apart:
+            self._keep_apart(outcome)
         run.details.update(self._sums)
         if self._named:
             run.details["low_thresholds"] = [entry for _, entry in self._named]
+
+    def _keep_apart(self, outcome: _Outcome) -> None:
+        (group,) = grouping.as_texts(self._job.values.slice(outcome.group, 1))
+        status = "stopped" if outcome.stopped_by else outcome.status
+        entry = {"group": list(group), "baskets": outcome.baskets, "status": status} | outcome.apart
+        insort(self._apart, (-outcome.baskets, outcome.group, entry))
+        del self._apart[_MOST_APART:]
+        self._job.run.details["by_group"] = [entry for *_, entry in self._apart]
 
     def _note_threshold(self, outcome: _Outcome, min_count: int) -> None:
         if min_count >= _LOW_THRESHOLD:

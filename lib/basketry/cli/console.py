@@ -86,4 +86,12 @@ def say_outcome(
 
 def _brief(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if len(text) > _LONGEST_DETAIL and isinstance(value, dict):
+        text = json.dumps(_without_lists(value), ensure_ascii=False)
     return text if len(text) <= _LONGEST_DETAIL else text[:_LONGEST_DETAIL] + "…"
+
+
+def _without_lists(facts: dict[str, Any]) -> dict[str, Any]:
+    """Lists of figures would crowd out the single ones that sum them up."""
+    kept = {key: own for key, own in facts.items() if not isinstance(own, list) or key == "group"}
+    return {key: _without_lists(own) if isinstance(own, dict) else own for key, own in kept.items()}

@@ -24,6 +24,14 @@ class Transversals(Question, frozen=True, kw_only=True):
     """
 
     name: ClassVar[str] = "transversals"
+    apart: ClassVar[tuple[str, ...]] = (
+        "representativeness",
+        "uniformity",
+        "r_hat",
+        "effective_sample_size",
+        "distance",
+        "forced_items",
+    )
 
     max_size: Annotated[int | None, about("Keep sets of at most N items.", "N", ge=0)] = None
     require: Annotated[tuple[Any, ...], about("Keep sets that hold this item. May be repeated.", "ITEM")] = ()

@@ -11,7 +11,7 @@ from basketry.transversals.guards import check_chosen
 from basketry.transversals.hypergraph import Hypergraph
 from basketry.transversals.options import Transversals
 from basketry.transversals.rows import Sets
-from basketry.transversals.simplify import hypergraphs
+from basketry.transversals.simplify import hypergraphs, name_forced
 from basketry.transversals.witnesses import Checker
 
 
@@ -27,6 +27,7 @@ def answer(options: Transversals, lake: Lake, run: Run) -> Answer:
     if options.sample:
         from basketry.transversals.sampling.plan import sampled
 
+        name_forced(whole, lake, run)
         check_chosen(graph, options.sample, options.max_rows)
         sets = sampled(options, options.sample, lake, graph, run)
     else:

@@ -23,6 +23,7 @@ from basketry.transversals.supersets import beyond_shortlist, minimal_rows, shor
 _GATHERED_AT_ONCE = 1 << 24
 _CHUNK = 1 << 24
 _SHORT = 4
+_MOST_NAMED = 10_000
 
 
 def hypergraphs(options: Transversals, lake: Lake, run: Run, *, canonical: bool) -> tuple[Hypergraph, Hypergraph]:
@@ -120,3 +121,9 @@ def _bytes_by_length(rows: Rows) -> Counter[int]:
 def _of_length(least: int, most: int, rows: Rows) -> Rows:
     lengths = rows.lengths()
     return rows.take(np.flatnonzero((lengths >= least) & (lengths <= most)))
+
+
+def name_forced(whole: Hypergraph, lake: Lake, run: Run) -> None:
+    """A few sets do not show which of the items that they all hold are forced."""
+    if len(whole.forced) <= _MOST_NAMED:
+        run.details["forced_items"] = lake.items.labels.take(array(whole.forced)).cast("string").to_pylist()

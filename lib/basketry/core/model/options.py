@@ -225,6 +225,8 @@ class Question(Options, frozen=True, kw_only=True):
     """Whether a table of stored item and pair counts is enough to answer it."""
     summed: ClassVar[tuple[str, ...]] = ()
     """The details that `--by` adds up over the groups."""
+    apart: ClassVar[tuple[str, ...]] = ()
+    """The details that `--by` keeps for each of the largest groups, in `by_group`."""
     valued: ClassVar[tuple[str, ...]] = ()
     """The columns whose items, together, are the set whose `value` each row reports."""
 

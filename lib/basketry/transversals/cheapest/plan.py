@@ -23,7 +23,7 @@ from basketry.transversals.hypergraph import empty_sets
 from basketry.transversals.options import Transversals
 from basketry.transversals.rows import Column, Sets
 from basketry.transversals.shares import COVERED
-from basketry.transversals.simplify import hypergraphs
+from basketry.transversals.simplify import hypergraphs, name_forced
 from basketry.transversals.witnesses import Checker
 
 COST, LOWER_BOUND = pa.field("cost", pa.float64()), pa.field("lower_bound", pa.float64())
@@ -46,6 +46,7 @@ def answer(options: Transversals, wanted: int, lake: Lake, run: Run) -> Answer:
     else:
         checked, graph = hypergraphs(options, lake, run, canonical=True)
         run.details.update(forced=len(checked.forced), edges=checked.edges.size, vertices=checked.width)
+        name_forced(checked, lake, run)
         check_chosen(graph, wanted, options.max_rows)
         sets = _ranked(Parts.to_hit_all(graph, costs.units, wanted, run), costs, effort, lake, run)
     return sets.answer(Checker.of(checked, len(lake.items)).with_excluded(lake, excluded) if options.explain else None)

@@ -14,20 +14,26 @@ from basketry.transversals.sampling import uniform
 
 _WHOLE = 100_000
 _WHOLE_CELLS = 20_000_000
+_INDEPENDENT, _INDEPENDENT_IN_A_GROUP = 2000, 500
+"""What an estimate of the whole is worth. Groups are many, and chains check no fewer sets than the second number."""
 
 
 def compared(lake: Lake, graph: Hypergraph, sets: Rows, caller: Run, most_items: int | None = None) -> dict[str, Any]:
-    """For rows of codes. `most_items` keeps the item lists to the commonest; the distance is over all."""
+    """For rows of codes. `most_items` keeps the item lists to the commonest unforced; the distance is over all."""
     run = Run(caller.seed + 1, deadline=caller.deadline)  # Another seed, so that a sample is not compared with itself.
     wanted = max(min(_WHOLE, _WHOLE_CELLS // (int(sets.lengths().max(initial=0)) + 1)), 1)
+    independent = _INDEPENDENT_IN_A_GROUP if lake.within else _INDEPENDENT
     try:
-        whole = graph.coded(uniform.sample(lake, graph, wanted, run, uniform.QUICK, reference=True))
-        reference = {"complete": "exact", "sampled": "estimated"}.get(run.outcome)
+        whole = graph.coded(uniform.reference(lake, graph, wanted, independent, run, hasty=bool(lake.within)))
+        reference = {"complete": "exact", "sampled": "estimated", "heuristic": "rough"}.get(run.outcome)
     except uniform.NotUniformError:
         whole, reference = sets, None
     sides = [sets, whole] if reference else [sets]
     items = _compare(sides, lambda rows: rows.items, largest=True)
-    shown = np.sort(np.argsort(np.negative(items["whole"] or items["sample"]), kind="stable")[:most_items])
+    shown = np.argsort(-np.maximum(items["sample"], items["whole"] or 0), kind="stable")
+    if most_items:
+        shown = shown[~np.isin(items["values"], graph.forced)[shown]][:most_items]
+    shown = np.sort(shown)
     items |= {key: [items[key][k] for k in shown] for key in ("values", "sample", "whole") if items[key]}
     return {
         "reference": reference,

@@ -33,7 +33,7 @@ def sample(lake: Lake, graph: Hypergraph, wanted: int, run: Run) -> Rows:
     found = local_search.sample(lake.engine, graph, size, PAPER_NEIGHBOURS, trial)
     if found.size < size and not trial.stopped_by:  # The answers are few, or hard to find under the constraints.
         trial.status = "complete"
-        found = uniform.sample(lake, graph, size, trial, uniform.QUICK, reference=True).merge_equal()
+        found = uniform.reference(lake, graph, size, size, trial).merge_equal()
     run.stopped_by = run.stopped_by or trial.stopped_by
     run.status = trial.status if found.size <= wanted else "heuristic"
     pool = np.zeros((found.size, graph.width), np.float32)

@@ -29,7 +29,8 @@ _LISTED_UP_TO = 3
 """With no more answers than this many times those wanted, they are all listed and some are chosen."""
 _DRAWS_PER_WORK = 10_000
 _ROUNDS = 50
-_REFERENCE_DRAWS = 2000
+_DRAWS_PER_INDEPENDENT = 4
+_HASTE = 0.05
 _NAMED_ITEMS = 5
 
 
@@ -46,35 +47,62 @@ class _Source(NamedTuple):
     draw: Callable[[int, np.random.Generator], Rows]
 
 
-def sample(lake: Lake, graph: Hypergraph, wanted: int, run: Run, goal: Goal, *, reference: bool = False) -> Rows:
-    """`wanted` distinct answers, as vertices, or all of them. The status says which; a stopped run has none.
-
-    A `reference` is only there to be measured. Its sets may repeat, so that chains need not give so many.
-    """
+def sample(lake: Lake, graph: Hypergraph, wanted: int, run: Run, goal: Goal) -> Rows:
+    """`wanted` distinct answers, as vertices, or all of them. The status says which; a stopped run has none."""
     goal = goal._replace(draws=wanted, work=goal.work * max(wanted / _DRAWS_PER_WORK, 1))
-    independent = min(wanted, _REFERENCE_DRAWS) if reference else wanted
-    sources = _sources(lake, graph, run, goal, Demand(min(wanted, 4 * independent), independent, goal.patience))
-    if run.stopped_by or graph.impossible or any(source.total == 0 for source in sources):
+    sources = _sources(lake, graph, run, goal, Demand(wanted, wanted, goal.patience))
+    if _are_barren(sources, graph, run):
         return empty_sets(0)
     ways = Counter[str]()
     for source in sources:
         ways[source.way] += len(source.factor.copies)
     run.details.update(uniformity="checked" if ways.keys() - {"enumerated"} else "exact", components=dict(ways))
-    rng, vertices = np.random.default_rng(run.seed), np.arange(graph.width, dtype=np.int32)
-    if sum(len(s.factor.copies) * math.log(s.total) for s in sources) <= math.log(_LISTED_UP_TO * wanted):
-        return _choose(lake.engine, graph._replace(codes=vertices, forced=NO_ITEMS), wanted, run, rng)
+    rng = np.random.default_rng(run.seed)
+    if _log_total(sources) <= math.log(_LISTED_UP_TO * wanted):
+        return _choose(lake.engine, graph, wanted, run, rng)
     run.status = "sampled"
     found = empty_sets(0)
     for _ in range(_ROUNDS):
         count = (wanted - found.size) * 3 // 2 + 1 if found.size else wanted
-        found = Rows.concat([found, side_by_side([_draw(source, count, rng) for source in sources]).recode(vertices)])
-        found = found if reference and ways["chained"] else found.merge_equal()
+        found = Rows.concat([found, _draw_whole(sources, graph, count, rng)]).merge_equal()
         if found.size >= wanted:
             return found.slice(0, wanted)
     raise NotUniformError(f"only {found.size:,} distinct sets were reached, so ask for fewer")
 
 
-def _sources(lake: Lake, graph: Hypergraph, run: Run, goal: Goal, demand: Demand) -> list[_Source]:
+def reference(lake: Lake, graph: Hypergraph, most: int, independent: int, run: Run, *, hasty: bool = False) -> Rows:
+    """Sets to measure a sample against: all, if there are at most so many, and else draws that may repeat.
+
+    The draws are worth at least `independent` independent sets, and the work follows that number, not `most`.
+    `hasty` chains stop early, and their sets serve even if they fail their checks. The status is then `heuristic`.
+    """
+    draws = min(most, _DRAWS_PER_INDEPENDENT * independent)
+    goal = QUICK._replace(draws=independent)
+    demand = Demand(draws, min(draws, independent), _HASTE if hasty else goal.patience)
+    sources = _sources(lake, graph, run, goal, demand, hasty)
+    if _are_barren(sources, graph, run):
+        return empty_sets(0)
+    rng = np.random.default_rng(run.seed)
+    if _log_total(sources) <= math.log(_LISTED_UP_TO * most):
+        return _choose(lake.engine, graph, most, run, rng)
+    run.status = "heuristic" if any(source.way == "unchecked" for source in sources) else "sampled"
+    return _draw_whole(sources, graph, draws, rng)
+
+
+def _are_barren(sources: list[_Source], graph: Hypergraph, run: Run) -> bool:
+    return bool(run.stopped_by) or graph.impossible or any(source.total == 0 for source in sources)
+
+
+def _log_total(sources: list[_Source]) -> float:
+    return sum(len(source.factor.copies) * math.log(source.total) for source in sources)
+
+
+def _draw_whole(sources: list[_Source], graph: Hypergraph, count: int, rng: np.random.Generator) -> Rows:
+    sets = side_by_side([_draw(source, count, rng) for source in sources])
+    return sets.recode(np.arange(graph.width, dtype=np.int32))
+
+
+def _sources(lake: Lake, graph: Hypergraph, run: Run, goal: Goal, demand: Demand, hasty: bool = False) -> list[_Source]:
     """One for each factor, unless the run is stopped or a factor has no answer."""
     factors = [] if graph.impossible else factors_of(graph, split=graph.room is None)
     sources, hard = [], []
@@ -92,6 +120,8 @@ def _sources(lake: Lake, graph: Hypergraph, run: Run, goal: Goal, demand: Demand
         factor = factors[ensemble.number]
         if ensemble.passed:
             sources.append(_Source(factor, "chained", math.inf, ensemble.draw))
+        elif hasty and ensemble.has_sets:
+            sources.append(_Source(factor, "unchecked", math.inf, ensemble.draw))
         elif source := _surveyed(factor, surveyor.survey(goal)):
             sources.append(source)
         elif not run.stopped_by:
@@ -142,6 +172,7 @@ def _draw(source: _Source, count: int, rng: np.random.Generator) -> Rows:
 
 
 def _choose(engine: Engine, graph: Hypergraph, wanted: int, run: Run, rng: np.random.Generator) -> Rows:
+    graph = graph._replace(codes=np.arange(graph.width, dtype=np.int32), forced=NO_ITEMS)
     with run.unlimited() as whole:
         every = Rows.concat(listing.answers(engine, graph, whole).collect()).sorted()
     if run.stopped_by:

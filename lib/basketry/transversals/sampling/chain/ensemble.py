@@ -78,6 +78,10 @@ class Ensemble:
         self._kept = Kept(np.empty(0, np.int64), np.empty((0, -(-stars.size // 8)), np.uint8))
         self._undrawn = np.empty(0, np.int64)
 
+    @property
+    def has_sets(self) -> bool:
+        return len(self._kept.sets) > 0
+
     def draw(self, count: int, rng: np.random.Generator) -> Rows:
         """Kept sets in random order. None comes twice before all have come."""
         while len(self._undrawn) < count:
