@@ -24,7 +24,7 @@ $(INSTALLED): requirements.lock pyproject.toml .python-version
 # Only what the demo needs.
 $(RUNNABLE): requirements.lock pyproject.toml .python-version
 	$(PYTHON) -m venv --clear .venv
-	$(BIN)/pip install --quiet --no-compile -c requirements.lock -e ".[report]"
+	$(BIN)/pip install --quiet --no-compile -c requirements.lock -e .
 	touch $@
 
 # Airflow's Spark provider brings a pyspark of its own, so it cannot share an environment with ours.

@@ -36,13 +36,14 @@ from basketry.result import Result
 def stub() -> str:
     methods = [_function(getattr(basketry.Baskets, name), "    ") for name in ("using", *QUESTIONS)]
     kind = f"class Baskets(baskets.Baskets):\n{_docstring(basketry.Baskets, '    ')}"
-    return "\n".join([_HEAD, kind, *methods, _function(basketry.read, ""), _function(basketry.gradual, "")])
+    functions = [_function(function, "") for function in (basketry.read, basketry.gradual, basketry.report)]
+    return "\n".join([_HEAD, kind, *methods, *functions])
 
 
 def _function(function: Callable[..., Any], indent: str) -> str:
     signature, inner = inspect.signature(function), indent + "    "
     words = [_parameter(parameter) for parameter in signature.parameters.values()]
-    words.insert(1, "*")
+    words.insert(sum(own.kind is not own.KEYWORD_ONLY for own in signature.parameters.values()), "*")
     lines = [inner[:-1]]
     for word in words:
         if len(lines[-1]) + len(word) + 2 > _WIDTH:

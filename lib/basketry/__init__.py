@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 from basketry.core.model.errors import BasketryError, InputError, StoppedError
 from basketry.core.model.errors import require_unpacked as _require_unpacked
 from basketry.pipeline import run
-from basketry.report import report
 
 _LOADED_ON_USE = {
     "Baskets": "baskets",
@@ -56,6 +55,8 @@ if TYPE_CHECKING:
     from basketry.core.model.spelling import InputWarning
     from basketry.recommender import Recommender
     from basketry.result import Result
-    from basketry.signatures import Baskets, gradual, read
+    from basketry.signatures import Baskets, gradual, read, report
 else:
+    from basketry.report import report
+
     __getattr__ = _load  # A type checker that saw this would accept any misspelt name.

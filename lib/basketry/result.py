@@ -16,7 +16,7 @@ from basketry.core.io.listing import Listing, list_input
 from basketry.core.io.locations import Location
 from basketry.core.io.named import engine_for
 from basketry.core.io.options import Reading
-from basketry.core.model import ordering
+from basketry.core.model import grouping, ordering
 from basketry.core.model.activity import SECTION
 from basketry.core.model.answer import Answer
 from basketry.core.model.batches import coalesce
@@ -28,6 +28,7 @@ from basketry.core.model.run import Run, Status
 from basketry.core.model.spelling import public
 
 if TYPE_CHECKING:
+    from basketry.charts.shapes import Chart
     from basketry.core.io.stored.commits import Written
 
 
@@ -121,10 +122,19 @@ class Result:
     @public
     def head(self, rows: int = 20) -> pa.Table:
         """The best rows."""
-        best: list[pa.RecordBatch] = []
-        for batch in self._counted(self._rows()):
-            best = [ordering.best_first(pa.concat_batches([*best, batch]), self._answer.order).slice(0, rows)]
-        return pa.Table.from_batches(map(self._decode, best), self.schema)
+        return self._best(rows, self._answer.order)
+
+    @public
+    def plot(self, rows: int = 15) -> Chart:
+        """A chart of the best rows, over all groups. A notebook shows it, and its `save` writes an SVG file."""
+        from basketry.charts.results import Plotted, plot
+
+        if rows < 1:
+            raise InputError(f"rows must be at least 1, not {rows}")
+        groups = grouping.among(self._origin.reading.by, self.schema.names)
+        columns = [name for name in self.schema.names if name not in groups]
+        order = tuple(key for key in self._answer.order if key[0] not in groups)
+        return plot(Plotted(self.name, columns, groups, order, self._best, self.batches), rows)
 
     @public
     def panels(self, rows: int) -> list[Panel]:
@@ -211,6 +221,12 @@ class Result:
     @property
     def _given(self) -> tuple[Options, ...]:
         return self._origin.reading, self._origin.question
+
+    def _best(self, rows: int, order: ordering.Order) -> pa.Table:
+        best: list[pa.RecordBatch] = []
+        for batch in self._counted(self._rows()):
+            best = [ordering.best_first(pa.concat_batches([*best, batch]), order).slice(0, rows)]
+        return pa.Table.from_batches(map(self._decode, best), self.schema)
 
     def _rows(self) -> Chunks[pa.RecordBatch]:
         SECTION.set(self._run.section)

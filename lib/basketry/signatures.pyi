@@ -701,3 +701,64 @@ def gradual(
         threads: Worker threads.  [default: every core]
         memory: Memory to keep to, such as 2GB; on Spark, for each task.
     """
+
+def report(
+    gold: Any, out: str | PathLike[str] = 'report.html', *, date: str | datetime.date | None = None, group: Any = (),
+    overwrite: bool = False, min_count: int | None = None, min_support: Decimal | float | Fraction | None = None,
+    items: str | Iterable[str] = (), basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False,
+    one_hot: bool = False, categorical: bool = False, separator: str | None = None, where: str | None = None,
+    weight: str | None = None, probability: str | None = None, value: str | None = None, quantity: str | None = None,
+    by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+    level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+    date_format: str | None = None, decimal: Literal['.', ','] | None = None,
+    format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
+    delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
+    engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
+    memory: str | None = None,
+) -> str:
+    """Write one HTML file that opens offline, and return its path.
+
+    `gold` is a pipeline's output folder, or its schema as `table:NAME`. It may also be any input that `read` takes,
+    or the baskets that it returns. Those are mined now, at thresholds that suit them.
+
+    >>> basketry.report("gold", "today.html").endswith("/today.html")
+    True
+
+    Args:
+        date: The run's date, or where an input's window ends.  [default: the latest run]
+        group: Show this value of the run's `by`. May be repeated.
+        out: The HTML file to write.
+        overwrite: Replace an earlier report at out.
+        min_count: Mine an input at this threshold.  [default: chosen]
+        min_support: The same, as a share of the baskets.
+        items: The column that lists a basket's items, or several: A,B,C or FIRST..LAST.
+        basket: The columns that name a basket.
+        item: The item column, where a row is a basket and an item.
+        lines: Each line is a basket, and there is no header.
+        one_hot: Each column is an item, and each cell says yes, no or how many.
+        categorical: Each cell is an item, named column=value.
+        separator: What stands between items in a text column or a line.
+        where: Keep the rows that meet this condition.
+        weight: How many times each basket counts.
+        probability: How sure each item is to be in its basket.
+        value: What a row is worth, such as 'quantity * price'.
+        quantity: Leave out an item whose sum in its basket is 0 or less.
+        by: Answer for each group, with its own totals.
+        label: Put each item's commonest name in this column beside it.
+        labels: Put names beside items: a table of item and name.
+        hierarchy: The items' categories: a table with the item first.
+        level: Mine this column of hierarchy. May be repeated, with item for the items.
+        date_column: Keep the rows of a window of days, by this column.
+        window_days: The window's length.  [default: 1]
+        date_format: How dates in text are spelt, such as %d/%m/%Y.
+        decimal: The decimal mark of numbers in text.  [default: found]
+        format: The files' format, if their names do not tell.
+        delimiter: What stands between a CSV's cells.  [default: found]
+        encoding: The encoding of text files.
+        skip_rows: Lines to pass over at the top of each text file.
+        sheet: The sheet of an Excel workbook.
+        engine: Where to run.  [default: local]
+        master: Spark master, or a Spark Connect sc:// address.
+        threads: Worker threads.  [default: every core]
+        memory: Memory to keep to, such as 2GB; on Spark, for each task.
+    """

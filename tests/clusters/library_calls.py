@@ -29,4 +29,4 @@ if __name__ == "__main__":
         assert lines, command
         print(command, *sorted(lines), sep="\n")
     run("report ../gold --out report.html")
-    assert "plotly" in Path("report.html").read_text()
+    assert '<section data-section="pairs">' in Path("report.html").read_text()

@@ -1,9 +1,13 @@
-"""Pipeline runs to draw, and their pages as text."""
+"""Pipeline runs to draw, and what their pages hold."""
 
+import base64
 import html
 import json
+import math
 import re
+import zlib
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
@@ -35,10 +39,46 @@ def draw(cli, gold, *options):
 
 
 def text_of(page):
-    body = re.sub(r"<(script|style).*?</\1>", "", page.read_text("utf-8"), flags=re.S)
+    """The words of every group's overview, without its tables."""
+    body = re.sub(
+        r"<(script|style|svg).*?</\1>|</?(a|bdi|strong|code)\b[^>]*>", "", page.read_text("utf-8"), flags=re.S
+    )
     return " ".join(html.unescape(re.sub("<[^>]*>", " ", body)).split())
 
 
-def figures_of(page, kind):
-    found = re.findall(f'data-chart="{kind}".*?json">(.*?)</script>', page.read_text("utf-8"), flags=re.S)
-    return list(map(json.loads, found))
+def tips_of(page, title):
+    """The tips of the marks of the first chart with this title."""
+    chart = re.search(f'aria-label="{title}".*?</svg>', page.read_text("utf-8"))[0]
+    return list(map(html.unescape, re.findall("<title>(.*?)</title>", chart)))
+
+
+class Data:
+    """What a page holds for its script, read here without the script."""
+
+    def __init__(self, page):
+        blocks = re.findall('<script type="text/plain".*?>(.*?)</script>', page.read_text("utf-8"))
+        manifest, self._planes = (zlib.decompress(base64.b64decode(block)) for block in blocks)
+        manifest = json.loads(manifest)
+        self.codes, self.views, self.tables = manifest["codes"], manifest["views"], manifest["tables"]
+
+    def table(self, name, view=0):
+        return [table for table in self.tables if table["name"] == name][view]
+
+    def rows(self, name, view=0):
+        """Products are lists of codes."""
+        columns = {column["name"]: self._cells(column) for column in self.table(name, view)["columns"]}
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def array(self, place):
+        planes = np.frombuffer(self._planes, np.uint8, place["width"] * place["numbers"], place["at"])
+        kind = "<u4" if place["width"] == 4 else "<f8"
+        return planes.reshape(place["width"], -1).T.copy().view(kind).ravel().tolist()
+
+    def _cells(self, column):
+        if isinstance(column["values"], list):
+            return column["values"]
+        values = self.array(column["values"])
+        if "lengths" not in column:
+            return [None if math.isnan(value) else value for value in values]
+        codes = (self.codes[product] for product in values)
+        return [[next(codes) for _ in range(length)] for length in self.array(column["lengths"])]

@@ -3,17 +3,16 @@
 import random
 import re
 import shutil
-import sys
 from collections import Counter
 from itertools import combinations
 
-import pyarrow as pa
 import pytest
 from deltalake import DeltaTable
 
 import basketry
-from basketry.report import digests, views
-from tests.report.support import PAIRS, SECTIONS, draw, figures_of, run_pipeline, text_of
+from basketry.report import heat_map, selection
+from basketry.report import page as rendering
+from tests.report.support import PAIRS, SECTIONS, Data, draw, run_pipeline, text_of, tips_of
 from tests.support.baskets import baskets_of
 from tests.support.pipelines import rows_of
 
@@ -30,79 +29,85 @@ def many_baskets(items, baskets, size):
     return [sorted(set(rng.choices(range(items), range(1, items + 1), k=size))) for _ in range(baskets)]
 
 
-def test_charts_hold_the_figures_of_the_tables(cli, tmp_path):
+def forget_census(gold):
+    """As 0.1.0 wrote it."""
+    DeltaTable(gold / "runs").update({"census": "NULL"})
+
+
+def test_charts_and_tables_hold_the_figures_of_the_run(cli, tmp_path):
     gold = run_pipeline(cli, tmp_path, BASKETS)
     page = draw(cli, gold)
-    assert "The commonest pair is a b in 4 baskets (57.1%). That is 1.17 times" in text_of(page)
-    assert "a b are together in 4 baskets (57.1%). It is proven" in text_of(page)
+    assert "The commonest pair is a and b, in 4 baskets (57.1%). That is 1.17 times" in text_of(page)
+    assert "a and b are together in 4 baskets (57.1%). It is proven" in text_of(page)
 
-    def bars(kind):
-        trace = figures_of(page, kind)[0]["data"][0]
-        return dict(zip(trace["x"], trace["y"], strict=True))
+    def sizes(table, unit):
+        counts = Counter(row["size"] for row in rows_of(gold / table))
+        return [f"{size}: {count} {unit}" for size, count in sorted(counts.items())]
 
-    sample = rows_of(gold / "transversals")
-    assert bars("basket-sizes") == {2: 3, 3: 4}
-    assert bars("itemset-sizes") == Counter(row["size"] for row in rows_of(gold / "itemsets"))
-    assert bars("transversal-sizes") == Counter(row["size"] for row in sample)
-    names = figures_of(page, "transversal-items")[0]["layout"]["xaxis"]["ticktext"]
-    shares = {name: sum(name in row["items"] for row in sample) / len(sample) for name in names}
-    assert dict(zip(names, bars("transversal-items").values(), strict=True)) == shares
-    assert figures_of(page, "top")[0]["data"][0]["x"] == [4, 3, 3]
+    assert tips_of(page, "Baskets by size") == ["2: 3 baskets", "3: 4 baskets"]
+    assert tips_of(page, "All itemsets by size") == sizes("itemsets", "itemsets")
+    assert tips_of(page, "Sets by size") == sizes("transversals", "sets")
+    data, sample = Data(page), rows_of(gold / "transversals")
+    shares = Counter(item for row in sample for item in row["items"])
+    assert {row["product"][0]: row["sample"] * 3 for row in data.rows("transversals-shares")} == shares
+    assert [row["count"] for row in data.rows("top")] == [4, 3, 3]
+    assert {row["product"][0]: row["baskets"] for row in data.rows("products")} == Counter(
+        "".join(map("".join, BASKETS))
+    )
+    shown = data.rows("rules")
+    assert sorted(shown, key=repr) == sorted(
+        ({key: row[key] for key in shown[0]} | {"count": int(row["count"])} for row in rows_of(gold / "rules")),
+        key=repr,
+    )
 
 
-def test_heat_map_has_every_pair_among_its_items(cli, tmp_path):
+def test_heat_map_has_every_pair_among_its_items(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(selection, "DEEPEST", 1)
     baskets = many_baskets(120, 400, 12)
     counts = Counter(pair for basket in baskets for pair in combinations(basket, 2))
     page = draw(cli, run_pipeline(cli, tmp_path, baskets, PAIRS))
-    layout = figures_of(page, "pairs")[0]["layout"]
-    items = list(map(int, layout["xaxis"]["ticktext"]))
-    cells = layout["updatemenus"][0]["buttons"][1]["args"][0]["z"][0]
-    assert cells == [[counts.get((min(a, b), max(a, b))) for a in items] for b in items]
-    assert len(items) == 32
-    assert set(counts.most_common(1)[0][0]) <= set(items)
-    shown = sum(pair in counts for pair in combinations(sorted(items), 2))
-    assert f"Shown: {shown} of {len(counts):,} pairs" in text_of(page)
+    cells = re.findall(r'title="(\d+) \+ (\d+): (\d+) basket', page.read_text("utf-8"))
+    cells = {(int(a), int(b)): int(count) for a, b, count in cells}
+    items = {a for a, _ in cells}
+    assert len(items) == heat_map.WIDEST and set(counts.most_common(1)[0][0]) <= items
+    assert cells == {(a, b): n for pair, n in counts.items() if set(pair) <= items for a, b in (pair, pair[::-1])}
+    assert f"of {len(counts):,} pairs: the best by baskets and lift, and each product's own best 1." in text_of(page)
 
 
-def test_of_many_rules_the_best_by_each_measure_are_shown(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(views, "_RULES", 400)
-    monkeypatch.setattr("basketry.core.model.batches.BATCH_BYTES", 1)
+def test_a_page_that_would_be_too_large_keeps_the_best_of_each_measure_and_product(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(rendering, "MOST_BYTES", 250_000)
+    monkeypatch.setattr(rendering, "_OTHER_BYTES", 0)
     gold = run_pipeline(cli, tmp_path, many_baskets(25, 300, 8), {"rules": SECTIONS["rules"] | {"max_size": 4}})
     page, rules = draw(cli, gold), rows_of(gold / "rules")
-    shown = [
-        re.findall('data-v="(.*?)"', line) for line in page.read_text("utf-8").splitlines() if "<td data-v" in line
-    ]
-    assert len(shown) <= 400 < len(rules) / 50
-    assert f"{len(shown)} of {len(rules):,} rules, the best 100 by each of" in text_of(page)
-    for column, measure in {0: "count", 2: "confidence", 3: "lift", 4: "leverage"}.items():
-        assert sorted(float(row[column]) for row in shown)[-100:] == sorted(row[measure] for row in rules)[-100:]
+    shown, depth = Data(page).rows("rules"), Data(page).table("rules")["depth"]
+    assert 150_000 < page.stat().st_size <= 250_000 and depth > 3
+    assert f"{len(shown):,} of {len(rules):,} rules: the best by lift, confidence, baskets and" in text_of(page)
+    for measure in ("count", "confidence", "lift", "leverage"):
+        best = sorted(row[measure] for row in rules)[-60:]
+        assert sorted(row[measure] for row in shown)[-60:] == pytest.approx(best, rel=1e-6)
+    for side in ("antecedent", "consequent"):
+        for item in range(25):
+            best = sorted(row["lift"] for row in rules if item in row[side])[-depth:]
+            assert sorted(row["lift"] for row in shown if str(item) in row[side])[-depth:] == pytest.approx(
+                best, rel=1e-6
+            )
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_best_rows_do_not_depend_on_the_order_of_batches(seed):
-    rng = random.Random(seed)
-    rows = [{"items": list(f"{k:03}"), "count": rng.randrange(3), "lift": rng.randrange(3) / 2} for k in range(300)]
-    expected = sorted(rows, key=lambda row: (-row["count"], -row["lift"], row["items"]))[:40]
-    rng.shuffle(rows)
-    best = digests.Best(40, "count", "lift")
-    for batch in pa.Table.from_pylist(rows).to_batches(rng.randint(1, 90)):
-        best.add(batch)
-    assert best.rows() == expected
-
-
-def test_a_sample_is_drawn_beside_the_whole(cli, tmp_path):
-    gold = run_pipeline(cli, tmp_path, baskets_of("ab ac ad"), {"transversals": {"sample": 1, "compare": True}})
-    page = draw(cli, gold)
-    whole = figures_of(page, "transversal-sizes")[0]["data"][1]
-    assert (whole["x"], whole["y"]) == ([1, 3], [0.5, 0.5])
-    assert set(figures_of(page, "transversal-items")[0]["data"][1]["y"]) == {0.5}
-    assert "sizes, total variation 0.500" in text_of(page)
+@pytest.mark.parametrize(
+    ("measure", "words"),
+    [("confidence", "highest confidence (100%)"), ("count", "highest count (4)"), ("p_value", "lowest p-value")],
+)
+def test_the_lead_names_the_measure_of_the_rules(cli, tmp_path, measure, words):
+    gold = run_pipeline(cli, tmp_path, BASKETS, {"rules": SECTIONS["rules"] | {"measure": measure}})
+    page, best = draw(cli, gold), min if measure == "p_value" else max
+    assert f"The rule of {words}" in text_of(page) and "highest lift" not in text_of(page)
+    assert Data(page).rows("rules")[0][measure] == best(row[measure] for row in rows_of(gold / "rules"))
 
 
 def test_uncertain_itemsets_show_expected_counts(cli, tmp_path):
     columns, reading = {"id": [1, 1], "p": [0.5, 0.5]}, {"basket": "id", "item": "items", "probability": "p"}
     gold = run_pipeline(cli, tmp_path, ["a", "b"], {"itemsets": {"min_support": 0.1}}, columns=columns, **reading)
-    assert figures_of(draw(cli, gold), "itemsets")[0]["data"][0]["x"] == [0.25]
+    assert Data(draw(cli, gold)).rows("itemsets-distinct") == [{"items": ["a", "b"], "expected_count": 0.25}]
 
 
 def test_empty_sections_say_so(cli, tmp_path):
@@ -125,26 +130,59 @@ def test_partial_and_unproven_answers_are_marked(cli, tmp_path):
     assert "No proof followed" in text
 
 
-def test_groups_are_drawn_apart_and_can_be_chosen(cli, tmp_path):
+@pytest.mark.parametrize("counted", [True, False])
+def test_groups_are_chosen_by_their_baskets_and_can_be_named(cli, tmp_path, counted):
+    """The fewer baskets a store has, the more pairs."""
     stores = [None, *range(14)]
-    baskets = [list("abcdefghijklmnop"[: 2 + k]) for k in range(15)]
-    gold = run_pipeline(cli, tmp_path, baskets, PAIRS, columns={"Store": stores}, by="store")
+    rows = [(store, list("abcdefghijklmnop"[: 16 - k])) for k, store in enumerate(stores) for _ in range(k + 1)]
+    columns = {"Store": [store for store, _ in rows]}
+    gold = run_pipeline(cli, tmp_path, [basket for _, basket in rows], PAIRS, columns=columns, by="store")
+    if not counted:
+        forget_census(gold)
 
-    def widths(page):
-        return [len(figure["layout"]["xaxis"]["ticktext"]) for figure in figures_of(page, "pairs")]
+    def views(page):
+        data = Data(page)
+        return [(view["name"], view["baskets"], len(data.rows("pairs", k))) for k, view in enumerate(data.views)]
 
-    assert widths(page := draw(cli, gold)) == list(range(5, 17))
+    page = draw(cli, gold)
+    assert views(page) == [(str(k - 1), k + 1, (16 - k) * (15 - k) // 2) for k in range(14, 2, -1)]
     assert "12 of 15 groups" in text_of(page)
-    assert widths(draw(cli, gold, "--group", 1, "--group", "(none)")) == [4, 2]
+    assert views(draw(cli, gold, "--group", 1, "--group", "(none)")) == [("1", 3, 91), ("(none)", 1, 120)]
     assert "no rows for '77'" in cli("report", gold, "--group", 77, "--out", tmp_path / "other.html").err
+
+
+def test_groups_of_several_columns(cli, tmp_path):
+    columns = {"store": ["n", "n", "n", "s"], "open": [True, True, False, None]}
+    gold = run_pipeline(cli, tmp_path, baskets_of("ab*2 cd ef"), PAIRS, columns=columns, by="store,open")
+    assert [view["name"] for view in Data(draw(cli, gold)).views] == ["n, true", "n, false", "s, (none)"]
+    page = tmp_path / "one.html"
+    basketry.report(gold, page, group=[("n", False)])
+    assert "The commonest pair is c and d" in text_of(page) and "a and b" not in text_of(page)
+
+
+def test_without_a_census_the_tables_tell_what_they_can(cli, tmp_path):
+    gold = run_pipeline(cli, tmp_path, BASKETS, {"rules": SECTIONS["rules"], "pairs": {"min_count": 1}})
+    forget_census(gold)
+    counts = {row["product"][0]: row["baskets"] for row in Data(draw(cli, gold)).rows("products")}
+    assert counts == {"a": 4, "b": 6, "c": 4, "d": 3, "e": None}
+
+
+def test_tables_stored_by_the_first_release(cli, data, tmp_path):
+    if not (stored := data.parent / "stored-0.1.0").exists():
+        pytest.skip("stored-0.1.0 is not beside the data sets")
+    gold = shutil.copytree(stored / "gold", tmp_path / "gold")
+    page, day = draw(cli, gold), max(row["run_date"] for row in rows_of(gold / "runs"))
+    for name in ("pairs", "rules", "itemsets", "top", "transversals"):
+        assert len(Data(page).rows(name)) == sum(row["run_date"] == day for row in rows_of(gold / name)) > 0
+    assert "What changed since" in text_of(page)
 
 
 def test_each_date_keeps_its_own_columns(cli, gold, tmp_path):
     (tmp_path / "names.csv").write_text("code,name\nx,Xylitol\n")
     later = {"columns": {"store": ["n"]}, "by": "store", "labels": str(tmp_path / "names.csv")}
     run_pipeline(cli, tmp_path, [["x", "y"]], PAIRS, "2026-01-02", **later)
-    assert "The commonest pair is Xylitol x y in 1 basket " in text_of(draw(cli, gold))
-    assert "The commonest pair is a b in 4" in text_of(draw(cli, gold, "--date", "2026-01-01"))
+    assert "The commonest pair is Xylitol and y, in 1 basket " in text_of(draw(cli, gold))
+    assert "The commonest pair is a and b, in 4" in text_of(draw(cli, gold, "--date", "2026-01-01"))
 
 
 def test_a_crashed_rerun_does_not_show(cli, gold, tmp_path):
@@ -152,7 +190,7 @@ def test_a_crashed_rerun_does_not_show(cli, gold, tmp_path):
     run_pipeline(cli, tmp_path, [["x", "y"]], PAIRS)
     shutil.rmtree(gold / "runs")
     shutil.copytree(tmp_path / "runs", gold / "runs")
-    assert "The commonest pair is a b" in text_of(draw(cli, gold))
+    assert "The commonest pair is a and b" in text_of(draw(cli, gold))
     DeltaTable(gold / "pairs").vacuum(0, dry_run=False, enforce_retention_duration=False)
     with pytest.raises(basketry.InputError, match="no longer holds"):
         basketry.report(gold, tmp_path / "other.html")
@@ -162,7 +200,7 @@ def test_a_date_outlives_its_version_in_the_log(cli, gold, tmp_path):
     run_pipeline(cli, tmp_path, [["x", "y"]], PAIRS, "2026-01-02")
     DeltaTable(gold / "pairs").create_checkpoint()
     (gold / "pairs" / "_delta_log" / f"{0:020}.json").unlink()
-    assert "The commonest pair is a b" in text_of(draw(cli, gold, "--date", "2026-01-01"))
+    assert "The commonest pair is a and b" in text_of(draw(cli, gold, "--date", "2026-01-01"))
 
 
 def test_only_an_earlier_report_is_replaced(cli, gold, tmp_path):
@@ -177,7 +215,7 @@ def test_only_an_earlier_report_is_replaced(cli, gold, tmp_path):
     assert "my own page" in page.read_text()
 
 
-def test_bad_input_gets_one_line_and_no_file(cli, gold, tmp_path, monkeypatch):
+def test_bad_input_gets_one_line_and_no_file(cli, gold, tmp_path):
     def refused(cause, *arguments):
         outcome = cli("report", *arguments, "--out", tmp_path / "page.html")
         assert (outcome.code, outcome.err.count("\n"), cause in outcome.err) == (2, 1, True), outcome.err
@@ -185,7 +223,9 @@ def test_bad_input_gets_one_line_and_no_file(cli, gold, tmp_path, monkeypatch):
 
     refused("does not exist", tmp_path / "nowhere")
     refused("no runs table", gold / "pairs")
-    refused("no runs table", tmp_path / "lake.parquet")
+    refused("--where has no use", gold, "--where", "true")
+    refused("--group needs --by", tmp_path / "lake.parquet", "--group", "north")
+    refused("'sku'", tmp_path / "lake.parquet", "--items", "sku")
     refused("no finished run of 2025-05-05: its runs are of 2026-01-01", gold, "--date", "2025-05-05")
     refused("--date", gold, "--date", "yesterday")
     refused("no groups", gold, "--group", "north")
@@ -194,9 +234,6 @@ def test_bad_input_gets_one_line_and_no_file(cli, gold, tmp_path, monkeypatch):
     refused("cannot read", gold)
     shutil.rmtree(gold / "pairs")
     refused("is gone", gold)
-    monkeypatch.delitem(sys.modules, "basketry.report.page")
-    monkeypatch.setitem(sys.modules, "jinja2", None)
-    refused("'report' extra", gold)
 
 
 def test_tables_of_either_engine(cli, tmp_path, engine):
@@ -205,5 +242,5 @@ def test_tables_of_either_engine(cli, tmp_path, engine):
     shutil.rmtree(gold)
     assert cli("run", tmp_path / "conf.toml", "--engine", engine).code == 0
     text = text_of(draw(cli, gold))
-    assert "a b c are together in 3 baskets" in text
+    assert "a, b and c are together in 3 baskets" in text
     assert f"on the {engine} engine" in text

@@ -20,7 +20,7 @@ from basketry.core.model.activity import SECTION
 from basketry.core.model.errors import TooFewBasketsError
 from basketry.core.model.options import Question
 from basketry.core.model.run import Run
-from basketry.pipeline import resume, runs
+from basketry.pipeline import census, resume, runs
 from basketry.pipeline.config import Pipeline
 from basketry.pipeline.overlap import overlapped
 from basketry.pipeline.steps import Step, steps_of
@@ -93,7 +93,9 @@ def execute(
         read_seconds,
         runs.owner(pipeline),
     )
-    runs.record(source.engine, runs_table.location, pipeline.run_date, replaced, execution, sections)
+    table = runs_table.location
+    counted = census.take(baskets).text() if source.loaded else runs.earlier_census(table, pipeline, source.version)
+    runs.record(source.engine, table, pipeline.run_date, replaced, execution, sections, counted)
     return sections
 
 

@@ -18,7 +18,8 @@ _KEPT: dict[str, Any] = {"parameters": {}, "details": {}, "reused": True, "secon
 def finished_dates(pipeline: Pipeline) -> dict[date, list[runs.Section]]:
     """Those on which every section ran to its end with these settings, and whose rows are still the tables' newest."""
     engine = engine_of_run(pipeline.setup, pipeline.input, pipeline.reading, pipeline.output, pipeline.tables())
-    recorded = records(locate(pipeline.table_path(RUNS), engine), [*runs.SCHEMA.names, RUN_DATE])
+    columns = [name for name in runs.SCHEMA.names if name != runs.CENSUS]
+    recorded = records(locate(pipeline.table_path(RUNS), engine), [*columns, RUN_DATE])
     found: dict[date, list[runs.Section]] = {}
     for name in pipeline.questions:
         rows = [row for row in recorded if row["section"] == name and _answers(row, pipeline)]

@@ -16,6 +16,8 @@ from basketry.core.model.engine import Engine
 from basketry.core.model.errors import InputError
 from basketry.pipeline.config import Pipeline, load
 
+CENSUS = "census"
+"""The column in which one row of a run has the baskets and value of each item and group, as JSON."""
 SCHEMA = pa.schema(
     [
         ("run_id", pa.string()),
@@ -36,6 +38,7 @@ SCHEMA = pa.schema(
         ("read_seconds", pa.float64()),
         ("seconds", pa.float64()),
         ("pipeline", pa.string()),
+        (CENSUS, pa.string()),
     ]
 )
 
@@ -126,11 +129,27 @@ def _is_copy(pipeline: Pipeline, recorded: Path) -> bool:
     return theirs.is_absolute() and theirs.is_dir() and ours.is_dir() and not theirs.samefile(ours)
 
 
+def earlier_census(table: Location, pipeline: Pipeline, version: str | None) -> str | None:
+    """That of a finished run which read the same baskets for this date."""
+    for row in records(table, ["input", "input_version", "parameters", CENSUS], pipeline.run_date):
+        same = json.loads(row["parameters"])["input"] == json.loads(_as_text(pipeline.reading.given()))
+        if same and row[CENSUS] and (row["input"], row["input_version"]) == (pipeline.input, version):
+            return str(row[CENSUS])
+    return None
+
+
 def record(
-    engine: Engine, table: Location, day: date, replaced: list[str], execution: Execution, sections: list[Section]
+    engine: Engine,
+    table: Location,
+    day: date,
+    replaced: list[str],
+    execution: Execution,
+    sections: list[Section],
+    census: str | None,
 ) -> None:
     """The commit that finishes a run."""
     rows = [{k: _as_text(v) for k, v in (asdict(execution) | asdict(section)).items()} for section in sections]
+    rows[0][CENSUS] = census
     commit = Commit(table, SCHEMA, day, among=("section", replaced))
     write_table(engine, engine.of([pa.RecordBatch.from_pylist(rows, SCHEMA)]), commit)
 

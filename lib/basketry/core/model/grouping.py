@@ -56,3 +56,11 @@ def order_of(groups: pa.Array) -> np.ndarray:
     columns = columns_of(groups)
     names = list(map(str, range(len(columns))))
     return numbers(pc.sort_indices(pa.record_batch(columns, names), [(name, "ascending") for name in names]))
+
+
+def among(by: Iterable[str], columns: Iterable[str]) -> tuple[str, ...]:
+    """Those of a result's columns that `--by` named, perhaps in another letter case."""
+    known = {name.casefold(): name for name in columns}
+    parts = [part.strip().casefold() for part in by]
+    names = [name.strip() for part in parts for name in ([part] if part in known else part.split(","))]
+    return tuple(dict.fromkeys(known[name] for name in names if name in known))

@@ -1,0 +1,1 @@
+"""Charts as plain SVG, for notebooks and for the report."""
