@@ -9,6 +9,7 @@ import basketry
 from basketry.findings import search
 from tests.oracles import findings as oracle
 from tests.support import shops
+from tests.support.pipelines import rows_of, write_conf
 
 COLUMNS = ["items", "size", "count", "expected", "ratio", "q_value"]
 
@@ -193,3 +194,11 @@ def test_at_several_levels_a_bundle_is_given_once_at_its_own():
         [oracle.best_expected(baskets, own) for own in sets(rows)]
     )
     assert found(shops.table(shop), hierarchy=hierarchy, level=["item", "aisle"], negative=True) == []
+
+
+def test_a_pipeline_section(cli, tmp_path):
+    path = tmp_path / "baskets.txt"
+    path.write_text("gin tonic\ntea jam\ntea rice\njam rice\n" * 20)
+    conf = write_conf(tmp_path / "a.toml", path, tmp_path / "gold", {"findings": {"k": 5}})
+    assert cli("run", conf, "--date", "2026-01-01").code == 0
+    assert sets(rows_of(tmp_path / "gold/findings")) == [["gin", "tonic"]]

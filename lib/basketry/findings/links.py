@@ -40,7 +40,8 @@ def least_surprise(items: int, partners: int) -> float:
 
 def links_of(lake: Lake, codes: np.ndarray, sizes: Sizes, min_count: int, least: float, run: Run) -> Links:
     """The pairs of at least `min_count` baskets whose surprise is `least` or more."""
-    judge = partial(_judged, sizes.counts.astype(np.float64), Bands.of(sizes.totals), least)
+    shares = sizes.counts[:, 2:].sum(axis=1) / max(sizes.totals[2:].sum(), 1)
+    judge = partial(_judged, sizes.counts.astype(np.float64), shares, Bands.of(sizes.totals), least)
     chunks = pair_counts(lake, codes, min_count, run).each(judge)
     held = Room.of(lake.engine).gathered(chunks, _nbytes, "the pairs that are associated", "lower -k")
     ordered = sorted((links for links in held if len(links.a)), key=lambda links: links.a[0])
@@ -51,15 +52,27 @@ def _nbytes(links: Links) -> int:
     return _LINK_BYTES * len(links.a)
 
 
-def _judged(counts: np.ndarray, bands: Bands, least: float, cells: Matrix) -> Links:
-    links = Links(*cells, np.empty(len(cells.a)), np.empty(len(cells.a)))
-    _judge(writable(counts, np.float64), bands, links)
-    return links.take(np.flatnonzero(links.surprises >= least))
+def _judged(counts: np.ndarray, shares: np.ndarray, bands: Bands, least: float, cells: Matrix) -> Links:
+    links = Links(*Matrix.empty(len(cells.a)), np.empty(len(cells.a)), np.empty(len(cells.a)))
+    size = _judge(writable(counts, np.float64), writable(shares, np.float64), bands, least, cells, links)
+    return Links(*(column[:size].copy() for column in links))
 
 
 @bare
-def _judge(counts: np.ndarray, bands: Bands, links: Links) -> None:
-    for k in range(len(links.a)):
-        chance = meetings(counts[u(links.a[k])], counts[u(links.b[k])], bands, 2)
-        excess = links.excesses[k] = links.counts[k] - chance.mean
-        links.surprises[k] = surprise(excess, chance.variance) if excess >= 1 else 0.0
+def _judge(counts: np.ndarray, shares: np.ndarray, bands: Bands, least: float, cells: Matrix, out: Links) -> int:
+    """A pair must first stand out against plain independence, which is quick to see."""
+    total, size = 0.0, 0
+    for band in range(2, len(bands.totals)):
+        total += bands.totals[band]
+    for k in range(len(cells.a)):
+        a, b, count = cells.a[k], cells.b[k], cells.counts[k]
+        x, y = shares[u(a)], shares[u(b)]
+        plain = count - total * x * y
+        if plain * abs(plain) >= 2 * least * total * x * y * (1 - x) * (1 - y):
+            chance = meetings(counts[u(a)], counts[u(b)], bands, 2)
+            excess = count - chance.mean
+            if excess >= 1:
+                out.a[size], out.b[size], out.counts[size] = a, b, count
+                out.excesses[size], out.surprises[size] = excess, surprise(excess, chance.variance)
+                size += out.surprises[size] >= least
+    return size
