@@ -60,7 +60,7 @@ def shortfalls(lake: Lake, bar: float, run: Run) -> Shortfalls:
 
 def _counts(lake: Lake, codes: np.ndarray, run: Run) -> np.ndarray:
     counts = np.zeros((len(codes), len(codes)), np.int64)
-    for cells in pair_counts(lake, codes, 1, run):
+    for cells in pair_counts(lake, codes, 1, run).collect():
         counts[cells.a, cells.b] = counts[cells.b, cells.a] = cells.counts
     return counts
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.core.mining.memory import Room
-from basketry.core.mining.pair_matrix.counting import pair_counts
+from basketry.core.mining.pair_matrix.counting import is_small, pair_counts
 from basketry.core.mining.pair_matrix.kernel import Matrix
 from basketry.core.mining.significance.bands import Sizes
 from basketry.core.mining.significance.tails import Bands, meetings, surprise
@@ -43,7 +43,8 @@ def links_of(lake: Lake, codes: np.ndarray, sizes: Sizes, min_count: int, least:
     shares = sizes.counts[:, 2:].sum(axis=1) / max(sizes.totals[2:].sum(), 1)
     judge = partial(_judged, sizes.counts.astype(np.float64), shares, Bands.of(sizes.totals), least)
     chunks = pair_counts(lake, codes, min_count, run).each(judge)
-    held = Room.of(lake.engine).gathered(chunks, _nbytes, "the pairs that are associated", "lower -k")
+    arriving = chunks.collect() if is_small(lake, codes, min_count) else chunks
+    held = Room.of(lake.engine).gathered(arriving, _nbytes, "the pairs that are associated", "lower -k")
     ordered = sorted((links for links in held if len(links.a)), key=lambda links: links.a[0])
     return Links(*map(np.concatenate, zip(judge(Matrix.empty()), *ordered, strict=True)))
 

@@ -3,16 +3,24 @@ import math
 import numpy as np
 import pytest
 
-from basketry.core.mining.significance.bands import FIRST_SIZES, Sizes, set_counts
+from basketry.core.mining.significance.bands import FIRST_SIZES, Sizes
 from basketry.core.mining.significance.correction import log_q_values, log_space
-from basketry.core.mining.significance.tails import log_tails
-from basketry.core.model.rows import Rows, offsets_of
+from basketry.core.mining.significance.tails import Bands, log_tail, meetings
+from basketry.core.native.jit import bare
 from tests.oracles import significance as oracle
 from tests.support import shops
 
 
-def rows(sets):
-    return Rows.of(offsets_of(np.array([len(own) for own in sets])), np.concatenate(sets))
+@bare
+def one_tail(count, left, right, bands):
+    chance = meetings(left, right, bands, 0)
+    return chance.mean, log_tail(count, chance)
+
+
+def log_tails(both, left, right, totals):
+    """The expected counts, and the logarithms of the p-values."""
+    margins = left.astype(float), right.astype(float), Bands.of(totals)
+    return np.array([one_tail(float(count), *margins) for count in both]).T
 
 
 def test_counts_by_band_are_exact(read, seeds):
@@ -21,10 +29,9 @@ def test_counts_by_band_are_exact(read, seeds):
         shop, weights = shops.drawn(rng, 200, 60, median=12), rng.integers(1, 4, 200)
         lake, baskets = read(shops.table(shop, w=weights), weight="w").lake, shops.listed(shop, weights)
         codes = rng.permutation(len(lake.items))[:20]
-        sets = [rng.choice(20, size, replace=False) for size in (1, 2, 2, 3, 4)]
         sizes = Sizes.of(lake, codes)
-        found = [sizes.totals, *sizes.counts, *set_counts(lake, codes, rows(sets))]
-        for counts, places in zip(found, [[], *([k] for k in range(20)), *sets], strict=True):
+        found = [sizes.totals, *sizes.counts]
+        for counts, places in zip(found, [[], *([k] for k in range(20))], strict=True):
             wanted = oracle.by_band(baskets, [lake.items.label(code) for code in codes[places]])
             assert {FIRST_SIZES[band]: count for band, count in enumerate(counts) if count} == wanted
 

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.mining.recount import Index
 from basketry.core.model.dictionary import MAX_ITEMS, positions
 from basketry.core.model.encoded import Encoded
 from basketry.core.model.engine import Chunks
@@ -69,16 +68,10 @@ def banded(lake: Lake, codes: np.ndarray) -> Chunks[Banded]:
     return lake.chunks.map(partial(_blocks, lake.items.labels.take(array(codes)), _banding(lake), nbytes))
 
 
-def set_counts(lake: Lake, codes: np.ndarray, sets: Rows) -> np.ndarray:
-    """For each set of places in `codes`, a row with its count in each band, as in `Sizes.of(lake, codes)`."""
-    unbounded = sets._replace(weights=np.full(sets.size, np.iinfo(np.int64).max))
-    return _summed(banded(lake, codes).map(partial(_count_sets, unbounded, len(codes))), sets.size)
-
-
-def widened(table: np.ndarray, bands: int) -> np.ndarray:
-    """Counts with empty bands added to make at least so many, as two lakes need to be compared."""
-    missing = bands - table.shape[-1]
-    return np.pad(table, [(0, 0)] * (table.ndim - 1) + [(0, missing)]) if missing > 0 else table
+def _widened(table: np.ndarray, bands: int) -> np.ndarray:
+    """Counts with empty bands added to make at least so many."""
+    missing = bands - table.shape[1]
+    return np.pad(table, [(0, 0), (0, missing)]) if missing > 0 else table
 
 
 def _banding(lake: Lake) -> Callable[[Encoded], np.ndarray]:
@@ -95,7 +88,7 @@ def _bands(ancestors: pa.Array, chunk: Encoded) -> np.ndarray:
 def _summed(tables: Iterable[np.ndarray], height: int) -> np.ndarray:
     total = np.zeros((height, 1), np.int64)
     for table in tables:
-        total = widened(total, table.shape[1])
+        total = _widened(total, table.shape[1])
         total[:, : table.shape[1]] += table
     return total
 
@@ -121,7 +114,7 @@ def _count_items(
     table = np.zeros((len(labels) + 2, 1), np.int64)
     for chunk in chunks:
         bands, places = banding(chunk), positions(chunk.items.labels, labels)
-        table = widened(table, int(bands.max(initial=0)) + 1)
+        table = _widened(table, int(bands.max(initial=0)) + 1)
         _add_items(chunk.rows, bands, np.where(places < 0, np.int32(len(labels) + 1), places), table)
     yield table[:-1]
 
@@ -134,13 +127,3 @@ def _add_items(rows: Rows, bands: np.ndarray, places: np.ndarray, table: np.ndar
         table[u(len(table) - 2), band] += weight
         for p in range(rows.offsets[r], rows.offsets[r + 1]):
             table[u(places[u(rows.items[u(p)])]), band] += weight
-
-
-def _count_sets(sets: Rows, width: int, blocks: Iterator[Banded]) -> Iterator[np.ndarray]:
-    table = np.zeros((sets.size, 1), np.int64)
-    for rows, bands in blocks:
-        members = Rows.grouping(bands, int(bands.max(initial=0)) + 1)
-        table = widened(table, members.size)
-        for band in np.flatnonzero(members.lengths()):
-            table[:, band] += Index.of(rows.take(members.row(band)), width).recount(sets)
-    yield table

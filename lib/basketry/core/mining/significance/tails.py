@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from basketry.core.model.rows import writable
 from basketry.core.native.floats import Float
 from basketry.core.native.instructions import instruction
-from basketry.core.native.jit import bare, step, u
+from basketry.core.native.jit import step, u
 
 _HALF_LOG_TAU = 0.5 * math.log(math.tau)
 
@@ -47,29 +46,6 @@ class Meetings(NamedTuple):
     most: float
 
 
-def log_tails(
-    both: np.ndarray, left: np.ndarray, right: np.ndarray, totals: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The expected counts, and the natural logarithms of the chances of `both` or more.
-
-    `left` and `right` have a row of counts by band for each test, or one row for all.
-    """
-    shape = len(both), len(totals)
-    left, right = (writable(np.broadcast_to(side, shape), np.float64) for side in (left, right))
-    expected, log_p = np.empty(len(both)), np.empty(len(both))
-    _tails(writable(both, np.float64), left, right, Bands.of(totals), expected, log_p)
-    return expected, log_p
-
-
-@bare
-def _tails(
-    both: np.ndarray, left: np.ndarray, right: np.ndarray, bands: Bands, expected: np.ndarray, log_p: np.ndarray
-) -> None:
-    for k in range(len(both)):
-        chance = meetings(left[k], right[k], bands, 0)
-        expected[k], log_p[k] = chance.mean, log_tail(both[k], chance)
-
-
 @step
 def meetings(left: np.ndarray, right: np.ndarray, bands: Bands, first: int) -> Meetings:
     """Over the bands from `first` on. Those before it are for baskets too small to hold both sides."""
@@ -96,7 +72,7 @@ def log_tail(count: float, chance: Meetings) -> float:
 
 @step
 def surprise(excess: float, variance: float) -> float:
-    """Bennett's exponent, about half the square of a z-score. A variance of 0 stands for one that is not known."""
+    """Bennett's exponent, about half the square of a z-score."""
     return deviance(variance + excess, variance) if variance > 0 else 0.0
 
 
