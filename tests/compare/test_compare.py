@@ -94,6 +94,11 @@ def test_a_pair_is_not_explained_by_the_length_that_it_gives_its_baskets():
     assert named(spelt("a*100 b*100 x*400 y*400", "ab*100 x*450 y*450")) == [([*"ab"], "more attached")]
 
 
+def test_an_item_that_nearly_every_basket_has_joins_no_set():
+    rows = spelt("axzuvw*200 byzuvw*200 xytuvw*20", "abzuvw*200 xyzuvw*200 xytuvw*20")
+    assert {"".join(row["items"]) for row in rows} == {"ab", "ax", "by", "xy"}
+
+
 def test_a_triple_may_change_though_none_of_its_pairs_does():
     rows = spelt("ab*100 ac*100 bc*100 x*1500 y*1600", "abc*100 a*100 b*100 c*100 x*1450 y*1550")
     assert named(rows) == [([*"abc"], "more attached")]

@@ -44,7 +44,7 @@ def test_sides_of_any_type_are_named_as_text(values, names):
     assert counts(basketry.read(shop(*values), by="side").compare(base=names[0], against=names[1])) == JAM
 
 
-def test_a_receipt_whose_lines_have_different_times_is_one_basket(read, tmp_path):
+def test_a_receipt_whose_lines_have_different_times_is_one_basket(tmp_path):
     lines = ["receipt,time,sku,quantity"]
     for number in range(40):
         lines += [f"{number},01/02/2026 09:00,jam,1", f"{number},01/02/2026 09:01,jam,-1"]
@@ -52,7 +52,10 @@ def test_a_receipt_whose_lines_have_different_times_is_one_basket(read, tmp_path
         lines += [f"b{number},01/03/2026 09:01,jam,1"]
     (tmp_path / "sales.csv").write_text("\n".join(lines))
     reading = {"basket": "receipt", "item": "sku", "quantity": "quantity", "date_format": "%d/%m/%Y %H:%M"}
-    assert counts(read(tmp_path / "sales.csv", by="time", **reading).compare(base="2026-02", against="2026-03")) == JAM
+    assert (
+        counts(basketry.read(tmp_path / "sales.csv", by="time", **reading).compare(base="2026-02", against="2026-03"))
+        == JAM
+    )
 
 
 @pytest.mark.parametrize(

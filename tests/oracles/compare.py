@@ -11,7 +11,7 @@ def count(side, items):
 
 
 def changed_items(base, against, fdr, k):
-    """(item, base count, other count, q-value), surest first. Items get half of the rate, and each direction half."""
+    """(item, base count, other count, q-value), surest first. Items get a quarter of the rate."""
     items = sorted({item for basket, _ in base + against for item in basket})
     totals, tested, listed = [count(side, ()) for side in (base, against)], [], []
     for item in items:
@@ -19,6 +19,6 @@ def changed_items(base, against, fdr, k):
         higher = int(Fraction(counts[1], totals[1]) > Fraction(counts[0], totals[0]))
         tested.append((fisher(counts[higher], sum(counts), totals[higher], sum(totals)), item, *counts))
     for p, *row in sorted(tested):
-        if len(listed) < k and (q := 4 * len(items) * p / (len(listed) + 1)) <= fdr:
+        if len(listed) < k and (q := 8 * len(items) * p / (len(listed) + 1)) <= fdr:
             listed.append((*row, q))
     return listed

@@ -27,12 +27,14 @@ def fisher_p(baskets, ask):
     return baskets.rules(**ask, test="fisher").to_arrow()["p_value"].to_numpy()
 
 
-def test_real_rules_rank_first_though_their_p_values_underflow(read):
+def test_real_rules_rank_first_though_their_p_values_underflow():
     rng = np.random.default_rng(1)
     shop = shops.drawn(rng, 30_000, 60)
     shops.plant(rng, shop, [50, 51], 3000)
     shops.plant(rng, shop, [52, 53], 2000)
-    best = read(shops.table(shop)).rules(min_count=1500, min_confidence=0.3, max_size=2, top=4, measure="p_value")
+    best = basketry.read(shops.table(shop)).rules(
+        min_count=1500, min_confidence=0.3, max_size=2, top=4, measure="p_value"
+    )
     rows = best.to_arrow().to_pylist()
     assert [sorted(row["antecedent"] + row["consequent"]) for row in rows] == [[50, 51]] * 2 + [[52, 53]] * 2
     assert all(row["p_value"] == 0 and -math.inf < row["log10_p_value"] < -400 for row in rows)

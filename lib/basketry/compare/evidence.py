@@ -68,6 +68,7 @@ class Evidence(NamedTuple):
     @staticmethod
     def of(totals: np.ndarray, items: np.ndarray, longest: int, log_groups: float, level: float) -> "Evidence":
         spaces = log_space(np.arange(longest + 1), int(items.any(axis=0).sum()), smallest=1)
+        spaces[1] += math.log(2)  # The tests of items have no slack, so half of the rate would be nearly all used.
         return Evidence(totals, items, np.maximum.accumulate(spaces) + math.log(2) + log_groups, math.log(level))
 
     def least_count(self, size: int) -> int | None:
@@ -130,11 +131,11 @@ class Evidence(NamedTuple):
         assert self.chance
         left, right = _split(found.sets, places)
         x, y = count(left), count(right)
-        expected = _CHANCE_MARGIN * self.chance.expected(_rows(left), _rows(right), x, y)
-        both, x, y, expected, total = (
-            low_first(own, found.rose)[1] for own in (found.counts, x, y, expected, self.totals)
+        expected = _CHANCE_MARGIN * np.maximum(
+            self.chance.expected(_rows(left), _rows(right), x, y), x * y / self.totals
         )
-        total = np.clip(x / np.maximum(expected, 1e-9) * y, np.maximum(x, y), total).astype(np.int64)
+        both, x, y, expected = (low_first(own, found.rose)[1] for own in (found.counts, x, y, expected))
+        total = np.maximum(x / expected * y, np.maximum(x, y))
         return log_p_values(*(writable(own, np.int64) for own in (both, x, y, total)))
 
 

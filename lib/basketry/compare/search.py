@@ -55,7 +55,7 @@ def _pairs(paired: Paired, evidence: Evidence, least: int, most: int, run: Run) 
     codes, lineage = lake.items.frequent(least * unit), lake.lineage
 
     def tested(chunks: Iterable[Matrix]) -> Iterator[tuple[Changes, np.ndarray]]:
-        held, counts = [], np.empty(0, np.int64)
+        held, counts = list[Changes](), np.empty(0, np.int64)
         for cells in chain([Matrix.empty()], chunks):
             if lineage is not None:
                 cells = cells.take(~lineage.related(codes[cells.a], codes[cells.b]))

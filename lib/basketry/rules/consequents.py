@@ -40,7 +40,8 @@ def _members(options: Mining, lake: Lake, column: str, value: str) -> np.ndarray
     cells = as_text(_column(options, lake, column)).dictionary_encode()
     known = Dictionary(cells.dictionary, np.ones(len(cells.dictionary), np.int64))
     if (code := known.find(texts([value]))[0]) < 0:
-        hint = suggestion(value, cells.dictionary.to_pylist())
+        values = cells.dictionary.to_pylist()
+        hint = suggestion(value, values) or "".join(f"; one has {own!r}" for own in values[:1])
         raise InputError(f"--consequent-category: no item of the baskets has {column} {value!r}{hint}")
     return np.asarray(or_missing(cells.indices) == code)
 

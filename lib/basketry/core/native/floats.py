@@ -1,7 +1,7 @@
 """Vectors of sixteen floats, for short arrays that numba would leave to scalar code. They are right on every CPU."""
 
 import operator
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 
 from llvmlite import ir
 from numba import types
@@ -47,7 +47,8 @@ for _names in ("add", "fadd"), ("mul", "fmul"), ("truediv", "fdiv"):
 @instruction
 def load(builder: Any, memory: Memory, index: int) -> Floats:
     """The numbers from `memory[index]` on."""
-    words = cast(Any, memory)._replace(first=builder.bitcast(memory.first, WORD.as_pointer()))
+    extent: Any = memory
+    words = extent._replace(first=builder.bitcast(extent.first, WORD.as_pointer()))
     return read(builder, words, index, _FLOATS)
 
 

@@ -22,6 +22,7 @@ from basketry.core.model.schemas import array
 from basketry.core.native.jit import bare, u
 
 _EXACT_SIZES = 16
+_COLLECTED_ROWS = 100_000
 _BLOCK_BYTES = 1 << 23
 
 
@@ -58,7 +59,8 @@ class Sizes(NamedTuple):
         """In one pass. Row `k` is that of item `codes[k]`."""
         labels = lake.items.labels.take(array(codes))
         partials = lake.chunks.map(partial(_count_items, labels, _banding(lake)))
-        table = _summed(partials, len(codes) + 1)
+        small = len(codes) * lake.engine.workers <= _COLLECTED_ROWS  # Streaming them takes a job for each partition.
+        table = _summed(partials.collect() if small else partials, len(codes) + 1)
         return Sizes(table[-1], table[:-1])
 
 
