@@ -32,7 +32,7 @@ def most_valuable(
     best, room, floor, fall = Priced.concat([]), Room.of(lake.engine), max(int(singles.max(initial=0)), lowest), 0.0
     while True:
         search, found = ask(floor), Priced.concat([])
-        search = replace(search, harvest=partial(_contenders, most, max_ties, search.codes), eager=True)
+        search = replace(search, harvest=partial(_contenders, most, max_ties), eager=True, in_order=False)
         with run.unlimited() as whole:
             for chunk in explore(search, lake, by_value, whole):
                 found = _best(most, found, chunk)
@@ -63,12 +63,12 @@ def _item_values(chunk: Encoded) -> Encoded:
     return replace(chunk, items=Dictionary(chunk.items.labels, sums), values=None)
 
 
-def _contenders(most: int, max_ties: int, codes: np.ndarray) -> Harvest:
+def _contenders(most: int, max_ties: int) -> Harvest:
     values, ties = np.empty(0, np.int64), 0
 
-    def harvest(walker: Walker) -> Priced | None:
+    def harvest(walker: Walker, codes: np.ndarray) -> Priced | None:
         nonlocal values, ties
-        found = walker.take_sets()
+        found = walker.take_sets(codes)
         if not found.sets.size:
             return None
         values = np.sort(np.concatenate([values, found.values]))[-most:]
@@ -81,7 +81,7 @@ def _contenders(most: int, max_ties: int, codes: np.ndarray) -> Harvest:
                 f"more than {max_ties:,} itemsets have the same value, and --top would have to compare them all: "
                 "give --kind closed or --max-size, or leave out the rows of no value; a larger --max-rows allows it"
             )
-        return _best(most, found.coded(codes))
+        return _best(most, found)
 
     return harvest
 

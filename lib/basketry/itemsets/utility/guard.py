@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from basketry.core.mining.listing import FEW_ROWS, held_back
 from basketry.core.model.engine import Chunks
 from basketry.core.model.errors import InputError
@@ -47,9 +49,9 @@ def _too_long(kind: str, max_rows: int, more: str) -> InputError:
 def _watching(kind: str, max_rows: int) -> Harvest:
     listed, check_at, effort = 0, _FIRST_CHECK, _FIRST_EFFORT
 
-    def harvest(own: Walker) -> Any:
+    def harvest(own: Walker, codes: np.ndarray) -> Any:
         nonlocal listed, check_at, effort
-        found = take_all(own)
+        found = take_all(own, codes)
         listed += len(found.sets.items) if isinstance(found, Priced) else 0
         if listed > _HELD_ITEMS:
             own.count_only()

@@ -36,7 +36,7 @@ def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
     def ask(floor: int) -> ValueSearch:
         request, codes = asked.at(min_count, np.flatnonzero(by_value.items.counts < floor))
         spans = np.empty((0, 2), np.int32) if lake.lineage is None else lake.lineage.spans[codes]
-        return ValueSearch(request, floor, codes, spans, Room.of_task(lake.engine))
+        return ValueSearch(request, floor, codes, spans, Room.of_task(lake.engine), run.in_order)
 
     if options.top is not None:
         best = partial(most_valuable, options.top, lowest, options.max_rows, ask, lake, by_value, run)
@@ -48,7 +48,7 @@ def answer(options: Itemsets, lake: Lake, run: Run) -> Answer:
     def rows() -> Chunks[pa.RecordBatch]:
         most = options.row_bound(run)
         found = guarded(search, start, most) if most and len(search.codes) >= most.bit_length() else start(search)
-        return found.each(partial(Priced.coded, codes=search.codes)).each(measured)
+        return found.each(measured)
 
     def count() -> int:
         return summed(start(replace(search, request=replace(search.request, count_only=True))))

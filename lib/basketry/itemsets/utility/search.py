@@ -21,14 +21,14 @@ _QUANTUM = 2_000_000
 _QUANTA_PER_PAUSE = 16
 _SMALL = 5_000
 
-Harvest = Callable[[Walker], Any]
-"""Empties a walker, and returns the task's next result, or None."""
+Harvest = Callable[[Walker, np.ndarray], Any]
+"""Empties a walker, given each rank's code, and returns the task's next result, or None."""
 
 
-def take_all(walker: Walker) -> Any:
+def take_all(walker: Walker, codes: np.ndarray) -> Any:
     if walker.counting:
         return walker.take_count() or None
-    found = walker.take_sets()
+    found = walker.take_sets(codes)
     return found if found.sets.size else None
 
 
@@ -41,6 +41,7 @@ class ValueSearch:
     """Of each rank."""
     spans: np.ndarray
     room: Room
+    in_order: bool
     harvest: Callable[[], Harvest] = lambda: take_all
     """Called once for each task."""
     eager: bool = False
@@ -52,7 +53,7 @@ class ValueSearch:
     def plan(self, root: Table, offered: range, workers: int, shares: int) -> Plan:
         """So many `shares`, each of every so-manyth prefix. The table has all the baskets that hold one of those."""
         prefixes = self.request.prefixes(offered)
-        whole = Branch(prefixes[::-1] if self.eager else prefixes, self.floor, self.request.count_only)
+        whole = Branch(prefixes[::-1] if self.eager else prefixes, self.floor, self.request.count_only, self.in_order)
         return partial(self._work, root, workers), _dealt(whole, 1 if len(root.values) < _SMALL else shares)
 
     def _work(self, root: Table, workers: int, branch: Branch, should_split: Callable[[], bool]) -> Iterator[Any]:
@@ -65,7 +66,7 @@ class ValueSearch:
         for quantum in count(1):
             outcome = walker.advance(_QUANTUM)
             due = quantum % _QUANTA_PER_PAUSE == 0
-            found = harvest(walker) if due or self.eager or outcome != tree.PAUSED else None
+            found = harvest(walker, self.codes) if due or self.eager or outcome != tree.PAUSED else None
             if due or found is not None:
                 yield found
             if outcome == tree.FINISHED:

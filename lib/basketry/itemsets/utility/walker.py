@@ -12,8 +12,10 @@ from basketry.core.mining.memory import Room
 from basketry.core.mining.request import Request
 from basketry.core.model.rows import Rows, row_sums, writable
 from basketry.core.model.valued import Valued
+from basketry.core.native.vectors import VECTOR_WORDS
 from basketry.itemsets.utility.kernel import tree
 from basketry.itemsets.utility.kernel.state import (
+    TABLED,
     Columns,
     Demands,
     Draft,
@@ -32,7 +34,7 @@ _FIRST_LENGTH = 1 << 10
 
 
 class Priced(NamedTuple):
-    """Itemsets, weighted by their counts, and the value of each."""
+    """Sets of codes, weighted by their counts, and the value of each."""
 
     sets: Rows
     values: np.ndarray
@@ -49,9 +51,6 @@ class Priced(NamedTuple):
     def take(self, indices: np.ndarray) -> Priced:
         return Priced(self.sets.take(indices), self.values[indices])
 
-    def coded(self, codes: np.ndarray) -> Priced:
-        return Priced(self.sets.recode(codes), self.values)
-
 
 class Branch(NamedTuple):
     """Some children of a node: places in `columns`, or with no stem the prefixes themselves."""
@@ -59,6 +58,7 @@ class Branch(NamedTuple):
     children: range
     floor: int
     counting: bool
+    in_order: bool
     stem: tuple[int, ...] = ()
     columns: tuple[int, ...] = ()
     """The ranks of the node's witnesses, and then of its candidates."""
@@ -100,7 +100,7 @@ class Walker:
             self._state[name] = getattr(request, name)
         self._state["closed"], self._state["required"] = request.kind == "closed", len(request.required)
         self._state["counting"], self._state["floor"] = branch.counting, branch.floor
-        self._state["step"] = np.sign(branch.children.step)
+        self._state["step"], self._state["in_order"] = np.sign(branch.children.step), branch.in_order
         items = np.empty(_OUT_ITEMS + len(self._space.chosen), np.int32)
         self._out = Priced(Rows(np.zeros(_OUT_ROWS + 1, np.int64), items, _longs(_OUT_ROWS)), _longs(_OUT_ROWS))
 
@@ -132,9 +132,9 @@ class Walker:
             self._enlarge()
             budget = max(budget, 0)
 
-    def take_sets(self) -> Priced:
+    def take_sets(self, codes: np.ndarray) -> Priced:
         found, self._state["found"] = int(self._state["found"]), 0
-        return Priced(Rows(*map(np.copy, self._out.sets.slice(0, found))), self._out.values[:found].copy())
+        return Priced(self._out.sets.slice(0, found).recode(codes), self._out.values[:found].copy())
 
     def take_count(self) -> int:
         found, size, fewest, most = (int(self._state[name]) for name in ("found", "uncounted", "fewest", "most"))
@@ -221,4 +221,5 @@ def _workspace(table: Table, branch: Branch, ranks: int) -> Workspace:
         np.empty(tallest, Draft.dtype),
         _scratch(16 * _FIRST_LENGTH),
         slots=_ints(4 * tallest),
+        cells=_longs(VECTOR_WORDS << TABLED),
     )

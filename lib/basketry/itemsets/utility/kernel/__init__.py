@@ -6,5 +6,6 @@ tops of an item's rows is EFIM's local utility. If it is below the floor, the it
 out lowers the tops, so the test is repeated until it finds little. Rows with the same candidates then become one, and
 the candidates are put in a new order for the node's children.
 
-`state` has the arrays, `sifting` narrows a node's candidates, `tables` builds its table, and `tree` walks the nodes.
+`state` has the arrays, `sifting` narrows a node's candidates, `tables` builds its table, `subsets` has shortcuts for
+small nodes, and `tree` walks the nodes.
 """

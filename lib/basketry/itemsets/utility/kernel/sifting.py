@@ -147,23 +147,30 @@ def _sift(items: np.ndarray, values: np.ndarray, space: Workspace, summing: bool
     room, end, value, work = state.max_size - visit.size, 0, 0, 0
     for k in range(visit.height):
         draft = space.drafts[u(k)]
-        start, base, rest = end, draft.base, 0
+        start, base, rest, key = end, draft.base, 0, 0
         for at in range(draft.start, draft.stop):
             item, own = items[u(at)], values[u(at)]
-            role: Any = np.int64(columns.roles[u(item)])  # None is a witness yet.
+            role: Any = np.int64(columns.roles[u(item)])  # None is a witness yet, so it is a bit or none.
             scratch.items[u(end)], scratch.values[u(end)] = item, own
             end += role & CANDIDATE
             rest += max(own, 0) & -(role & CANDIDATE)
-            base += own & -(role // ABSORBED)
+            base += own & -(role >> 1)
+            key += _share_of_key(item) & -(role & CANDIDATE)
         work += 8 + draft.stop - draft.start
         top = _top(base, rest, scratch.values, start, end, room)
         draft.start, draft.stop, draft.base, draft.top = start, end, base, top
-        value += base
+        draft.key, value = key, value + base
         if summing:
             for at in range(start, end):
                 columns.bounds[u(scratch.items[u(at)])] += top
     visit.value = value
     state.work += work + end
+
+
+@step
+def _share_of_key(item: int) -> int:
+    """Cheap, and with few collisions among the sums for the low numbers of a dense table."""
+    return int(np.int64(item) + 1 << (item & 31))
 
 
 @step

@@ -10,6 +10,8 @@ from basketry.core.native.pointers import Record
 
 GONE, CANDIDATE, ABSORBED, WITNESS = range(4)
 """A column's role in a visit. A witness is in no set below the node, but may show that one is not closed."""
+TABLED = 6
+"""So few candidates have a table of all their subsets."""
 
 
 class Table(NamedTuple):
@@ -43,6 +45,7 @@ class State(Record):
     max_size: int
     required: int  # How many ranks are.
     counting: int
+    in_order: int  # Whether the order of the answers must not depend on how much was pruned.
     step: int  # 1 to visit children rarest first, or -1.
     depth: int
     found: int
@@ -100,6 +103,7 @@ class Draft(Record):
     stop: int
     base: int
     top: int
+    key: int  # A hash of its candidates.
     weight: int
     # Its witnesses, in `Scratch.witnesses`.
     first: int
@@ -143,3 +147,4 @@ class Workspace(NamedTuple):
     drafts: np.ndarray
     scratch: Scratch
     slots: np.ndarray  # int32, drafts by their hash, plus one
+    cells: np.ndarray  # A vector for each subset of `TABLED` candidates.

@@ -23,12 +23,12 @@ def merge(source: Table, space: Workspace) -> None:
         start, stop = draft.start, draft.stop
         if start == stop:
             continue
-        like = _draft_like(space, start, stop, bits, kept)
+        like = _draft_like(space, start, stop, draft.key, bits, kept)
         own = space.drafts[u(like)]
         if like == kept:
             first, witnessed = witnessed, _copy_witnesses(source, draft.row, space, witnessed)
             own.start, own.stop, own.base, own.weight = start, stop, draft.base, draft.weight
-            own.first, own.last = first, witnessed
+            own.first, own.last, own.key = first, witnessed, draft.key
             for at in range(start, stop):
                 columns.heights[u(scratch.items[u(at)])] += 1
             kept, entries = kept + 1, entries + stop - start
@@ -43,16 +43,13 @@ def merge(source: Table, space: Workspace) -> None:
 
 
 @step
-def _draft_like(space: Workspace, start: int, stop: int, bits: int, new: int) -> int:
+def _draft_like(space: Workspace, start: int, stop: int, key: int, bits: int, new: int) -> int:
     """The kept draft whose candidates are those from `start` to `stop`, or else `new`, which is entered for them."""
-    items, code = space.scratch.items, np.uint64(0)
-    for at in range(start, stop):
-        code = (code + np.uint64(items[u(at)] + 1)) * _MULTIPLIER
-    slot = np.int64(code >> np.uint64(64 - bits))
+    items, slot = space.scratch.items, np.int64(np.uint64(key) * _MULTIPLIER >> np.uint64(64 - bits))
     while space.slots[u(slot)]:
         k = np.int64(space.slots[u(slot)] - 1)
         other = space.drafts[u(k)]
-        if other.stop - other.start == stop - start:
+        if other.key == key and other.stop - other.start == stop - start:
             at, shift = start, other.start - start
             while at < stop and items[u(at)] == items[u(at + shift)]:
                 at += 1

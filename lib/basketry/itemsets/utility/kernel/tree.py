@@ -14,10 +14,10 @@ from basketry.itemsets.utility.kernel.sifting import (
     survey,
 )
 from basketry.itemsets.utility.kernel.state import Demands, Frame, Table, Workspace
+from basketry.itemsets.utility.kernel.subsets import counted_at_once, emit, listed_at_once
 from basketry.itemsets.utility.kernel.tables import build, merge, sort_candidates
 
 FINISHED, PAUSED, FULL, CRAMPED = range(4)
-_COUNTED_UP_TO = 32
 
 
 @bare
@@ -73,12 +73,13 @@ def _visit(source: Table, parent: Frame, demands: Demands, space: Workspace, out
     fertile = _is_fertile(ranks, demands, space, missing)
     if state.closed and (wanted or fertile) and not choose_witnesses(source, ranks, demands, space):
         return True
-    if fertile:
+    plain = not (state.closed or missing or len(demands.constraints.bounds) or len(demands.spans))
+    if fertile and not (plain and listed_at_once(ranks, space, out, values)):
         merge(source, space)
-        if not _counted_at_once(demands, space, missing) and not _descend(ranks, parent, demands, space, missing):
+        if not (plain and counted_at_once(space)) and not _descend(ranks, parent, demands, space, missing):
             return False
     if wanted and visit.closed:
-        _emit(space, out, values)
+        emit(space, visit.size, visit.count, visit.value, out, values)
     return True
 
 
@@ -108,30 +109,6 @@ def _is_fertile(ranks: np.ndarray, demands: Demands, space: Workspace, missing: 
 
 
 @step
-def _counted_at_once(demands: Demands, space: Workspace, missing: int) -> bool:
-    """If one row is left, every set of its candidates may be an answer."""
-    state, visit, draft = space.state[0], space.visit[0], space.drafts[0]
-    if not state.counting or visit.height > 1 or state.closed or missing:
-        return False
-    if len(demands.constraints.bounds) or len(demands.spans):
-        return False
-    least = draft.base
-    for at in range(draft.start, draft.stop):
-        least += min(space.scratch.values[u(at)], 0)
-    if least < state.floor:
-        return False
-    size, state.fewest, state.most = visit.candidates, max(state.min_size - visit.size, 1), state.max_size - visit.size
-    if size > _COUNTED_UP_TO:
-        state.uncounted = size
-        return True
-    ways = 1
-    for taken in range(1, min(state.most, size) + 1):
-        ways = ways * (size - taken + 1) // taken
-        state.found += ways * (taken >= state.fewest)
-    return True
-
-
-@step
 def _descend(ranks: np.ndarray, parent: Frame, demands: Demands, space: Workspace, missing: int) -> bool:
     state, visit, needs, path = space.state[0], space.visit[0], space.needs[0], space.path
     width = visit.witnesses + visit.candidates
@@ -148,15 +125,3 @@ def _descend(ranks: np.ndarray, parent: Frame, demands: Demands, space: Workspac
     frame.next, frame.stop = (lowest, highest + 1) if state.step > 0 else (highest, lowest - 1)
     frame.step = state.step
     return True
-
-
-@step
-def _emit(space: Workspace, out: Rows, values: np.ndarray) -> None:
-    state, visit = space.state[0], space.visit[0]
-    if not state.counting:
-        start = out.offsets[u(state.found)]
-        for k in range(visit.size):
-            out.items[u(start + k)] = space.chosen[u(k)]
-        out.offsets[u(state.found + 1)] = start + visit.size
-        out.weights[u(state.found)], values[u(state.found)] = visit.count, visit.value
-    state.found += 1
