@@ -63,7 +63,7 @@ def miners(name):
     present = {"rusket": find_spec("rusket"), "PAMI": find_spec("PAMI"), "SPMF": os.environ.get("BASKETRY_SPMF_JAR")}
     for missing in (peer for peer, found in present.items() if not found):
         print(f"  ({missing} is left out: see the top of {Path(__file__).name})")
-    own = sorted(SPMF, key=lambda miner: name == "retail" and miner != "d2HUP") if present["SPMF"] else []
+    own = sorted(SPMF, key=lambda miner: name.endswith("retail") and miner != "d2HUP") if present["SPMF"] else []
     return own + [peer for peer in ("rusket", "PAMI") if present[peer]]
 
 
