@@ -67,7 +67,7 @@ def bench_large_page():
         times = [browser.run(TYPED.format(query=query)) for query in queries]
         print(f"{len(times)} searches, the median in {statistics.median(times):.0f} ms")
         verdict("milliseconds for the slowest search", max(times), at_most=100)
-        browser.run(TYPED.format(query=name))
+        browser.search(name)
         began = time.perf_counter()
         browser.press_enter()
         print(f"a product's view in {1000 * (time.perf_counter() - began):.0f} ms")

@@ -149,6 +149,16 @@ def test_group_product_and_search_live_in_the_address(page, shop):
     assert "has no group" in page.open(shop.page, "#group=x&product=y").text() and "No such product" in page.text()
 
 
+def test_back_returns_to_the_row_that_was_left(page):
+    page.click(f"{RULES} .next")
+    page.click(f"{RULES} tbody .item")
+    assert page.run("scrollY") < 200
+    page.back()
+    page.run("new Promise((done) => requestAnimationFrame(() => setTimeout(done, 50)))")
+    assert page.text(f"{RULES} output").startswith("11 to 20")
+    assert 0 < page.each(f"{RULES} tbody .item", "e.getBoundingClientRect().top")[0] < page.run("innerHeight")
+
+
 def test_rules_are_filtered_sorted_paged_and_exported(page, shop):
     page.search("mug, creme")
     wanted = [

@@ -167,6 +167,17 @@ def test_without_a_census_the_tables_tell_what_they_can(cli, tmp_path):
     assert counts == {"a": 4, "b": 6, "c": 4, "d": 3, "e": None}
 
 
+def test_a_run_with_nothing_to_draw_still_has_its_products(cli, tmp_path):
+    sections = {"recommend": {"min_count": 1, "min_confidence": 0.5}}
+    data = Data(draw(cli, run_pipeline(cli, tmp_path, BASKETS, sections)))
+    assert data.rows("products")[0] == {"product": ["b"], "baskets": 6, "share": 6 / 7}
+
+
+def test_little_memory_keeps_fewer_rows(cli, tmp_path):
+    gold = run_pipeline(cli, tmp_path, many_baskets(120, 400, 12), PAIRS)
+    assert 0 < len(Data(draw(cli, gold, "--memory", "1MB")).rows("pairs")) < 1800 < len(rows_of(gold / "pairs"))
+
+
 def test_tables_stored_by_the_first_release(cli, data, tmp_path):
     if not (stored := data.parent / "stored-0.1.0").exists():
         pytest.skip("stored-0.1.0 is not beside the data sets")

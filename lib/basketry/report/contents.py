@@ -51,16 +51,21 @@ class _Past:
     obstacle: str | None = None
 
 
-def contents_of(subject: Subject, wanted: Sequence[Any]) -> Contents:
+def contents_of(subject: Subject, wanted: Sequence[Any], memory: int | None = None) -> Contents:
     sections, catalogue = _drawn(subject), Catalogue()
     groups, counted = grouped.choose(subject, sections, wanted), Counted(subject.census, catalogue)
     shown, learn = list(groups.baskets), not all(map(counted.knows, groups.baskets))
 
+    room = memory and memory // max(len(sections), 1)
+
     def own(group: Group, section: Section) -> Group:
         return grouped.within(group, groups.by, section) if groups.by else ()
 
+    def own_groups(section: Section) -> list[Group]:
+        return list(dict.fromkeys(own(group, section) for group in shown))
+
     digests = {
-        section.name: digest(section, kind_of(section), [*{own(g, section): 0 for g in shown}], catalogue, learn)
+        section.name: digest(section, kind_of(section), own_groups(section), catalogue, learn, room)
         for section in sections
     }
     past = _past(subject, groups, digests, catalogue)

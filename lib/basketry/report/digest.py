@@ -24,6 +24,8 @@ Row = dict[str, Any]
 
 _MOST_HELD, _FEWEST_HELD = 1_000_000, 200_000
 """Rows of one section: for all its groups together, and for any one."""
+_BYTES_PER_ROW = 600
+"""At the peak, while the rows that are held are sorted with those that wait."""
 
 
 class Digest:
@@ -85,10 +87,11 @@ class Digest:
 
 
 def digest(
-    section: Section, kind: Kind, groups: Sequence[Group], catalogue: Catalogue, learn: bool
+    section: Section, kind: Kind, groups: Sequence[Group], catalogue: Catalogue, learn: bool, memory: int | None = None
 ) -> dict[Group, Digest]:
     """With `learn`, the baskets of single products are noted too, for a run whose census lacks them."""
     most = max(_MOST_HELD // len(groups), _FEWEST_HELD)
+    most = min(most, memory // _BYTES_PER_ROW // len(groups)) if memory else most
     digests = {group: Digest(section, kind, group, catalogue, most) for group in groups}
     for group, batch in coded(section, kind, groups, catalogue):
         digests[group].add(batch, learn)

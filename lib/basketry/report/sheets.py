@@ -39,6 +39,11 @@ class Sheet:
     """For a section's own table, which is also searched and shown for each product."""
 
     def packed(self, packer: Packer) -> dict[str, Any]:
+        names = {"name": self.name, "title": printable(self.title), "unit": self.unit}
+        looks = {"bar": self.bar, "page": self.page, "apart": self.apart}
+        return names | looks | {"length": len(self.rows), "columns": self.columns(packer)} | self._section(packer)
+
+    def columns(self, packer: Packer) -> list[dict[str, Any]]:
         large = len(self.digest.rows if self.digest else self.rows)
         measure = self.digest.kind.measure if self.digest else None
         columns = []
@@ -49,8 +54,7 @@ class Sheet:
             if heading and not (heading.minor and large > _LEAN_FROM) and not _is_blank(self.rows[name]):
                 rounded = large > _ROUNDED_FROM and heading.format != "money"
                 columns.append(heading._asdict() | {"name": name} | _cells(self.rows[name], packer, rounded))
-        shape = {"length": len(self.rows), "columns": columns, "bar": self.bar, "page": self.page, "apart": self.apart}
-        return {"name": self.name, "title": printable(self.title), "unit": self.unit} | shape | self._section(packer)
+        return columns
 
     def _section(self, packer: Packer) -> dict[str, Any]:
         if not (digest := self.digest):
@@ -80,7 +84,7 @@ def bytes_per_row(digest: Digest) -> float:
     """In the page, as far as a sample of the rows tells."""
     packer, sample = Packer(), digest.rows.take(np.arange(0, len(digest.rows), len(digest.rows) // _SAMPLED + 1))
     if digest.kind.parts:
-        Sheet("", "", "", sample, digest=digest).packed(packer)
+        Sheet("", "", "", sample, digest=digest).columns(packer)
     return len(packer.text()) / len(sample)
 
 

@@ -39,7 +39,7 @@ def write_report(source: Any, given: dict[str, Any]) -> str:
             raise InputError("--group needs --by")
         target = _target(options, baskets.source.engine)
         subject = direct.mine(baskets, mining)
-    page = render(contents_of(subject, options.group))
+    page = render(contents_of(subject, options.group, setup.memory_bytes()))
     with replacing(target) as stream:
         stream.write(page)
     return target.uri

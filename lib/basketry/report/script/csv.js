@@ -29,6 +29,9 @@ export function csvOf(table, rows, { codes, labels, names }) {
 }
 
 export function fileName(...parts) {
-  const words = parts.filter(Boolean).join("-").replace(/[^\p{L}\p{N}_]+/gu, "-");
+  const words = parts
+    .filter(Boolean)
+    .join("-")
+    .replace(/[^\p{L}\p{N}_]+/gu, "-");
   return `${[...words].slice(0, 60).join("").replace(/^-|-$/g, "")}.csv`;
 }

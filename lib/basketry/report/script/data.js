@@ -27,17 +27,22 @@ export async function unpack(manifest, arrays) {
   for (const table of data.tables) {
     for (const holder of [...table.columns, ...(table.parts ?? [])]) {
       for (const [key, value] of Object.entries(holder)) if (value?.width) holder[key] = fromPlanes(planes, value);
-      if (holder.lengths) holder.offsets = offsetsOf(holder.lengths);
+      if (holder.lengths) Object.assign(holder, layoutOf(holder.lengths));
     }
   }
   data.names = data.codes.map((code, product) => data.labels[product] || code);
   return data;
 }
 
-export function offsetsOf(lengths) {
+// For a column of lists: where each row's products begin, and the row of each product.
+function layoutOf(lengths) {
   const offsets = new Uint32Array(lengths.length + 1);
   for (let row = 0; row < lengths.length; row++) offsets[row + 1] = offsets[row] + lengths[row];
-  return offsets;
+  const owners = new Uint32Array(offsets[lengths.length]);
+  for (let row = 0; row < lengths.length; row++) {
+    for (let at = offsets[row]; at < offsets[row + 1]; at++) owners[at] = row;
+  }
+  return { lengths, offsets, owners };
 }
 
 export function allRows(table) {
@@ -61,8 +66,8 @@ export function tableOf(facts, rows, columns) {
   const made = columns.map(([heading, cell]) => {
     const cells = Array.from(rows, (row) => cell(row));
     if (heading.format !== "items") return { ...heading, rounded: false, values: cells };
-    const offsets = offsetsOf(cells.map((products) => products.length));
-    return { ...heading, offsets, values: Uint32Array.from(cells.flatMap((products) => [...products])) };
+    const layout = layoutOf(cells.map((products) => products.length));
+    return { ...heading, ...layout, values: Uint32Array.from(cells.flatMap((products) => [...products])) };
   });
   return { page: 10, apart: [], ...facts, length: rows.length, columns: made };
 }

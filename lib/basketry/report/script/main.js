@@ -24,7 +24,8 @@ function explore(data) {
   function overview(number) {
     const [drawn, plain] = [overviews[number], { ...here, place: { group: here.place.group } }];
     if (!filled.has(number)) {
-      for (const slot of drawn.querySelectorAll("[data-table]")) slot.append(tableView(plain, data.tables[slot.dataset.table]));
+      for (const slot of drawn.querySelectorAll("[data-table]"))
+        slot.append(tableView(plain, data.tables[slot.dataset.table]));
       link(drawn, plain.place.group);
       filled.add(number);
     }
@@ -44,17 +45,26 @@ function explore(data) {
     if (menu) menu.selectedIndex = number;
     link(document.querySelector("header"), place.group);
     const product = data.names[data.codes.indexOf(place.product)];
-    document.title = [product ?? place.q, place.group, title].filter(Boolean).map((part) => shortened(part, 60)).join(" · ");
+    document.title = [product ?? place.q, place.group, title]
+      .filter(Boolean)
+      .map((part) => shortened(part, 60))
+      .join(" · ");
   }
 
   function scrollToPlace() {
-    const section = [...main.querySelectorAll("section")].find((own) => here.place.section && own.dataset.section === here.place.section);
+    const section = [...main.querySelectorAll("section")].find(
+      (own) => here.place.section && own.dataset.section === here.place.section,
+    );
     section ? section.scrollIntoView() : scrollTo(0, Math.min(scrollY, document.querySelector("header").offsetHeight));
   }
 
   function go(place, replace = false) {
     try {
-      history[replace || formatPlace(place) === location.hash ? "replaceState" : "pushState"](null, "", formatPlace(place));
+      history[replace || formatPlace(place) === location.hash ? "replaceState" : "pushState"](
+        null,
+        "",
+        formatPlace(place),
+      );
     } catch {
       // A preview in a sandbox has no address to keep.
     }
@@ -82,6 +92,8 @@ function explore(data) {
   const early = box.value;
   draw({ ...parsePlace(location.hash), ...(early && { q: early }) });
   if (here.place.section) scrollToPlace();
+  // A search that nobody sees has the browser compile its loops, so the first key is answered as fast as the next.
+  resultsView({ ...here, place: { q: "e" } });
 }
 
 unpack(...["manifest", "arrays"].map((id) => document.getElementById(id).textContent)).then((data) => {

@@ -42,11 +42,17 @@ function partView(here, table, part, product, sales) {
   const total = part.totals[part.products.indexOf(product)];
   if (!total) return null;
   const marks = marksOf([[product]], here.data.codes.length);
-  const rows = rowsWith(table, part.columns.map((name) => columnOf(table, name)), marks, 1, part.least);
+  const columns = part.columns.map((name) => columnOf(table, name));
+  const rows = rowsWith(table, columns, marks, 1).filter((row) => columns[0].lengths[row] >= part.least);
   const about = here.data.codes[product];
   const drawn = part.columns.includes("a")
     ? tableView(here, companions(table, rows, product, sales.baskets), { about })
-    : tableView(here, table, { rows, marks, about, hidden: part.columns.includes("item") ? ["item", "item_count"] : [] });
+    : tableView(here, table, {
+        rows,
+        marks,
+        about,
+        hidden: part.columns.includes("item") ? ["item", "item_count"] : [],
+      });
   const share = !part.by.length && note(`It is in ${wholeNumber(total)} of the ${counted(table.total, table.unit)}.`);
   const missing = leftOut(table, part, rows.length, total);
   return panel(table.name, part.title, share, rows.length > 0 && drawn, missing && note(missing));
@@ -55,7 +61,11 @@ function partView(here, table, part, product, sales) {
 function groupsView(here, product) {
   const { data } = here;
   const sales = data.views.map((view) => salesOf(data, view, product));
-  const figures = [["baskets", "count"], ["share", "percent"], ["value", "money"]]
+  const figures = [
+    ["baskets", "count"],
+    ["share", "percent"],
+    ["value", "money"],
+  ]
     .filter(([name]) => sales.some((own) => !Number.isNaN(own[name])))
     .map(([name, format]) => [{ name, title: name, format }, (row) => sales[row][name]]);
   const group = [{ name: "group", title: data.by, format: "text" }, (row) => data.views[row].name];

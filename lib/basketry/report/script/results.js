@@ -6,13 +6,18 @@ import { exactly, marksOf, rowsWith, termsOf } from "./search.js";
 import { tableView } from "./table.js";
 
 const NAMED_ELSEWHERE = 10;
-const SIDES = { "on either side": ["antecedent", "consequent"], "after “if”": ["antecedent"], "after “then”": ["consequent"] };
+const SIDES = {
+  "on either side": ["antecedent", "consequent"],
+  "after “if”": ["antecedent"],
+  "after “then”": ["consequent"],
+};
 
 // The group's products that match, as rows of its table, and those that only other groups have.
 // A whole name comes first, and then the commonest.
 export function matchesOf(here, query) {
   const { data, view } = here;
-  const [terms, whole] = [termsOf(data.index, query), new Set(exactly(data.index, query))];
+  const terms = termsOf(data.index, query);
+  const whole = new Set(exactly(data.index, terms[0] ?? [], query));
   const marks = marksOf(terms, data.codes.length);
   const all = 2 ** terms.length - 1;
   const wanted = marks.includes(all) || terms.some((term) => !term.length) ? (mark) => mark === all : Boolean;
@@ -35,15 +40,26 @@ function productsPanel(here, { rows, elsewhere }) {
   const named = elsewhere.slice(0, NAMED_ELSEWHERE).map((product) => [productLink(here, product), " "]);
   const more = elsewhere.length > named.length && `and ${wholeNumber(elsewhere.length - named.length)} more`;
   const others = named.length > 0 && element("p", {}, "Not among these baskets: ", named, more);
-  const none = element("p", {}, here.view.complete ? "No product matches." : "No product that the tables name matches.");
-  const found = rows.length ? tableView(here, table, { rows: Uint32Array.from(rows), about: here.place.q }) : !others && none;
+  const none = element(
+    "p",
+    {},
+    here.view.complete ? "No product matches." : "No product that the tables name matches.",
+  );
+  const found = rows.length
+    ? tableView(here, table, { rows: Uint32Array.from(rows), about: here.place.q })
+    : !others && none;
   return panel("products", title, found, others);
 }
 
 function rowsPanel(here, table, { marks, terms }) {
   const place = element("div");
   function draw(names) {
-    const rows = rowsWith(table, names.map((name) => columnOf(table, name)), marks, terms);
+    const rows = rowsWith(
+      table,
+      names.map((name) => columnOf(table, name)),
+      marks,
+      terms,
+    );
     const none = element("p", {}, `No row ${table.length < table.total ? "on this page " : ""}matches.`);
     place.replaceChildren(rows.length ? tableView(here, table, { rows, marks, about: here.place.q }) : none);
   }

@@ -6,6 +6,7 @@ const MOST_TERMS = 16;
 
 // Without case, accents or apostrophes, and with one kind of quote, dash and space.
 export function fold(text) {
+  if (/^[\w.]*$/.test(text)) return text.toLowerCase();
   return text
     .replace(/[“”„‟″«»]/g, '"')
     .replace(/['‘’‚‛`´ʼ′]/g, "")
@@ -23,19 +24,20 @@ export function indexOf(codes, labels) {
   return codes.map((code, product) => `\n${fold(labels[product])}\n${fold(code)}\n`);
 }
 
-function productsWith(index, words) {
+function productsWith(index, [first, ...others]) {
   const found = [];
-  for (let product = 0; product < index.length; product++) {
-    if (words.every((word) => index[product].includes(word))) found.push(product);
-  }
-  return found;
+  for (let product = 0; product < index.length; product++) if (index[product].includes(first)) found.push(product);
+  return others.reduce((kept, word) => kept.filter((product) => index[product].includes(word)), found);
 }
 
 // Each term is the products that one part of a query may mean. Commas part the terms.
 // Words that no one product has, as in "milk bread", are terms of their own.
 export function termsOf(index, query) {
   const wordsOf = (text) => [...new Set(text.split(" ").filter(Boolean))];
-  const parts = fold(query).split(",").map(wordsOf).filter((words) => words.length);
+  const parts = fold(query)
+    .split(",")
+    .map(wordsOf)
+    .filter((words) => words.length);
   const terms = parts.slice(0, MOST_TERMS).flatMap((words) => {
     const found = productsWith(index, words);
     if (found.length || words.length === 1 || words.length > MOST_TERMS) return [found];
@@ -44,28 +46,37 @@ export function termsOf(index, query) {
   return terms.slice(0, MOST_TERMS);
 }
 
-// The products whose whole name or code is the query.
-export function exactly(index, query) {
-  return fold(query) ? productsWith(index, [`\n${fold(query)}\n`]) : [];
+// Those of the products whose whole name or code is the query.
+export function exactly(index, products, query) {
+  const line = `\n${fold(query)}\n`;
+  return products.filter((product) => index[product].includes(line));
 }
 
 // For each product, a bit for each term that it matches.
 export function marksOf(terms, products) {
-  const marks = new Uint32Array(products);
+  const marks = new Uint16Array(products);
   terms.forEach((term, bit) => term.forEach((product) => (marks[product] |= 1 << bit)));
   return marks;
 }
 
-// The rows in which these columns hold a product of every term, and at least `least` products.
-export function rowsWith(table, columns, marks, terms, least = 1) {
-  const met = new Uint32Array(table.length);
-  for (const { offsets, values } of columns) {
-    for (let row = 0; row < met.length; row++) {
-      if (offsets[row + 1] - offsets[row] < least) continue;
-      for (let at = offsets[row]; at < offsets[row + 1]; at++) met[row] |= marks[values[at]];
-    }
-  }
+// These two loops pass over millions of entries for each key that is typed, so they have no branches.
+function markRows(met, owners, values, marks) {
+  for (let at = 0, end = values.length; at < end; at++) met[owners[at]] |= marks[values[at]];
+}
+
+function rowsMarked(met, all) {
+  const rows = new Uint32Array(met.length + 1);
   let found = 0;
-  for (let row = 0, all = 2 ** terms - 1; row < met.length; row++) if (met[row] === all) met[found++] = row;
-  return met.slice(0, found);
+  for (let row = 0, end = met.length; row < end; row++) {
+    rows[found] = row;
+    found += +(met[row] === all);
+  }
+  return rows.subarray(0, found);
+}
+
+// The rows in which these columns hold a product of every term.
+export function rowsWith(table, columns, marks, terms) {
+  const met = new Uint16Array(table.length);
+  for (const { owners, values } of columns) markRows(met, owners, values, marks);
+  return rowsMarked(met, (1 << terms) - 1);
 }

@@ -56,8 +56,17 @@ export function tableView(here, table, { rows = allRows(table), marks, hidden = 
     page = wanted;
     const first = page * table.page;
     const shown = Array.from(inOrder.slice(first, first + table.page));
-    body.replaceChildren(...shown.map((row) => element("tr", {}, columns.map((column) => cell(column, row)))));
-    const span = shown.length < rows.length ? `${wholeNumber(first + 1)} to ${wholeNumber(first + shown.length)} of ` : "";
+    body.replaceChildren(
+      ...shown.map((row) =>
+        element(
+          "tr",
+          {},
+          columns.map((column) => cell(column, row)),
+        ),
+      ),
+    );
+    const span =
+      shown.length < rows.length ? `${wholeNumber(first + 1)} to ${wholeNumber(first + shown.length)} of ` : "";
     status.value = `${span}${wholeNumber(rows.length)} ${rows.length === 1 ? "row" : "rows"}`;
     previous.disabled = page === 0;
     next.disabled = first + table.page >= rows.length;

@@ -92,6 +92,16 @@ def test_the_bias_of_local_search_shows_against_chains(no_walks, monkeypatch):
     assert (found["size"]["distance"], found["item"]["distance"]) == pytest.approx(expected, abs=0.05)
 
 
+def test_in_a_group_chains_that_stop_early_give_a_rough_comparison(no_walks, monkeypatch):
+    monkeypatch.setattr(ensemble, "_MOST_SWEEPS", 1000)
+    edges = [sorted(edge) for edge in random_edges(0, 200, 300, 3)]
+    baskets = basketry.read({"items": edges, "store": ["north"] * len(edges)}, by="store")
+    (group,) = baskets.transversals(sample=50, method="local-search", compare=True).details["by_group"]
+    assert (
+        group["representativeness"]["reference"] == "rough" and 0 < group["representativeness"]["item"]["distance"] < 1
+    )
+
+
 def test_a_failed_check_stops_with_advice_and_no_rows(no_walks, monkeypatch, cli, tmp_path):
     monkeypatch.setattr(ensemble, "_MOST_SWEEPS", 50)
     source = tmp_path / "edges.dat"
