@@ -148,7 +148,7 @@ class Baskets(baskets.Baskets):
         engine: Literal['local', 'spark'] | None = None, master: str | None = None, threads: int | None = None,
         memory: str | None = None,
     ) -> Result:
-        """Find what sells more or less, or is more or less attached, in one group of --by than in another.
+        """Find what sells more or less, or is more or less attached, in one period, store or segment than in another.
 
         >>> sales = {"store": ["north"] * 30 + ["south"] * 30, "items": [["tea"]] * 30 + [["tea", "jam"]] * 30}
         >>> changes = basketry.read(sales, by="store").compare(base="north", against="south").to_arrow()

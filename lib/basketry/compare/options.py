@@ -37,7 +37,7 @@ class Days(NamedTuple):
 
 
 class Compare(Question, frozen=True, kw_only=True):
-    """Find what sells more or less, or is more or less attached, in one group of --by than in another.
+    """Find what sells more or less, or is more or less attached, in one period, store or segment than in another.
 
     >>> sales = {"store": ["north"] * 30 + ["south"] * 30, "items": [["tea"]] * 30 + [["tea", "jam"]] * 30}
     >>> changes = basketry.read(sales, by="store").compare(base="north", against="south").to_arrow()
