@@ -66,6 +66,7 @@ def compile_kernels() -> None:
             result = getattr(_read(lines), name)(**options)
             result.count()
             result.to_arrow()
+        _read(lines).pairs(min_count=2).write(Path(folder, "pairs.parquet"))
         _read([[0, 1], [2, 3]] * 20).findings().count()
         _read(lines).recommend(rules=_read(lines).related()).count()
         _read([list(range(2000))]).itemsets(min_count=1, kind="generators").to_arrow()

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.core.model import schemas
+from basketry.core.native.jit import bare, u
 
 Lookup = Callable[[pa.Array], pa.Array]
 
@@ -22,8 +23,8 @@ class Decoder:
     indexed: bool = False
 
     def for_parquet(self) -> "Decoder":
-        """Leaves text as Arrow dictionaries, which is how Parquet stores it: no label is copied or hashed again."""
-        return replace(self, indexed=pa.types.is_string(self.labels.type))
+        """Leaves items as Arrow dictionaries, which is how Parquet stores them: no label is copied or hashed again."""
+        return replace(self, indexed=self.labels.type in (pa.string(), pa.int64()))
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -65,11 +66,21 @@ def _decode(column: pa.Array, lookup: Lookup) -> pa.Array:
 
 def _indexed(labels: pa.Array, codes: pa.Array) -> pa.Array:
     """The codes, over a dictionary of just the labels that they use."""
-    if codes.null_count:
+    if codes.null_count or not len(codes):
         return labels.take(codes).dictionary_encode()
-    used = np.zeros(len(labels), bool)
-    used[schemas.numbers(codes)] = True
-    places = schemas.array(np.cumsum(used, dtype=np.int32) - np.int32(1))
-    return pa.DictionaryArray.from_arrays(
-        places.take(codes), labels.take(schemas.array(np.flatnonzero(used))), safe=False
-    )
+    places, used = np.full(len(labels), -1, np.int32), np.empty(len(labels), np.int32)
+    indices = np.empty(len(codes), np.int32)
+    size = _number_as_met(schemas.numbers(codes), places, used, indices)
+    return pa.DictionaryArray.from_arrays(schemas.array(indices), labels.take(schemas.array(used[:size])), safe=False)
+
+
+@bare
+def _number_as_met(codes: np.ndarray, places: np.ndarray, used: np.ndarray, indices: np.ndarray) -> int:
+    size = 0
+    for k in range(len(codes)):
+        code = codes[k]
+        if places[u(code)] < 0:
+            places[u(code)], used[u(size)] = size, code
+            size += 1
+        indices[k] = places[u(code)]
+    return size

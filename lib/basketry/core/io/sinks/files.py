@@ -15,17 +15,9 @@ DELIMITERS = {"csv": ",", "tsv": "\t"}
 
 
 def write_parquet(batches: Chunks[pa.RecordBatch], schema: pa.Schema, stream: IO[bytes]) -> None:
-    from pyarrow import parquet
+    from basketry.core.io.sinks.parquet import row_groups
 
-    # Bounds on the items within lists prune nothing, and take a third of the time. Without Arrow's own schema in
-    # the file, a dictionary column reads back as plain text.
-    bounded = [field.name for field in schema if not pa.types.is_nested(field.type)]
-    with parquet.ParquetWriter(
-        stream, schema, write_statistics=bounded, store_schema=False, write_batch_size=1 << 14
-    ) as writer:
-        writer.add_key_value_metadata({PARQUET_MARK: b"1"})
-        for batch in batches:
-            writer.write_batch(batch)
+    row_groups.write(batches.each(row_groups.encode), schema, {PARQUET_MARK: b"1"}, stream)
 
 
 def write_jsonl(batches: Chunks[pa.RecordBatch], _schema: pa.Schema, stream: IO[bytes]) -> None:
