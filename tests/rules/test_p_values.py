@@ -23,6 +23,16 @@ def test_p_values_are_uniform_or_conservative_where_nothing_is_associated(genera
     assert (fisher_p(baskets, ask) < 0.001).mean() > 0.5
 
 
+def test_long_rules_are_not_misled_where_a_few_baskets_hold_nearly_every_aisle():
+    rng = np.random.default_rng(0)
+    draws = np.where(rng.random(20_000) < 0.1, rng.integers(40, 120, 20_000), rng.integers(1, 4, 20_000))
+    shop = rng.multinomial(draws, shops.popularity(10, 0.5)) > 0
+    rules = basketry.read(shops.table(shop)).rules(min_count=20, min_confidence=0, all_rules=True, max_size=4)
+    p = rules.to_arrow()["p_value"].to_numpy()
+    assert (p <= 0.05).mean() <= 0.05
+    assert p.min() > 0.05 / len(p)
+
+
 def fisher_p(baskets, ask):
     return baskets.rules(**ask, test="fisher").to_arrow()["p_value"].to_numpy()
 

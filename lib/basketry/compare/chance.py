@@ -33,10 +33,11 @@ class Chance(NamedTuple):
         The items that are `sized` make up a basket's size.
         """
         merged, sides = [Merged.of(own) for own in bands], []
-        for (_, _, baskets, sizes, unevenness), own in zip(merged, counts, strict=True):
+        for side, own in zip(merged, counts, strict=True):
+            _, _, baskets, sizes, unevenness = side
             crowding = 1 / np.maximum(sizes, 1)  # One item of a pair takes up a place that the other cannot have.
             rates = _fitted(baskets, sizes, own[sized], own[codes])
-            sides.append(Strata.of(len(own), codes, rates, baskets, unevenness - crowding))
+            sides.append(Strata.of(len(own), codes, rates, side, unevenness - crowding))
         baskets, sizes = np.concatenate([own.baskets for own in merged]), np.concatenate([own.sizes for own in merged])
         pooled = counts.sum(axis=0)
         return Chance((sides[0], sides[1]), _fitted(baskets, sizes, pooled[sized], pooled[codes]), baskets, sizes)

@@ -2,9 +2,9 @@
 
 Long baskets hold more of everything, so sets that have nothing to do with each other meet more often than their
 supports suggest. Baskets are therefore put into strata of about one size, within which the two sets are taken to be
-independent. A set's baskets are spread over the strata as those of independent items would be, except that a stratum
-gets no more than hold its rarest item. For items that belong together that leans to the long baskets, which errs on
-the safe side.
+independent. A set's baskets are spread over the strata as those of independent items would be, except that short
+baskets have little room for it, and that a stratum gets no more than hold its rarest item. For items that belong
+together that leans to the long baskets, which errs on the safe side.
 """
 
 from dataclasses import replace
@@ -27,6 +27,8 @@ from basketry.core.native.jit import bare, step, u
 _MOST_CROSSINGS = 64
 _CLOSE_ENOUGH = 0.98
 _TINY = 1e-150
+_LEANING = 1.5
+"""At 1 the room is that of items of equal popularity. Others differ either way, and too little is the safe side."""
 
 
 class Merged(NamedTuple):
@@ -68,14 +70,19 @@ class Strata(NamedTuple):
     baskets: np.ndarray
     meetings: np.ndarray
     """Row `k` is the chance that two given baskets are one, for sets whose sizes multiply to `k`."""
+    fits: np.ndarray
+    """Row `k` is how often `k` items are in one basket, as a share of what it would be if none took up room."""
 
     @staticmethod
-    def of(width: int, codes: np.ndarray, rates: np.ndarray, baskets: np.ndarray, excess: np.ndarray) -> "Strata":
+    def of(width: int, codes: np.ndarray, rates: np.ndarray, merged: Merged, excess: np.ndarray) -> "Strata":
         """Within a stratum, two items meet more often than independent ones by the share `excess`."""
         places = np.full(width, -1, np.int32)
         places[codes] = np.arange(len(codes))
         factors = np.maximum(1 + excess, 0) ** np.arange(_MOST_CROSSINGS)[:, None]
-        return Strata(places, rates.ravel(), baskets, (factors / np.maximum(baskets, 1)).ravel())
+        taken = np.maximum(np.arange(_MOST_CROSSINGS) - 1, 0)[:, None]
+        fits = np.maximum(1 - taken / np.maximum(merged.sizes * (1 + merged.unevenness), 1), 0).cumprod(axis=0)
+        meetings = factors / np.maximum(merged.baskets, 1)
+        return Strata(places, rates.ravel(), merged.baskets, meetings.ravel(), fits.ravel() ** _LEANING)
 
     @staticmethod
     def counted(lake: Lake, codes: np.ndarray, excluded: np.ndarray) -> "Strata":
@@ -83,10 +90,10 @@ class Strata(NamedTuple):
         if len(excluded):
             lake = replace(lake, chunks=lake.chunks.each(partial(_without, lake.items.labels.take(array(excluded)))))
         sizes = Sizes.of(lake, codes)
-        bands, strata, baskets, _, unevenness = Merged.of(sizes.totals)
+        bands, strata, baskets, _, unevenness = merged = Merged.of(sizes.totals)
         firsts, counts = np.flatnonzero(np.diff(strata, prepend=-1)), np.zeros((len(codes), FLOATS))
         counts[:, strata[firsts]] = np.add.reduceat(sizes.counts, bands[firsts], axis=1)
-        return Strata.of(len(lake.items), codes, counts / np.maximum(baskets, 1), baskets, unevenness)
+        return Strata.of(len(lake.items), codes, counts / np.maximum(baskets, 1), merged, unevenness)
 
     def expected(self, left: Rows, right: Rows) -> np.ndarray:
         """How many baskets would hold both of two sets. Each set is weighted by its count, which must be positive."""
@@ -135,7 +142,8 @@ def _spread(strata: Strata, sets: Rows, row: int) -> Floats:
         rates = floats.load(strata.rates, FLOATS * strata.places[u(sets.items[u(at)])])
         product, rarest = product * rates, floats.lesser(rarest, rates)
     room = rarest * baskets
-    chance = product * baskets + room * floats.splat(_TINY)
+    fit = floats.load(strata.fits, FLOATS * min(stop - start, _MOST_CROSSINGS - 1))
+    chance = product * fit * baskets + room * floats.splat(_TINY)
     scale = count / floats.total(chance)
     while True:  # What a full stratum cannot take goes to the others.
         wanted = chance * floats.splat(scale)
