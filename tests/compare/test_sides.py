@@ -44,6 +44,11 @@ def test_sides_of_any_type_are_named_as_text(values, names):
     assert counts(basketry.read(shop(*values), by="side").compare(base=names[0], against=names[1])) == JAM
 
 
+def test_dates_that_can_be_read_in_two_ways():
+    with pytest.raises(basketry.InputError, match="unclear"):
+        basketry.read(shop("01/02/2026", "02/03/2026"), by="side").compare(base="2026-02", against="2026-03")
+
+
 def test_a_receipt_whose_lines_have_different_times_is_one_basket(tmp_path):
     lines = ["receipt,time,sku,quantity"]
     for number in range(40):
@@ -66,7 +71,8 @@ def test_a_receipt_whose_lines_have_different_times_is_one_basket(tmp_path):
         ({"base": "north", "against": "suoth", "by": "side"}, "against: no basket has the side 'suoth'.*south"),
         ({"base": "north", "against": "north", "by": "side"}, "both take in"),
         ({"base": "2026-02..2026-01", "against": "north", "by": "side"}, "ends before"),
-        ({"base": "2026-01", "against": "2026-02", "by": "side"}, "unclear"),
+        ({"base": "2026-01", "against": "2026-02", "by": "side"}, "no basket has the side '2026-01'; they have"),
+        ({"base": "2026-01", "against": "2026-02", "by": "side,n"}, "values of the first column"),
         ({"previous": True}, "needs date_column"),
         ({"previous": True, "base": "north"}, "either"),
         ({"base": "north", "against": "south", "by": "side", "weight": "n"}, "at most 2,147,483,646 baskets"),

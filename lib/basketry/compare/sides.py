@@ -21,6 +21,7 @@ from basketry.core.model.schemas import array, numbers, texts
 
 _SIDE = "side"
 _NAMED = 8
+_MAY_BE_DATE = r"\d\D+\d|\d{6}|\d{4}\D|\D\d{4}"
 
 
 def sided(options: Compare, reading: Reading, lake: Lake, run: Run) -> Lake:
@@ -28,8 +29,9 @@ def sided(options: Compare, reading: Reading, lake: Lake, run: Run) -> Lake:
     (column, *others), names = lake.group_fields, options.sides(reading)
     parts = lake.chunks.each(lambda chunk: grouping.columns_of(chunk.groups)[0].unique()).collect()
     values = pa.concat_arrays([pa.nulls(0, column.type), *parts]).unique().drop_null().sort()
+    advice = "; the sides are values of the first column of --by" if others else ""
     base, against = (
-        _chosen(flag, name, column.name, values, options.previous)
+        _chosen(flag, name, column.name, values, options.previous, advice)
         for flag, name in zip(("--base", "--against"), names, strict=True)
     )
     for place in np.flatnonzero(base & against)[:1]:
@@ -58,12 +60,12 @@ def _marked(values: pa.Array, sides: np.ndarray, others: list[str], chunk: Encod
     return marked if own.min(initial=0) >= 0 else marked.take(np.flatnonzero(own >= 0))
 
 
-def _chosen(flag: str, name: Any, column: str, values: pa.Array, may_be_empty: bool) -> np.ndarray:
+def _chosen(flag: str, name: Any, column: str, values: pa.Array, may_be_empty: bool, advice: str) -> np.ndarray:
     """For each of the column's values, whether the side takes it in."""
     chosen, days = np.zeros(len(values), np.bool_), Days.of(name)
     if (place := _place(name, values)) >= 0:
         chosen[place] = True
-    elif days and len(values):
+    elif days and matches(values.cast(pa.string()), _MAY_BE_DATE).true_count:
         first, last = (np.datetime64(end, "D").astype(np.int64) for end in days)
         own = _days(values, column)
         chosen = (first <= own) & (own <= last)
@@ -72,7 +74,7 @@ def _chosen(flag: str, name: Any, column: str, values: pa.Array, may_be_empty: b
     known = values.cast(pa.string()).to_pylist()
     held = f"they run from {known[0]} to {known[-1]}" if len(known) > _NAMED else f"they have {', '.join(known)}"
     hint = (not days and suggestion(str(name), known)) or (f"; {held}" if known else "")
-    raise InputError(f"{flag}: no basket has the {column} {str(name)!r}{hint}")
+    raise InputError(f"{flag}: no basket has the {column} {str(name)!r}{hint}{advice}")
 
 
 def _place(name: Any, values: pa.Array) -> int:

@@ -74,6 +74,13 @@ def test_each_code_has_the_cells_that_its_items_share(catalogue):
     }
 
 
+@pytest.mark.parametrize("level", [["aisle", "department"], ["department", "aisle"]])
+def test_the_finer_level_is_known_though_one_aisle_of_each_department_sold(level):
+    table = {"sku": ["milk", "pear"], "department": ["fresh", "fresh"], "aisle": ["dairy", "fruit"]}
+    closed = basketry.read([["milk"]], hierarchy=table, level=level).itemsets(min_count=1)
+    assert closed.to_arrow()["items"].to_pylist() == [["aisle=dairy"]]
+
+
 def test_a_table_about_other_items(catalogue):
     with pytest.raises(basketry.InputError, match="matches no item"):
         counts(basketry.read([["tea"]], hierarchy=catalogue(), level="aisle"))

@@ -64,7 +64,7 @@ class Hierarchy:
         codes, rows = rows_about(table, items, "--hierarchy")
         columns, known = _columns(rows, wanted), np.flatnonzero(codes >= 0)
         own, found = _Level(ITEM, items.labels, np.arange(len(items)), True), []
-        for name, place in columns.items():
+        for name, place in sorted(columns.items(), key=lambda column: column[1]):
             if place:
                 places, labels = codes_of(rows.column(place).combine_chunks())
                 level = _Level(name, labels, places[known])
@@ -157,6 +157,7 @@ def _parents(lower: _Level, upper: _Level) -> np.ndarray:
 
 def _nested(levels: list[_Level]) -> list[_Level]:
     """Finest first, in whatever order they were given. An item without a category takes that of its own category."""
+    levels = sorted(levels, key=lambda level: -len(level.labels))  # The whole table, if the items sold do not tell.
     levels = sorted(levels, key=lambda level: -sum(_divides(level, other) - _divides(other, level) for other in levels))
     for lower, upper in sorted(combinations(range(len(levels)), 2), key=lambda pair: pair[::-1]):
         places, inherited = levels[upper].places, _parents(levels[lower], levels[upper])[levels[lower].places]
