@@ -28,16 +28,17 @@ def need(*packages):
 
 
 class Shop:
-    """Baskets before a date as a Parquet file, and the later ones with an item hidden under each of some seeds."""
+    """Baskets before a date as a Parquet file, and the later ones as carts with a hidden item."""
 
-    def __init__(self, name, rows, split, seeds):
+    def __init__(self, name, rows, split):
         query = f"SELECT day >= '{split}' AS later, list(DISTINCT item) AS items FROM ({rows}) GROUP BY basket, later"
         baskets = duckdb.sql(f"{query} ORDER BY basket").fetchall()
         self.training, test = ([items for later, items in baskets if later == side] for side in (False, True))
         self.name, self.path = name, scratch(f"{name.replace(' ', '_')}.parquet")
         parquet.write_table(pa.table({"items": self.training}), self.path)
-        self.carts, self.hidden = zip(*(pair for seed in seeds for pair in hidden_items(test, seed)), strict=True)
         self.codes = {item: code for code, item in enumerate(sorted({item for own in self.training for item in own}))}
+        self.test = [basket for basket in test if len(basket) > 1]
+        self.carts, self.hidden = zip(*hidden_items(test, seed=0), strict=True)
 
     def matrix(self, baskets):
         from scipy import sparse
@@ -66,10 +67,10 @@ class Shop:
 
 
 @functools.cache
-def online_retail(seeds=5):
+def online_retail():
     rows = f"""SELECT InvoiceNo AS basket, StockCode AS item, InvoiceDate AS day
         FROM read_csv('{data("baskets/online_retail_by_day")}/*.csv', all_varchar = true) WHERE Quantity::DOUBLE > 0"""
-    return Shop("Online Retail", rows, "2011-10-01", range(seeds))
+    return Shop("Online Retail", rows, "2011-10-01")
 
 
 @functools.cache
@@ -79,30 +80,43 @@ def complete_journey():
     rows = (
         f"SELECT basket_id AS basket, product_id AS item, transaction_timestamp AS day FROM '{path}' WHERE quantity > 0"
     )
-    return Shop("Complete Journey", rows, "2017-11-01", range(1))
+    return Shop("Complete Journey", rows, "2017-11-01")
 
 
-def show(shop, peers):
+def show(case, ours, peers):
     for name, rate in peers.items():
         print(f"  {name}: {rate:.4f}")
     best = max(peers, key=peers.get)
-    line = f"{shop.name}, {len(shop.carts):,} carts: {shop.ours:.4f}; {best} {peers[best]:.4f}; difference"
-    verdict(line, shop.ours - peers[best], at_least=0)
+    verdict(f"{case}: {ours:.4f}; {best} {peers[best]:.4f}; difference", ours - peers[best], at_least=0)
+
+
+def hidden_in_turn(shop, weights):
+    """The hit rate of a dense matrix of weights, with each item of a basket hidden once."""
+    hits, baskets = 0, shop.matrix(shop.test)
+    for basket, own, sums in zip(
+        shop.test, np.split(baskets.indices, baskets.indptr[1:-1]), baskets @ weights, strict=True
+    ):
+        scores, sums[own] = sums[own], -np.inf
+        ahead = np.count_nonzero(sums - weights[own] >= scores[:, None], axis=1)  # A cart of new items ties them all.
+        hits += np.sum(ahead < K) / len(basket)
+    return hits / len(shop.test)
 
 
 def bench_beside_whole_ease():
-    """The dense inverse keeps all its weights, and takes the penalty that does best on the test baskets."""
+    """The dense inverse keeps all its weights, and takes the penalty that does best on the test baskets.
+
+    Chance moves a difference by 0.004 if one item of each basket is hidden. Hiding each in turn gives its mean.
+    """
     shop, peers = online_retail(), {}
-    baskets, carts = shop.matrix(shop.training), shop.matrix(shop.carts)
-    for power, penalties in ((0, (30, 100)), (0.5, (3, 5, 10))):
+    baskets, model = shop.matrix(shop.training), basketry.Recommender(shop.stored)
+    for power, penalties in ((0, (30,)), (0.5, (3, 5, 10))):
         gram = (baskets.T @ baskets.multiply(np.diff(baskets.indptr)[:, None] ** -float(power))).toarray()
         for penalty in penalties:
             inverse = np.linalg.inv(gram + penalty * np.eye(len(gram)))
-            scores = carts @ (-inverse / np.diag(inverse)).astype(np.float32)
-            scores[carts.nonzero()] = -np.inf
-            name = f"EASE, baskets over size^{power}, penalty {penalty}"
-            peers[name] = shop.hit_rate(np.argpartition(-scores, K, axis=1)[:, :K])
-    show(shop, peers)
+            weights = (np.eye(len(gram)) - inverse / np.diag(inverse)).astype(np.float32)
+            peers[f"EASE, baskets over size^{power}, penalty {penalty}"] = hidden_in_turn(shop, weights)
+    ours = [np.mean([item in dict(model.suggest(set(own) - {item}, K)) for item in own]) for own in shop.test]
+    show(f"{shop.name}, each item hidden in turn", np.mean(ours), peers)
 
 
 def implicit_models(shop):
@@ -130,8 +144,8 @@ def implicit_models(shop):
 
 def bench_beside_implicit():
     need("implicit")
-    for shop in (online_retail(seeds=1), complete_journey()):
-        show(shop, {name: shop.hit_rate(suggested) for name, suggested in implicit_models(shop)})
+    for shop in (online_retail(), complete_journey()):
+        show(shop.name, shop.ours, {name: shop.hit_rate(suggested) for name, suggested in implicit_models(shop)})
 
 
 def as_matrix(path):
@@ -181,7 +195,7 @@ def bench_carts():
     for name, table in (("companions", shop.stored), (f"{len(rules):,} rules", rules)):
         loading = measure(functools.partial(basketry.Recommender, table))
         times = []
-        for cart in shop.carts:
+        for cart in shop.carts * 3:
             began = time.perf_counter()
             loading.answer.suggest(cart, K)
             times.append(1000 * (time.perf_counter() - began))

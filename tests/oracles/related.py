@@ -41,7 +41,7 @@ def whole_ease(baskets, penalty):
     return {(items[i], items[j]): -inverse[i, j] / inverse[j, j] for i, j in permutations(range(len(items)), 2)}
 
 
-def local_ease(baskets, penalty, neighbours=160, longest=None):
+def local_ease(baskets, penalty, blend, neighbours=160, longest=None):
     """Each item is regressed on its nearest. Of its pairs with heavier items, only the `longest` strongest count."""
     items, matrix = gram(baskets)
     order = np.argsort(np.diag(matrix), kind="stable")
@@ -58,12 +58,15 @@ def local_ease(baskets, penalty, neighbours=160, longest=None):
     matrix += np.diag(penalty + np.sqrt(diagonal))
     fits = [np.linalg.solve(matrix[np.ix_(near[i], near[i])], matrix[near[i], i]) for i in places]
     left = [matrix[i, i] - fits[i] @ matrix[near[i], i] for i in places]
-    weights = defaultdict(float)
+    estimates = defaultdict(list)
     for i in places:
         for j, coefficient in zip(near[i], fits[i], strict=True):
-            weights[items[i], items[j]] += coefficient * left[j] / left[i] / 2
-            weights[items[j], items[i]] += coefficient / 2
-    return dict(weights)
+            estimates[i, j].append(coefficient * left[j] / left[i])
+            estimates[j, i].append(coefficient)
+    return {
+        (items[i], items[j]): (1 - blend) * np.mean(own) + blend * matrix[i, j] / diagonal[i]
+        for (i, j), own in estimates.items()
+    }
 
 
 def suggest(rows, cart, k, exclude=()):

@@ -52,7 +52,7 @@ def test_wide_rows_with_many_ties(k, weight):
 def test_ease_is_the_dense_inverse_where_all_items_meet(seed):
     baskets = random_baskets(seed, most_items=14, most_baskets=60)
     baskets.append(sorted({item for basket in baskets for item in basket}))
-    result = basketry.read(baskets).related(k=seed + 1, penalty=seed + 0.5)
+    result = basketry.read(baskets).related(k=seed + 1, penalty=seed + 0.5, blend=0)
     assert_weights(result, oracle.whole_ease(baskets, seed + 0.5), baskets, seed + 1)
 
 
@@ -61,15 +61,17 @@ def test_a_wide_catalogue_is_regressed_on_neighbours(monkeypatch, seed):
     for name, value in {"CELLS": 1, "LEAST_ROW": 12, "NEIGHBOURS_OF_COMMON": 9}.items():
         monkeypatch.setattr(gram, name, value)
     baskets = shop_baskets(seed, 200)
-    weights = oracle.local_ease(baskets, 3, neighbours=9, longest=12)
-    assert_weights(basketry.read(baskets).related(k=5, penalty=3), weights, baskets, 5)
+    weights = oracle.local_ease(baskets, 3, seed / 4, neighbours=9, longest=12)
+    assert_weights(basketry.read(baskets).related(k=5, penalty=3, blend=seed / 4), weights, baskets, 5)
 
 
 def test_the_tuned_table_is_the_same_however_the_baskets_come(read):
     baskets = shop_baskets(1, 1500, items=150)
     expected = basketry.read(baskets, threads=1).related(seed=3)
     assert expected.details["held_out"] > 100
-    assert_weights(expected, oracle.local_ease(baskets, expected.details["penalty"]), baskets, 10)
+    assert_weights(
+        expected, oracle.local_ease(baskets, expected.details["penalty"], expected.details["blend"]), baskets, 10
+    )
     distinct = list(Counter(map(tuple, baskets)).items())
     random.Random(0).shuffle(distinct)
     table = pa.table({"items": [list(basket)[::-1] for basket, _ in distinct], "n": [n for _, n in distinct]})
@@ -94,6 +96,14 @@ def test_tuning_shrinks_noise_more_than_structure():
         [*rng.sample(range(first, first + 3), 2), rng.randrange(-15, 0)] for first in range(0, 900, 3) for _ in range(8)
     ]
     assert basketry.read(niches).related().details["penalty"] < max(ease.PENALTIES)
+
+
+def test_tuning_blends_in_confidence_where_best_sellers_matter():
+    rng = random.Random(1)
+    odds = [1 / (item + 1) for item in range(60)]
+    baskets = basketry.read([rng.choices(range(60), odds, k=6) for _ in range(4000)])
+    plain, tuned = (baskets.related(blend=blend).details for blend in (0, None))
+    assert tuned["blend"] > 0 and tuned["validation_hit_rate"] > plain["validation_hit_rate"]
 
 
 def test_holding_a_basket_out_leaves_its_copies_in():

@@ -20,7 +20,7 @@ from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 from basketry.evaluate.options import Evaluate, Method
 from basketry.recommend.models import Advisor, OfRules, best_sellers
-from basketry.related.ease import weights
+from basketry.related.ease import Settings, trained
 from basketry.related.hiding import Lots, Marks, Quiz
 from basketry.related.similarity import similar
 from basketry.related.table import Table
@@ -80,7 +80,7 @@ def _advisors(options: Evaluate, training: Lake, run: Run) -> Iterator[tuple[str
     for measure in (measure for measure in ("cosine", "confidence", "lift") if measure in methods):
         yield measure, _of_companions(similar(training, measure, options.companions, 1, run), counts)
     if "ease" in methods:
-        yield "ease", _of_companions(weights(training, options.companions, None, run), counts)
+        yield "ease", _of_companions(trained(training, options.companions, Settings(), run), counts)
     if "rules" in methods:
         yield "rules", _of_rules(options, training, run)
 

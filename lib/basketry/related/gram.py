@@ -31,7 +31,7 @@ CELLS, LEAST_ROW = 1 << 23, 48
 COMMON_ITEMS, NEIGHBOURS_OF_COMMON, NEIGHBOURS_OF_RARE = 8192, 160, 48
 _SHRINKAGE = 30
 """Added to a partner's weighted count, so that a few chance meetings do not make it a neighbour."""
-_CELL_BYTES, _NEIGHBOUR_BYTES = 24, 80
+_CELL_BYTES, _NEIGHBOUR_BYTES = 24, 90
 
 
 class Graph(NamedTuple):
@@ -39,6 +39,8 @@ class Graph(NamedTuple):
     """The items, lightest first. The others name them by their places here."""
     gram: Gram
     neighbours: Neighbours
+    counts: np.ndarray
+    """Of each item with each of its neighbours."""
 
 
 class _Band(NamedTuple):
@@ -79,7 +81,7 @@ def graph_of(lake: Lake, run: Run, shares: Callable[[Encoded], np.ndarray] | Non
     partners = np.concatenate([np.empty(0, np.int32), *(band.partners for band in bands)])
     counts = np.concatenate([np.empty(0, np.int64), *(band.counts for band in bands)])
     gram = Gram(offsets_of(lengths), partners, counts, diagonal)
-    return Graph(codes, gram, Neighbours(nearest.offsets, nearest.partners))
+    return Graph(codes, gram, Neighbours(nearest.offsets, nearest.partners), nearest.notes)
 
 
 def _weighted(shares: Callable[[Encoded], np.ndarray] | None, chunk: Encoded) -> Encoded:

@@ -24,7 +24,11 @@ class Related(Question, frozen=True, kw_only=True):
     penalty: Annotated[
         float | None, about("How far ease shrinks its weights.  [default: tuned]", "F", gt=0, le=10**12)
     ] = None
+    blend: Annotated[
+        float | None, about("The share of confidence in the scores of ease.  [default: tuned]", "F", ge=0, le=1)
+    ] = None
 
     def check(self) -> None:
-        if self.penalty is not None and self.model != "ease":
-            raise InputError(f"--penalty is for --model ease, not {self.model}")
+        for name in ("penalty", "blend"):
+            if getattr(self, name) is not None and self.model != "ease":
+                raise InputError(f"--{name} is for --model ease, not {self.model}")

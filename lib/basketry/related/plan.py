@@ -37,9 +37,9 @@ def answer(options: Related, lake: Lake, run: Run) -> Answer:
 def _table(options: Related, lake: Lake, run: Run) -> Table:
     with run.unlimited() as whole:
         if options.model == "ease":
-            from basketry.related.ease import ease
+            from basketry.related.ease import Settings, ease
 
-            table = ease(lake, options.k, options.min_count, options.penalty, whole)
+            table = ease(lake, options.k, options.min_count, Settings(options.penalty, options.blend), whole)
         else:
             table = similar(lake, options.model, options.k, options.min_count, whole)
     return Table.empty() if run.stopped_by == "timeout" else table  # Part of the pairs would give wrong companions.
