@@ -45,7 +45,7 @@ def expected(earlier, later, seed=0, k=10, companions=10):
 
 def test_scores_match_brute_force(read, seeds):
     for seed in seeds[:4]:
-        earlier = shop_baskets(seed, 900 if seed == 0 else 80)
+        earlier = shop_baskets(seed, 900 if seed == 1 else 80)
         later = [*shop_baskets(seed + 100, 60, items=45), [77, 78], [77, 78], [1], []]
         options = {"seed": seed, "k": 5 - seed, "companions": 2 + 3 * seed}
         result = read(dated(earlier, later)).evaluate(**SPLIT, **options)
