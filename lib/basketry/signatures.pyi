@@ -350,13 +350,14 @@ class Baskets(baskets.Baskets):
 
     def related(
         self, *, k: int = 10, model: Literal['ease', 'cosine', 'confidence', 'lift'] = 'ease', min_count: int = 1,
-        penalty: float | None = None, seed: int = 0, limit: int | None = None, timeout: float | None = None,
-        items: str | Iterable[str] = (), basket: str | Iterable[str] = (), item: str | None = None, lines: bool = False,
-        one_hot: bool = False, categorical: bool = False, separator: str | None = None, where: str | None = None,
-        weight: str | None = None, probability: str | None = None, value: str | None = None,
-        quantity: str | None = None, by: str | Iterable[str] = (), label: str | None = None, labels: Any = None,
-        hierarchy: Any = None, level: str | Iterable[str] = (), date_column: str | None = None,
-        window_days: int | None = None, date: str | datetime.date | None = None, date_format: str | None = None,
+        penalty: float | None = None, blend: float | None = None, seed: int = 0, limit: int | None = None,
+        timeout: float | None = None, items: str | Iterable[str] = (), basket: str | Iterable[str] = (),
+        item: str | None = None, lines: bool = False, one_hot: bool = False, categorical: bool = False,
+        separator: str | None = None, where: str | None = None, weight: str | None = None,
+        probability: str | None = None, value: str | None = None, quantity: str | None = None,
+        by: str | Iterable[str] = (), label: str | None = None, labels: Any = None, hierarchy: Any = None,
+        level: str | Iterable[str] = (), date_column: str | None = None, window_days: int | None = None,
+        date: str | datetime.date | None = None, date_format: str | None = None,
         decimal: Literal['.', ','] | None = None,
         format: Literal['parquet', 'delta', 'iceberg', 'csv', 'jsonl', 'dat', 'excel'] | None = None,
         delimiter: str | None = None, encoding: str = 'utf-8', skip_rows: int | None = None, sheet: str | None = None,
@@ -374,6 +375,7 @@ class Baskets(baskets.Baskets):
             model: What scores a companion. The default predicts best.
             min_count: Leave out companions that share fewer than N baskets.
             penalty: How far ease shrinks its weights.  [default: tuned]
+            blend: The share of confidence in the scores of ease.  [default: tuned]
             seed: Seed of every random choice.
             limit: Stop after this many rows.
             timeout: Stop after this long, keeping what was found.
