@@ -35,7 +35,7 @@ def mine(baskets: Baskets, threshold: Keys) -> Subject:
     """Every question that this input can answer. `threshold` is the user's, or empty."""
     sections = {}
     for name, keys in _ASKED.items():
-        if name in QUESTIONS and _can_answer(baskets, name, keys):
+        if _can_answer(baskets, name, keys):
             chosen = (threshold or _threshold(baskets, name)) if name in _WITH_THRESHOLD else {}
             sections[name] = _section(baskets, name, keys | chosen)
     if not sections:
