@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cached_property, reduce
+from inspect import signature
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -115,9 +117,10 @@ class SparkTable(StoredTable):
 
 
 def _field(own: StructField) -> pa.Field:
-    """A column that Arrow has no type for matters only if it is read."""
+    """A column that Arrow has no type for matters only if it is read. Newer Sparks must be told the time zone."""
+    zone: dict[str, Any] = {"timezone": "UTC"} if "timezone" in signature(to_arrow_type).parameters else {}
     try:
-        kind = settled_type(to_arrow_type(own.dataType))
+        kind = settled_type(to_arrow_type(own.dataType, **zone))
     except TypeError:
         return pa.field(own.name, pa.null())
     marked = FORMAT_KEY in own.metadata
