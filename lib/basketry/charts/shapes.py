@@ -101,10 +101,10 @@ def bars(title: str, rows: Sequence[Bar], spell: Callable[[float], str] = number
 
     marks = [] if rows else [tag("text", "No rows.", x=0, y=14, fill=SOFT)]
     for place, (label, value, other) in enumerate(rows):
-        top = place * _BAR_HEIGHT + 18
+        top, colour = place * _BAR_HEIGHT + 18, RUST if value < 0 else PALE if against else TEAL
         marks += [
             tag("text", shortened(label, _LONGEST_LABEL), x=0, y=top - 4),
-            tag("rect", _tip(label), x=0, y=top, width=reach(value), height=13, fill=RUST if value < 0 else TEAL),
+            tag("rect", _tip(label), x=0, y=top, width=reach(value), height=13, fill=colour),
             tag("text", spell(value), x=reach(max(abs(value), other or 0), 1.5), y=top + 11, fill=SOFT),
         ]
         if other is not None:

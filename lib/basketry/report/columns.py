@@ -13,6 +13,8 @@ class Column(NamedTuple):
     """Left out where room is short: on a phone, on paper, and in a very large table."""
     low: bool = False
     """Whether less is better."""
+    brief: bool = False
+    """Text of a word or two, which a phone shows among the figures."""
 
 
 COLUMNS = {
@@ -48,7 +50,7 @@ COLUMNS = {
     "rank": Column("rank", "count", low=True),
     "score": Column("score", "number", "Scores are added up over a cart"),
     "item_count": Column("its baskets", "count", "The baskets of the first product", minor=True),
-    "change": Column("change", "text"),
+    "change": Column("change", "text", brief=True),
     "base_count": Column("baskets before", "count", minor=True),
     "against_count": Column("baskets now", "count", minor=True),
     "base_support": Column("share before", "percent"),
@@ -63,5 +65,5 @@ COLUMNS = {
     "covered": Column("baskets touched", "percent"),
     "cost": Column("cost", "money", low=True),
     "lower_bound": Column("at least", "money", "No set in this place can cost less", low=True),
-    "proven": Column("proven", "text"),
+    "proven": Column("proven", "text", brief=True),
 }

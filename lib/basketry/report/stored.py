@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import date
 from functools import cache
@@ -36,16 +37,22 @@ def is_output(path: str, engine: Engine, read_as_input: bool) -> bool:
     named = isinstance(place, TableName)
     if not named and (not place.exists() or place.info().is_file):
         return False
+    # Under a table's name there can be no other, which the catalog takes for a mistake.
+    with suppress(InputError) if named else nullcontext():
+        if _runs_table(place):
+            return True
     table = find(place)
     if table and table.is_dated and not read_as_input:
         raise InputError(f"{place.uri} has no runs table: give the output {_kind(place)} of `basketry run`")
-    return not table and _runs_table(place) is not None
+    return False
 
 
 def read_run(gold: str, day: date | None, engine: Engine) -> Subject:
     """The date's last run that has something to draw, with the sections of other runs that read the same baskets."""
     folder = locate(gold, engine)
     table = _runs_table(folder)
+    if table and (table.format_version or 0) > FORMAT_VERSION:
+        raise InputError(f"{table.location.uri} comes from a newer basketry: upgrade to read it")
     days = table.days() if table else []
     day = day or max(days, default=None)
     if not day or not (rows := _records(folder, day)):
@@ -106,9 +113,8 @@ def _read_by(row: Row) -> tuple[Any, ...]:
 
 def _runs_table(folder: Location) -> StoredTable | None:
     table = find(folder / finished.RUNS)
-    if table and (table.format_version or 0) > FORMAT_VERSION:
-        raise InputError(f"{table.location.uri} comes from a newer basketry: upgrade to read it")
-    return table if table and {"run_id", "section", "table_version", RUN_DATE} <= set(table.schema.names) else None
+    ours = table and (table.is_dated or {"run_id", "section", "table_version", RUN_DATE} <= set(table.schema.names))
+    return table if ours else None
 
 
 def _kind(place: Location) -> str:

@@ -9,7 +9,7 @@ const SHOWN_PRODUCTS = 10;
 
 function classOf(column) {
   const kind = column.format === "items" || column.format === "text" ? column.format : "figure";
-  return column.minor ? `${kind} minor` : kind;
+  return [kind, column.minor && "minor", column.brief && "brief"].filter(Boolean).join(" ");
 }
 
 // Marked products come first in a long list, so that the reason for a row is never hidden.

@@ -23,7 +23,7 @@ from basketry.report.sheets import Sheet, listed, singly
 _TOLD, _LISTED = 2, 200
 _SURPRISE, _CLEAR_SURPRISE = "surprise", 4
 """In standard errors. Chance hardly moves any of the watched rows so far."""
-_CLEAR = Column("beyond chance", "text", "Whether chance would hardly move any of the products so far")
+_CLEAR = Column("beyond chance", "text", "Whether chance would hardly move any of the products so far", brief=True)
 
 
 def since(writer: Writer) -> Writing | None:
@@ -50,7 +50,7 @@ def since(writer: Writer) -> Writing | None:
         lines.insert(
             0, ["That run read its input with another ", listing([tag("code", key) for key in differing]), "."]
         )
-    return Writing([tag("h2", f"What changed since {subject.previous.day}"), points(lines)], tables)
+    return Writing([tag("h2", "What changed since ", tag("time", str(subject.previous.day))), points(lines)], tables)
 
 
 def _differing_reading(before: dict[str, object], now: dict[str, object]) -> list[str]:

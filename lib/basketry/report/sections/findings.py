@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from basketry.charts.markup import Content, tag
 from basketry.core.io.display import percent, shortened
 from basketry.report.columns import COLUMNS
@@ -63,6 +65,7 @@ def comparison(writer: Writer, digest: Digest) -> Writing:
         f"{side}_{figure}": COLUMNS[f"{side}_{figure}"]._replace(title=f"{word}, {shortened(name, 24)}")
         for side, name in (("base", base), ("against", against))
         for figure, word in (("support", "share"), ("count", "baskets"), ("value", "value"))
+        if not digest.section.settings.get("previous")
     }
     named["ratio"] = COLUMNS["ratio"]._replace(meaning="The second share over the first")
     lead = [
@@ -75,7 +78,8 @@ def comparison(writer: Writer, digest: Digest) -> Writing:
 
 def comparison_title(digest: Digest) -> str:
     base, against = _sides(digest)
-    return f"How {against} differs from {base}"
+    previous = digest.section.settings.get("previous")
+    return "What changed since the window before" if previous else f"How {against} differs from {base}"
 
 
 def comparison_lines(writer: Writer, digest: Digest) -> list[Content]:
@@ -100,7 +104,8 @@ def _sides(digest: Digest) -> tuple[str, str]:
         | digest.section.settings
         | digest.section.record.details
     )
-    return shortened(str(known["base"]), 80), shortened(str(known["against"]), 80)
+    base, against = (re.sub(r"(?<=\d)\.\.(?=\d)", " to ", str(known[side])) for side in ("base", "against"))
+    return shortened(base, 80), shortened(against, 80)
 
 
 def _false_share(digest: Digest) -> str:
