@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import basketry
-from basketry.related import ease, gram
+from basketry.related import ease, gram, similarity
 from tests.oracles import related as oracle
 from tests.support.baskets import baskets_of, random_baskets, shop_baskets
 
@@ -29,7 +29,8 @@ def assert_weights(result, weights, baskets, k):
         assert [row[4:] for row in own] == [counts[item, row[2]] for row in own]
 
 
-def test_measures_match_brute_force(read, seeds):
+def test_measures_match_brute_force(read, seeds, monkeypatch):
+    monkeypatch.setattr(similarity, "_TASK_COST", 1000)
     for seed in seeds:
         baskets, k, min_count = random_baskets(seed, most_items=12), seed % 5 + 2, seed % 3 + 1
         lake = read(baskets)

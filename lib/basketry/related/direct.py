@@ -87,7 +87,7 @@ def _rank_rows(baskets: Baskets, strength: Strength, row: _Row, out: Ranked, fir
     work, width, k = 0, len(row.factors), row.best.starts[1]
     while item - first < len(out.offsets) - 1 and work < _WORK_PER_PAUSE:
         size = steps = _steps(baskets, item)
-        sparse = 8 * steps < width
+        sparse = 4 * steps < width
         _add(baskets, item, row, sparse)
         if sparse:
             for cell in range(size):
@@ -166,10 +166,10 @@ def _narrow(strength: Strength, row: _Row, size: int, sparse: bool, floor: int) 
         word = ~block_below(row.grades, start, floor)
         while word:
             cell = start + lowest_bit(word)
-            other, count = np.int64(row.cells[u(cell)] if sparse else cell), np.int64(row.counts[u(cell)])
+            other, count = row.cells[u(cell)] if sparse else cell, row.counts[u(cell)]
             finalists.keys[u(found)], finalists.notes[u(found)] = key_of(strength, other, count), count
             finalists.partners[u(found)] = strength.codes[u(other)]
-            found, word = found + 1, word & (word - np.uint64(1))
+            found, word = found + 1, word & (word - u(1))
     return found
 
 

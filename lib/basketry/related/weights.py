@@ -94,7 +94,7 @@ def _offer_scores(weights: Weights, blend: float, back: np.ndarray, heaps: Heaps
             other = links.owners[u(link)]
             if back[u(other)] >= 0:
                 back[u(other)] = -1
-                _offer_score(links, heaps, item, other, np.float64(coefficients[u(link)]), np.int64(link), blend)
+                _offer_score(links, heaps, item, other, np.float64(coefficients[u(link)]), link, blend)
 
 
 @step
