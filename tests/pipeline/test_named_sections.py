@@ -32,6 +32,12 @@ def test_a_named_section_brings_no_plain_one_and_can_be_read_by_another(tmp_path
     assert sorted(path.name for path in (tmp_path / "gold").iterdir()) == ["recommend_few", "rules_all", "runs"]
 
 
+def test_an_empty_section_beside_a_named_one_counts_if_it_is_a_whole_question(tmp_path):
+    sections = {"findings": {}, "findings.avoid": {"negative": True}, "pairs": {}, "pairs.all": {"min_count": 1}}
+    outcome = basketry.run(small_shop(tmp_path, sections=sections), date=DAY)
+    assert outcome["section"].to_pylist() == ["findings", "findings_avoid", "pairs_all"]
+
+
 def test_a_table_of_costs_in_the_file_is_an_option_and_no_section(tmp_path):
     costs = dict(zip("abcde", (9, 1, 9, 9, 2), strict=True))
     conf = small_shop(tmp_path, sections={"transversals": {"cheapest": 1}, "transversals.costs": costs})

@@ -21,6 +21,8 @@ from basketry.core.model.options import Options, Question, Setup, about, check_n
 from basketry.core.model.spelling import as_keys
 from basketry.questions import QUESTIONS
 
+_HEADING = re.compile(r"""^[ \t]*\[[ \t]*["']?(\w+)["']?[ \t]*\]""", re.MULTILINE)
+
 
 class Feed(Options, frozen=True, kw_only=True):
     """What a pipeline asks of its input, beside how to read it."""
@@ -77,7 +79,7 @@ def heading(table: str) -> str:
 
 def load(path: str, run_date: date, overrides: Mapping[str, Any]) -> Pipeline:
     """Read and check a pipeline file. `overrides` are engine options, and a seed, from the command line."""
-    content = _content(path)
+    content, headed = _content(path)
     with _within(path, "input", content):
         keys = _keys(content.get("input", {}))
         source = _path(keys)
@@ -92,7 +94,7 @@ def load(path: str, run_date: date, overrides: Mapping[str, Any]) -> Pipeline:
         check_names(keys)
     questions: dict[str, Question] = {}
     compared: dict[str, tuple[str, ...]] = {}
-    for name, keys in _sections(content):
+    for name, keys in _sections(content, headed):
         with _within(path, name, content):
             _check_name(name, questions)
             if question_of(name) == Compare.name and "by" in keys:
@@ -106,9 +108,10 @@ def load(path: str, run_date: date, overrides: Mapping[str, Any]) -> Pipeline:
     return Pipeline(path, source, output, run_date, reading, feed, setup, questions, compared)
 
 
-def _content(path: str) -> dict[str, Any]:
+def _content(path: str) -> tuple[dict[str, Any], list[str]]:
+    """The file's keys, and the plain headings. TOML shows no trace of an empty `[a]` beside `[a.b]`."""
     try:
-        content = tomllib.loads(Path(path).read_text("utf-8-sig"))
+        content = tomllib.loads(text := Path(path).read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
     known = ["input", "output", "seed", *QUESTIONS, *Setup.fields()]
@@ -117,7 +120,7 @@ def _content(path: str) -> dict[str, Any]:
             raise InputError(f"{path}: unknown key or section {key!r}{suggestion(key, known)}")
         if key in ("input", "output", *QUESTIONS) and not isinstance(value, dict):
             raise InputError(f"{path}: {key} must be a section, written [{key}]")
-    return content
+    return content, _HEADING.findall(text)
 
 
 def _within(path: str, section: str, *given: Any) -> AbstractContextManager[None]:
@@ -131,16 +134,24 @@ def _keys(section: Mapping[str, Any]) -> dict[str, Any]:
     return {key.replace("-", "_"): value for key, value in section.items()}
 
 
-def _sections(content: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _sections(content: Mapping[str, Any], headed: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each section's table and keys. TOML shows `[a.b]` as a key of `[a]`, just like an option that holds a table."""
     for question in filter(QUESTIONS.__contains__, content):
         fields, section = QUESTIONS[question].fields(), content[question]
         tables = {name for name, field in fields.items() if field.metavar == "TABLE"}
         named = {name: keys for name, keys in section.items() if isinstance(keys, dict) and name not in tables}
         own = {key: value for key, value in section.items() if key not in named}
-        if own or not named:
+        if own or not named or (question in headed and not _needs_keys(question)):
             yield question, _keys(own)
         yield from ((f"{question}_{name}", _keys(keys)) for name, keys in named.items())
+
+
+def _needs_keys(question: str) -> bool:
+    try:
+        QUESTIONS[question].parse({})
+    except InputError:
+        return True
+    return False
 
 
 def _check_name(name: str, earlier: Mapping[str, Question]) -> None:
