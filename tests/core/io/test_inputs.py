@@ -378,3 +378,11 @@ def test_public_files_untouched(data, name, options, baskets, items):
 def test_a_single_precision_probability_is_the_decimal_that_was_meant():
     table = pa.table({"receipt": range(10), "sku": ["a"] * 10, "p": pa.array([0.7] * 10, pa.float32())})
     assert basketry.read(table, probability="p", **BY_ROW).itemsets(min_count=7).count() == 1
+
+
+def test_frozensets_keep_the_type_of_their_items():
+    pd = pytest.importorskip("pandas")
+    rules = pd.DataFrame({"antecedents": [frozenset({1})], "consequents": [frozenset({2})], "confidence": [0.5]})
+    assert basketry.Recommender(rules).suggest([1]) == [(2, 0.5)]
+    baskets = basketry.read(pd.Series([frozenset({1, 2}), None, frozenset({2})]))
+    assert baskets.itemsets(min_count=2).to_arrow()["items"].to_pylist() == [[2]]

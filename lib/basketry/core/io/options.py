@@ -69,9 +69,9 @@ class Reading(Options, frozen=True, kw_only=True):
             if getattr(self, option) and not getattr(self, needed):
                 raise InputError(f"{flag_of(option)} needs {flag_of(needed)}")
         if (self.hierarchy is None) == bool(self.level):
-            raise InputError(
-                "--level needs --hierarchy" if self.level else "--hierarchy needs --level, the column to mine"
-            )
+            if self.level:
+                raise InputError("--level needs --hierarchy")
+            raise InputError("--hierarchy needs --level: the column to mine, or item for the items themselves")
         for option, other in _CLASHES:
             if getattr(self, option) and getattr(self, other) is not None:
                 raise InputError(f"{flag_of(option)} does not go with {flag_of(other)}")

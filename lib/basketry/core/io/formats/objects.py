@@ -12,6 +12,8 @@ def column_of(values: Any) -> pa.Array:
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
+        if any(isinstance(own, frozenset) for own in values):  # Arrow knows sets, but not mlxtend's frozen ones.
+            return column_of([list(own) if isinstance(own, frozenset) else own for own in values])
         texts = list(map(as_text, values))
     try:
         return pa.array(texts)
