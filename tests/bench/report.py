@@ -24,11 +24,18 @@ SECTIONS = {
 }
 TYPED = """new Promise((done) => {{
     const [box, began] = [document.querySelector('#search'), performance.now()];
+    const frame = () => new Promise((shown) => requestAnimationFrame(() => setTimeout(shown)));
+    const drawn = frame();
     box.value = {query!r};
     box.dispatchEvent(new Event('input'));
-    requestAnimationFrame(() => setTimeout(() => done(performance.now() - began)));
+    drawn.then(async () => {{
+        const first = performance.now() - began;
+        while (document.querySelector('[aria-busy]')) await new Promise((next) => setTimeout(next));
+        await frame();
+        done([first, performance.now() - began]);
+    }});
 }})"""
-"""Milliseconds from a key to the frame that shows its results."""
+"""Milliseconds from a key to the frame that shows its products, and to the one that has every table's rows too."""
 
 
 def large_run():
@@ -64,9 +71,12 @@ def bench_large_page():
         name = browser.each("[data-section=products] bdi")[0]
         queries = [name[:length] for length in range(1, len(name) + 1)]
         queries += [" ".join(reversed(name.split())), "a, e", "a e i", "nothing at all"]
-        times = [browser.run(TYPED.format(query=query)) for query in queries]
+        times, wholly = zip(*(browser.run(TYPED.format(query=query)) for query in queries), strict=True)
         print(f"{len(times)} searches, the median in {statistics.median(times):.0f} ms")
         verdict("milliseconds for the slowest search", max(times), at_most=100)
+        print(f"with the rows of every table: median {statistics.median(wholly):.0f} ms, slowest {max(wholly):.0f} ms")
+        browser.run(TYPED.format(query=name))
+        assert all(name in row["antecedent"] + row["consequent"] for row in browser.rows("[data-section=rules]"))
         browser.search(name)
         began = time.perf_counter()
         browser.press_enter()

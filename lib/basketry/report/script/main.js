@@ -93,7 +93,7 @@ function explore(data) {
   draw({ ...parsePlace(location.hash), ...(early && { q: early }) });
   if (here.place.section) scrollToPlace();
   // A search that nobody sees has the browser compile its loops, so the first key is answered as fast as the next.
-  resultsView({ ...here, place: { q: "e" } });
+  resultsView({ ...here, place: { q: "e" } }, true);
 }
 
 unpack(...["manifest", "arrays"].map((id) => document.getElementById(id).textContent)).then((data) => {

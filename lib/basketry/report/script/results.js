@@ -6,6 +6,7 @@ import { exactly, marksOf, rowsWith, termsOf } from "./search.js";
 import { tableView } from "./table.js";
 
 const NAMED_ELSEWHERE = 10;
+const SEARCHED_AT_ONCE = 100_000;
 const SIDES = {
   "on either side": ["antecedent", "consequent"],
   "after “if”": ["antecedent"],
@@ -46,12 +47,13 @@ function productsPanel(here, { rows, elsewhere }) {
     here.view.complete ? "No product matches." : "No product that the tables name matches.",
   );
   const found = rows.length
-    ? tableView(here, table, { rows: Uint32Array.from(rows), about: here.place.q })
+    ? tableView(here, table, { rows: new Uint32Array(rows), about: here.place.q })
     : !others && none;
   return panel("products", title, found, others);
 }
 
-function rowsPanel(here, table, { marks, terms }) {
+// A large table waits until the products are on the screen, and is not searched at all if another key comes first.
+function rowsPanel(here, table, { marks, terms }, atOnce) {
   const place = element("div");
   function draw(names) {
     const rows = rowsWith(
@@ -65,15 +67,21 @@ function rowsPanel(here, table, { marks, terms }) {
   }
   const options = Object.keys(SIDES).map((side) => element("option", {}, side));
   const side = element("select", { ariaLabel: "Where to search", onchange: () => draw(SIDES[side.value]) }, options);
-  draw(table.columns.filter((column) => column.offsets).map((column) => column.name));
+  const everywhere = table.columns.filter((column) => column.offsets).map((column) => column.name);
+  if (atOnce || table.length <= SEARCHED_AT_ONCE) {
+    draw(everywhere);
+  } else {
+    place.append(element("p", { ariaBusy: "true" }, "Searching…"));
+    requestAnimationFrame(() => setTimeout(() => place.isConnected && draw(everywhere)));
+  }
   const held = `The search covers the ${wholeNumber(table.length)} of ${counted(table.total, table.unit)} on this page.`;
   const some = table.length < table.total && note(`${held} A product’s own view says how many it has in all.`);
   return panel(table.name, table.title, columnOf(table, "antecedent") && side, place, some);
 }
 
-export function resultsView(here) {
+export function resultsView(here, atOnce = false) {
   const matches = matchesOf(here, here.place.q);
   const tables = matches.rows.length || matches.elsewhere.length ? here.view.sections : [];
-  const rows = tables.map((number) => rowsPanel(here, here.data.tables[number], matches));
+  const rows = tables.map((number) => rowsPanel(here, here.data.tables[number], matches, atOnce));
   return [backLink(here, "Overview"), productsPanel(here, matches), rows];
 }

@@ -49,7 +49,7 @@ export function termsOf(index, query) {
 // Those of the products whose whole name or code is the query.
 export function exactly(index, products, query) {
   const line = `\n${fold(query)}\n`;
-  return products.filter((product) => index[product].includes(line));
+  return products.filter((product) => index[product].startsWith(line) || index[product].endsWith(line));
 }
 
 // For each product, a bit for each term that it matches.
