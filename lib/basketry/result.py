@@ -183,7 +183,7 @@ class Result:
 
     def commit(self, location: Location, run_date: date | None = None, facts: dict[str, Any] | None = None) -> Written:
         """Replace a table that `Target.check` has passed, or one date's partition of it."""
-        from basketry.core.io.sinks.tables import write_table
+        from basketry.core.io.sinks.tables import write_coded
         from basketry.core.io.stored import opening
         from basketry.core.io.stored.commits import Commit
 
@@ -193,7 +193,7 @@ class Result:
         rows, commit = self._rows(), Commit(location, self.schema, run_date, known)
         if rows.on_driver:
             rows = rows.map(partial(ordering.sorted_if_small, order=self._answer.order))
-        write_table(self._origin.engine, rows.each(self._decode), commit)
+        write_coded(self._origin.engine, rows, self._decode, commit)
         written = opening.written(commit)
         self._count = written.rows
         return written

@@ -20,14 +20,21 @@ from basketry.core.io.stored.delta import address_of, has_table
 from basketry.core.model.engine import Chunks
 from basketry.core.model.errors import BasketryError, InputError, first_line
 
-_FILE_BYTES = 1 << 26
-_UNWRITABLE = re.compile(r"[][^|]")
+FILE_BYTES = 1 << 26
+UNWRITABLE = re.compile(r"[][^|]")
 """deltalake's writer makes a host name of the table's path, and panics at these."""
 
 
+def marked(schema: pa.Schema) -> pa.Schema:
+    return schema.set(0, schema.field(0).with_metadata({FORMAT_KEY: str(FORMAT_VERSION)}))
+
+
+def failure(commit: Commit, error: Exception) -> BasketryError:
+    return BasketryError(f"cannot write {commit.location.uri}: {first_line(error)}")
+
+
 def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
-    first = commit.schema.field(0).with_metadata({FORMAT_KEY: str(FORMAT_VERSION)})
-    schema = commit.schema.set(0, first)
+    schema = marked(commit.schema)
     failures: list[BaseException] = []
     interrupted, note = Event(), commit.note
 
@@ -53,7 +60,7 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
                 partition_by=[RUN_DATE] if commit.run_date else None,
                 predicate=commit.predicate,
                 storage_options=commit.location.storage_options,
-                target_file_size=_FILE_BYTES,
+                target_file_size=FILE_BYTES,
                 commit_properties=CommitProperties({NOTE_KEY: note}, retries),
             ).result()
             if commit.note != note:
@@ -62,8 +69,7 @@ def write_delta(batches: Chunks[pa.RecordBatch], commit: Commit) -> None:
             interrupted.set()
             raise
         except Exception as error:  # Some of deltalake's errors have no narrower class.
-            cause = BasketryError(f"cannot write {commit.location.uri}: {first_line(error)}")
-            raise next(iter(failures), cause) from None
+            raise next(iter(failures), failure(commit, error)) from None
 
 
 def _amend(commit: Commit, uri: str) -> None:
@@ -78,7 +84,7 @@ def _amend(commit: Commit, uri: str) -> None:
 @contextmanager
 def _writable(location: Location) -> Iterator[str]:
     """The table's path or, if deltalake cannot write there, that of a folder of links to the table's files."""
-    if not (sign := _UNWRITABLE.search(location.path)):
+    if not (sign := UNWRITABLE.search(location.path)):
         yield address_of(location)
         return
     if location.scheme:

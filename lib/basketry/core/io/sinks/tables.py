@@ -6,9 +6,22 @@ from dataclasses import replace
 import pyarrow as pa
 
 from basketry.core.engines import as_spark
+from basketry.core.io.locations import Location
 from basketry.core.io.stored.commits import RUN_DATE, Commit
 from basketry.core.io.table_names import TableName
+from basketry.core.model.decoder import Decoder
 from basketry.core.model.engine import Chunks, Engine
+
+
+def write_coded(engine: Engine, coded: Chunks[pa.RecordBatch], decode: Decoder, commit: Commit) -> None:
+    """`write_table` for rows that still hold item codes, from which Parquet is made fastest."""
+    if engine.name == "local" and not isinstance(commit.location, TableName):
+        from basketry.core.io.sinks import delta_files
+
+        if delta_files.suits(commit):
+            _claim(commit.location)
+            return delta_files.write(coded, decode, commit, engine.memory)
+    return write_table(engine, coded.each(decode), commit)
 
 
 def write_table(engine: Engine, rows: Chunks[pa.RecordBatch], commit: Commit) -> None:
@@ -21,8 +34,7 @@ def write_table(engine: Engine, rows: Chunks[pa.RecordBatch], commit: Commit) ->
         from basketry.core.io.sinks.spark_tables import write_named
 
         return write_named(commit.location, rows, commit)
-    if not commit.location.scheme:  # The log's folder tells a later run whose files a killed first write left.
-        commit.location.filesystem.create_dir((commit.location / "_delta_log").path)
+    _claim(commit.location)
     if engine.name == "spark":
         from basketry.core.io.sinks.spark_tables import write_path
         from basketry.core.io.stored.catalog import NO_DELTA, has_delta
@@ -33,3 +45,9 @@ def write_table(engine: Engine, rows: Chunks[pa.RecordBatch], commit: Commit) ->
     from basketry.core.io.sinks import local_delta
 
     return local_delta.write_delta(rows, commit)
+
+
+def _claim(location: Location) -> None:
+    """The log's folder tells a later run whose files a killed first write left."""
+    if not location.scheme:
+        location.filesystem.create_dir((location / "_delta_log").path)
