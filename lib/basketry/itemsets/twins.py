@@ -27,11 +27,17 @@ _OUT_ITEMS = 1 << 19
 
 def numbered(*columns: np.ndarray) -> np.ndarray:
     """For each place, the rank of its values among the distinct ones."""
-    ranks = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        values, own = np.unique(column, return_inverse=True)
-        ranks = np.unique(ranks * len(values) + own, return_inverse=True)[1]
+    ranks = _ranks(columns[0])
+    for own in map(_ranks, columns[1:]):
+        ranks = _ranks(ranks * (own.max(initial=0) + 1) + own)
     return ranks
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Small whole numbers need no sorting."""
+    if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() < 4 * len(values):
+        return (np.cumsum(np.bincount(values) > 0) - 1)[values]
+    return np.unique(values, return_inverse=True)[1]
 
 
 def row_kinds(rows: Rows) -> np.ndarray:

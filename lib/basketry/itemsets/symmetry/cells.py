@@ -20,10 +20,13 @@ def shared(colours: np.ndarray) -> np.ndarray:
 def refined(chunks: Chunks[Rows], colours: np.ndarray, late: Callable[[], bool]) -> np.ndarray:
     """Split the colours by a hash of the colours in each item's baskets. No symmetry maps an item to another colour."""
     for _ in range(_ROUNDS):
-        if not shared(colours).any() or late():
+        alike = shared(colours)
+        if not alike.any() or late():
             break
-        sums = sum(chunks.map(partial(_neighbours, colours)).collect(), np.zeros(len(colours), np.uint64))
-        colours, before = numbered(colours, sums), colours
+        sums = sum(chunks.map(partial(_neighbours, colours, alike)).collect(), np.zeros(len(colours), np.uint64))
+        shades = np.zeros(len(colours), np.int64)
+        shades[alike] = numbered(sums[alike])
+        colours, before = numbered(colours, shades), colours
         if colours.max() == before.max():
             break
     return colours
@@ -37,29 +40,36 @@ def interchangeable(rows: Rows, colours: np.ndarray) -> np.ndarray:
     width = len(colours)
     ended = Rows.of(offsets_of(rows.lengths() + 1), np.insert(rows.items, rows.offsets[1:], width), rows.weights)
     ended = ended.sorted()  # With an end mark, rows that hold an item stay in order when it is taken out.
-    neighbours = numbered(colours, next(_neighbours(np.arange(width), iter([rows]))))
+    neighbours = numbered(colours, next(_neighbours(np.arange(width), shared(colours), iter([rows]))))
     firsts, tried = np.where(shared(colours), -1, np.arange(width)), np.full(width + 1, -1)
     alike = Rows.grouping(neighbours, width)
     _match(ended, ended.transpose(width + 1), np.append(colours, -1), neighbours, alike, tried, firsts)
     return firsts
 
 
-def _neighbours(colours: np.ndarray, chunks: Iterator[Rows]) -> Iterator[np.ndarray]:
+def _neighbours(colours: np.ndarray, wanted: np.ndarray, chunks: Iterator[Rows]) -> Iterator[np.ndarray]:
+    """A hash for each wanted item, and 0 for the others."""
     sums = np.zeros(len(colours), np.uint64)
     for rows in chunks:
-        _hash_neighbours(rows, colours, sums)
+        _hash_neighbours(rows, colours, wanted, sums)
     yield sums
 
 
 @bare
-def _hash_neighbours(rows: Rows, colours: np.ndarray, sums: np.ndarray) -> None:
+def _hash_neighbours(rows: Rows, colours: np.ndarray, wanted: np.ndarray, sums: np.ndarray) -> None:
     """The hash is linear in the weights, so it is the same however the baskets are divided or merged."""
     for r in range(len(rows.weights)):
         items, whole = rows.items[rows.offsets[r] : rows.offsets[r + 1]], u(1)
+        matters = False
+        for item in items:
+            matters |= wanted[u(item)]
+        if not matters:
+            continue
         for item in items:
             whole += mix(u(colours[u(item)] + 1))
         for item in items:
-            sums[u(item)] += u(rows.weights[r]) * mix(whole - mix(u(colours[u(item)] + 1)))
+            if wanted[u(item)]:
+                sums[u(item)] += u(rows.weights[r]) * mix(whole - mix(u(colours[u(item)] + 1)))
 
 
 @bare

@@ -51,7 +51,9 @@ def find_group(lake: Lake, codes: np.ndarray, colours: np.ndarray, run: Run) -> 
     """The symmetries of the baskets over the ascending `codes` that keep each item's colour."""
     if len(codes) < 2:
         return Group.trivial()
-    coded = lake.engine.of([lake.gather(codes)]) if lake.fits(codes) else lake.rows(codes)
+    coded = lake.rows(codes)
+    if lake.fits(codes):
+        coded = lake.engine.stream(coded.collect().copy, in_order=False)
     colours = refined(coded, numbered(colours, lake.items.counts[codes]), run.out_of_time)
     if run.out_of_time():
         raise StoppedError("--timeout ran out before the symmetries were found")

@@ -1,7 +1,7 @@
 """The `symmetries` question."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +9,7 @@ import pyarrow as pa
 from basketry.core.model import schemas
 from basketry.core.model.answer import Answer
 from basketry.core.model.lake import Lake
+from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 from basketry.itemsets.symmetry.group import Group, find_group
 from basketry.itemsets.symmetry.options import Symmetries
@@ -22,23 +23,48 @@ def answer(_options: Symmetries, lake: Lake, run: Run) -> Answer:
     codes = np.flatnonzero(lake.items.counts)
     group = find_group(lake, codes, np.zeros(len(codes), np.int64), run)
     run.details["symmetries"] = group.order()
-    classes = [group.classes.row(k).tolist() for k in range(group.classes.size)]
-    rows: list[tuple[str, list[int], Cycles]] = [("interchangeable", own, []) for own in sorted(classes) if own[1:]]
-    for cycles in sorted(sorted(map(_from_lowest, cycles)) for cycles in _generators(group, classes)):
-        rows.append(("generator", sorted(code for cycle in cycles for code in cycle), cycles))
-    batch = schemas.batch(
-        SCHEMA, *([row[k] for row in rows] for k in (0, 1)), [len(row[1]) for row in rows], [row[2] for row in rows]
-    )
+    batch = pa.concat_batches([_classes(group), _within_classes(group), _between_classes(group)])
     return Answer(SCHEMA, lambda: lake.engine.of([batch]), order=(("kind", "descending"),))
 
 
-def _generators(group: Group, classes: Cycles) -> Iterator[Cycles]:
+def _batch(kind: str, items: Rows, cycles: pa.Array) -> pa.RecordBatch:
+    kinds = pa.repeat(schemas.texts([kind])[0], items.size)
+    return schemas.batch(SCHEMA, kinds, schemas.lists(items.offsets, items.items), items.lengths(), cycles)
+
+
+def _classes(group: Group) -> pa.RecordBatch:
+    classes = group.classes.take(np.flatnonzero(group.classes.lengths() > 1))
+    no_cycles = schemas.lists(np.zeros(classes.size + 1), schemas.lists(np.zeros(1), classes.items[:0]))
+    return _batch("interchangeable", classes, no_cycles)
+
+
+def _within_classes(group: Group) -> pa.RecordBatch:
+    """A swap and a rotation of each family's first class. There may be very many, and each is a single cycle."""
+    firsts = group.classes.take(group.families[:-1])
+    starts = firsts.offsets[:-1][firsts.lengths() > 1]
+    swaps = Rows.of(2 * np.arange(len(starts) + 1), firsts.items[starts[:, None] + [0, 1]].ravel())
+    moved = Rows.concat([swaps, firsts.take(np.flatnonzero(firsts.lengths() > 2))])
+    cycles = schemas.lists(np.arange(moved.size + 1), schemas.lists(moved.offsets, moved.items))
+    return _batch("generator", moved, cycles)
+
+
+def _between_classes(group: Group) -> pa.RecordBatch:
+    moves = sorted(sorted(map(_from_lowest, cycles)) for cycles in _generators(group))
+    moved = [sorted(chain.from_iterable(cycles)) for cycles in moves]
+    return schemas.batch(SCHEMA, ["generator"] * len(moves), moved, list(map(len, moved)), moves)
+
+
+def _generators(group: Group) -> Iterator[Cycles]:
+    def members(classes: Iterable[int]) -> Cycles:
+        return [codes[offsets[k] : offsets[k + 1]] for k in classes]
+
+    codes, offsets = group.classes.items.tolist(), group.classes.offsets.tolist()
     for start, stop in pairwise(group.families.tolist()):
-        yield from _exchanges([[code] for code in classes[start]])
-        yield from _exchanges(classes[start:stop])
+        if stop - start > 1:
+            yield from _exchanges(members(range(start, stop)))
     for parts, generators, _ in group.kinds:
-        yield from _exchanges([[code for k in part for code in classes[k]] for part in parts.tolist()])
-        first = [classes[k] for k in parts[0]]
+        yield from _exchanges([list(chain.from_iterable(members(part))) for part in parts.tolist()])
+        first = members(parts[0])
         for move in generators:
             yield [cycle for own in _cycles(move) for cycle in _side_by_side([first[k] for k in own])]
 
