@@ -70,6 +70,7 @@ def compile_kernels() -> None:
         _read([[0, 1], [2, 3]] * 20).findings().count()
         _read(lines).recommend(rules=_read(lines).related()).count()
         _read([list(range(2000))]).itemsets(min_count=1, kind="generators").to_arrow()
+        _read([rng.sample(range(1200), 400) for _ in range(30)]).itemsets(min_count=9, solver="dpll").count()
         if find_spec("igraph"):
             _read([[0, 1], [1, 2], [2, 3], [3, 0]]).itemsets(min_count=1, break_symmetry=True).to_arrow()
         Path(folder, "rows.csv").write_text("basket,item\n1,tea\n")

@@ -7,7 +7,7 @@ from pysat.formula import CNF
 from pysat.solvers import Minisat22
 
 import basketry
-from basketry.itemsets.sat import plan
+from basketry.itemsets.sat import plan, projection
 from tests.oracles.itemsets import itemsets
 from tests.support.baskets import baskets_of, known_answers, public_input, random_baskets
 
@@ -156,3 +156,15 @@ def test_retail_needs_a_hundredth_of_the_talks_clauses(data):
     assert result.count() == 159_396
     assert result.details["unsharded_clauses"] == 1_451_119_564 + 88_162 + 16_470
     assert result.details["clauses"] < 14_500_000
+
+
+def test_long_baskets_are_cut_to_the_items_that_matter(monkeypatch):
+    monkeypatch.setattr(projection, "_LONG_BASKET", 0)
+    for seed in range(120):
+        rng, baskets = random.Random(seed), random_baskets(seed)
+        monkeypatch.setattr(projection, "_SEARCH_STEPS", seed % 2)
+        weights = [rng.choice([1, 1, 3, [1, 2**40][seed % 5 == 0]]) for _ in baskets]
+        min_count, kind = max(1, int(sum(weights) * rng.random() * 0.6)), KINDS[seed % 3]
+        lake = basketry.read(pa.table({"items": baskets, "n": weights}), weight="n", memory=[None, "0.01KB"][seed > 99])
+        result = lake.itemsets(min_count=min_count, kind=kind, solver="dpll")
+        assert found(result) == itemsets(baskets, min_count, kind, weights), seed

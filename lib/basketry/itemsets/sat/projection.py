@@ -14,6 +14,8 @@ from basketry.core.native.jit import bare, prefetch, step, u
 
 _BYTES_PER_CELL = 48
 _LEAST_MEMORY = 1 << 30
+_LONG_BASKET, _SEARCH_STEPS = 256, 32
+"""Looking one item up in a long basket takes about as long as reading so many."""
 
 
 class Projection(NamedTuple):
@@ -35,24 +37,50 @@ class Projector:
         width = occurrences.size
         self._counts, self._ranks = np.zeros(width, np.int64), np.empty(width + 1, np.int32)
         self._places = np.full(width, -1, np.int32)
+        self._mean_length = len(rows.items) // max(rows.size, 1)
 
     def project(self, prefix: int) -> Projection | None:
         """None if the prefix plainly has no answers."""
-        occurrences = self._occurrences.row(prefix)
-        own, others = self._items(occurrences, prefix)
+        rows, occurrences = self._rows, self._occurrences.row(prefix)
+        long = self._mean_length >= _LONG_BASKET
+        if long and (candidates := self._candidates(occurrences)) is not None:
+            rows, occurrences = self._cut(occurrences, candidates)
+        own, others = self._items(rows, occurrences, prefix)
         if not len(own):
             return None
         ranks = np.concatenate([own, others])
+        if long and rows is self._rows:
+            rows, occurrences = self._cut(occurrences, np.sort(ranks))
         self._places[ranks] = np.arange(len(ranks))
         try:
-            return self._merge(occurrences, own, len(ranks))
+            return self._merge(rows, occurrences, own, len(ranks))
         finally:
             self._places[ranks] = -1
 
-    def _items(self, occurrences: np.ndarray, prefix: int) -> tuple[np.ndarray, np.ndarray]:
+    def _candidates(self, occurrences: np.ndarray) -> np.ndarray | None:
+        """An item that is frequent here cannot miss many of the first baskets. None if those would be most of them."""
+        min_count, read = self._request.min_count, np.cumsum(self._rows.weights[occurrences])
+        spare = int(read[-1]) - min_count if len(read) else -1
+        first = int(np.searchsorted(read, spare + min_count // 6 + 1)) + 1
+        if spare < 0 or 2 * first > len(read):
+            return None
+        size = _frequent(self._rows, occurrences[:first], int(read[first - 1]) - spare, self._counts, self._ranks)
+        self._counts[self._ranks[:size]] = 0
+        return np.sort(self._ranks[:size])
+
+    def _cut(self, occurrences: np.ndarray, ranks: np.ndarray) -> tuple[Rows, np.ndarray]:
+        """The baskets with just the ascending ranks, if looking those up is quicker than reading the baskets."""
+        if len(ranks) * _SEARCH_STEPS > self._mean_length:
+            return self._rows, occurrences
+        size = len(occurrences)
+        cut = Rows(np.zeros(size + 1, np.int64), np.empty(size * len(ranks), np.int32), self._rows.weights[occurrences])
+        _look_up(self._rows, occurrences, ranks, cut)
+        return cut, np.arange(size, dtype=np.int32)
+
+    def _items(self, rows: Rows, occurrences: np.ndarray, prefix: int) -> tuple[np.ndarray, np.ndarray]:
         """The frequent items that a set may hold, and those that can only keep it from being closed or maximal."""
         request = self._request
-        size = _frequent(self._rows, occurrences, request.min_count, self._counts, self._ranks)
+        size = _frequent(rows, occurrences, request.min_count, self._counts, self._ranks)
         ranks = np.sort(self._ranks[:size])
         counts, whole = self._counts[ranks], self._counts[prefix]
         self._counts[ranks] = 0
@@ -64,18 +92,18 @@ class Projector:
         lacking = len(own) < request.min_size or (request.required and not np.isin(request.required, own).all())
         return own[:0] if lacking or (counts[others] == whole).any() else own, ranks[others]
 
-    def _merge(self, occurrences: np.ndarray, own: np.ndarray, height: int) -> Projection:
+    def _merge(self, rows: Rows, occurrences: np.ndarray, own: np.ndarray, height: int) -> Projection:
         words = (len(own) + 63) // 64
         self._check_size(words * len(occurrences))
         signatures = np.zeros((words, len(occurrences)), np.uint64)
-        _sign(self._rows, occurrences, self._places, len(own), signatures)
+        _sign(rows, occurrences, self._places, len(own), signatures)
         order = np.lexsort(signatures)
         signatures = signatures[:, order]
         merged = np.zeros(len(occurrences), np.int64)
         np.cumsum((signatures[:, 1:] != signatures[:, :-1]).any(axis=0), out=merged[1:])
         self._check_size(height * (int(merged[-1]) + 1))
         held = np.zeros((height, merged[-1] + 1), np.int64)
-        _tally(self._rows, occurrences[order], merged, self._places, held)
+        _tally(rows, occurrences[order], merged, self._places, held)
         return Projection(own, held[0], held)
 
     def _check_size(self, cells: int) -> None:
@@ -115,6 +143,21 @@ def _frequent(rows: Rows, occurrences: np.ndarray, min_count: int, counts: np.nd
         else:
             counts[ranks[k]] = 0
     return size
+
+
+@bare
+def _look_up(rows: Rows, occurrences: np.ndarray, ranks: np.ndarray, cut: Rows) -> None:
+    size = 0
+    for h in range(len(occurrences)):
+        start, stop = rows.offsets[occurrences[h]], rows.offsets[occurrences[h] + 1]
+        for rank in ranks:
+            at, left = start, stop - start
+            while left > 1:
+                at += left // 2 * (rows.items[u(at + left // 2)] <= rank)
+                left -= left // 2
+            cut.items[u(size)] = rank
+            size += rows.items[u(at)] == rank
+        cut.offsets[h + 1] = size
 
 
 @bare
