@@ -153,3 +153,10 @@ def test_a_pipeline_splits_before_each_runs_date(tmp_path, where):
     ]
     picks = [row for row in rows_of(tmp_path / "gold/recommend") if row["run_date"].day == 15 and row["rank"] == 1]
     assert picks and all(oracle.suggest(last, row["basket"], 1)[0][0] == row["item"] for row in picks)
+
+
+def test_the_default_threshold_rises_past_wholesale_orders(read):
+    table = dated([list(range(100, 230))] * 2 + [[1, 2]] * 5, [[1, 2]])
+    result = read(table).evaluate(**SPLIT, method="rules")
+    assert result.to_arrow()["hit_rate"].to_pylist() == [1]
+    assert (result.details["min_count"], result.details["rules"], result.status) == (3, 2, "complete")

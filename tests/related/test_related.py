@@ -154,3 +154,8 @@ def test_what_cannot_be_done_is_refused():
     wide = basketry.read([[item, item + 1] for item in range(40_000)], memory="100MB")
     with pytest.raises(basketry.InputError, match=r"would not fit in memory: give memory=.*lower k"):
         wide.related(model="cosine", k=1000).count()
+
+
+def test_baskets_that_are_too_few_to_tune_on_get_a_firm_penalty():
+    baskets = basketry.read([["tea", "milk"], ["tea", "jam"]])
+    assert [baskets.related(penalty=given).details["penalty"] for given in (None, 2)] == [15, 2]

@@ -35,7 +35,8 @@ class Evaluate(Splitting, frozen=True, kw_only=True):
     companions: Annotated[int, about("How many companions each item has, as -k gives in related.", "K", ge=1)] = 10
     min_count: Annotated[int | None, about("Use the rules in at least N baskets.", "N", ge=1)] = None
     min_support: Annotated[
-        Share | None, about(f"Use the rules in this share of baskets.  [default: {_MIN_SUPPORT}]", "F", gt=0, le=1)
+        Share | None,
+        about(f"Use the rules in this share of baskets.  [default: from {_MIN_SUPPORT} up]", "F", gt=0, le=1),
     ] = None
     min_confidence: Annotated[Share, about("Use the rules that hold at least this often.", "F", ge=0, le=1)] = 0.05
     max_size: Annotated[int, about("Use the rules of at most N items in all.", "N", ge=2)] = 3
@@ -47,12 +48,15 @@ class Evaluate(Splitting, frozen=True, kw_only=True):
     def periods(self, reading: Reading) -> Periods:
         return Periods.of(reading, self.date_column, self.date, self.split or self.test_days or 1)
 
-    def mining(self) -> Mining:
-        """The rules to score."""
-        given = self.min_count or self.min_support
+    @property
+    def has_threshold(self) -> bool:
+        return bool(self.min_count or self.min_support)
+
+    def mining(self, floor: int = _MIN_COUNT) -> Mining:
+        """The rules to score. `floor` is their least count, unless a threshold is given."""
         return Mining(
-            min_count=self.min_count if given else _MIN_COUNT,
-            min_support=self.min_support if given else _MIN_SUPPORT,
+            min_count=self.min_count if self.has_threshold else floor,
+            min_support=self.min_support if self.has_threshold else _MIN_SUPPORT,
             min_confidence=self.min_confidence,
             max_size=self.max_size,
         )

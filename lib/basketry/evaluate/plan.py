@@ -19,11 +19,13 @@ from basketry.core.model.ordering import best_first
 from basketry.core.model.rows import Rows
 from basketry.core.model.run import Run
 from basketry.evaluate.options import Evaluate, Method
+from basketry.itemsets import direct
 from basketry.recommend.models import Advisor, OfRules, best_sellers
 from basketry.related.ease import Settings, trained
 from basketry.related.hiding import Lots, Marks, Quiz
 from basketry.related.similarity import similar
 from basketry.related.table import Table
+from basketry.rules.options import Mining
 from basketry.rules.plan import checked, mine
 
 SCHEMA = pa.schema(
@@ -37,6 +39,7 @@ SCHEMA = pa.schema(
 )
 _ORDER = (("hit_rate", "descending"), ("mrr", "descending"), ("method", "ascending"))
 _RULE_BYTES = 300
+_MOST_SETS = 300_000
 
 
 def answer(options: Evaluate, lake: Lake, run: Run) -> Answer:
@@ -94,7 +97,7 @@ def _of_companions(table: Table, counts: np.ndarray) -> Advisor:
 
 
 def _of_rules(options: Evaluate, training: Lake, run: Run) -> Advisor:
-    mining, kind = options.mining(), OfRules("confidence")
+    mining, kind = _mining(options, training, run), OfRules("confidence")
     mined = mine(mining, checked(mining, training), training, run).each(lambda rules: rules.select(kind.schema.names))
     cure = "raise --min-support or lower --max-size"
     held = Room.of(training.engine).gathered(mined, lambda rules: _RULE_BYTES * len(rules), "the rules", cure)
@@ -102,6 +105,20 @@ def _of_rules(options: Evaluate, training: Lake, run: Run) -> Advisor:
     if not run.details["rules"]:
         return _of_companions(Table.empty(), training.items.counts)
     return Advisor.of(kind, pa.concat_batches(held), len(training.items))
+
+
+def _mining(options: Evaluate, training: Lake, run: Run) -> Mining:
+    """The default threshold rises until the rules are few enough to serve. Two wholesale orders can share millions."""
+    mining = options.mining()
+    while not options.has_threshold and not run.out_of_time() and _too_many(mining, training, run):
+        mining = options.mining(math.ceil(1.5 * mining.threshold(training.total)))
+    return mining
+
+
+def _too_many(mining: Mining, training: Lake, run: Run) -> bool:
+    probe = Run(limit=_MOST_SETS, deadline=run.deadline, section=run.section)
+    sets = training.engine.limited(direct.answer(mining.itemsets(), training, probe).rows(), probe)
+    return sum(sets.each(len).collect()) >= _MOST_SETS
 
 
 def _marks(advisor: Advisor, k: int, lots: Lots, marks: Marks, run: Run, chunks: Iterator[Rows]) -> Iterator[Marks]:

@@ -16,6 +16,8 @@ from basketry.related.weights import Weights, fitted
 PENALTIES = (0.5, 3.0, 15.0, 75.0)
 BLENDS = (0.0, 0.1, 0.2, 0.4)
 _LEAST_HELD_OUT = 100
+_UNTUNED_PENALTY = 15.0
+"""Baskets that are too few to tune on are easily learnt by heart."""
 _TURNS, _TUNED_K = 8, 10
 
 
@@ -49,7 +51,7 @@ def _tuned(lake: Lake, penalties: tuple[float, ...], blends: tuple[float, ...], 
     """First the best penalty and then the best blend, for a model that is made without the held-out baskets."""
     held = HoldOut.of(lake, run.seed) if len(penalties) * len(blends) > 1 else None
     if held is None or held.baskets.size < _LEAST_HELD_OUT:
-        return penalties[0], blends[0]
+        return _UNTUNED_PENALTY if len(penalties) > 1 else penalties[0], blends[0]
     quizzes, width = [Quiz.of(held.baskets, held.lots, turn) for turn in range(_TURNS)], len(lake.items)
 
     def tried(weights: Weights, blend: float) -> Marks:
