@@ -45,7 +45,7 @@ class Recommender:
             answerer.suggest([], 1, ())
 
     def suggest(
-        self, cart: Iterable[Any], k: int = 5, *, exclude: Iterable[Any] = (), group: Any = _ANY_GROUP
+        self, cart: Iterable[Any], k: int = 5, *, exclude: Iterable[Any] | None = None, group: Any = _ANY_GROUP
     ) -> list[tuple[Any, float]]:
         """Up to `k` items with their scores, best first. None is in the cart or in `exclude`.
 
@@ -54,9 +54,10 @@ class Recommender:
         """
         if isinstance(k, bool) or not isinstance(k, int | np.integer) or k < 1:
             raise InputError(f"k must be a whole number from 1 up, not {k!r}")
+        exclude = () if exclude is None else exclude
         for name, items in (("cart", cart), ("exclude", exclude)):
             if isinstance(items, str | bytes) or not hasattr(items, "__iter__"):
-                raise InputError(f"{name} must be a list of items, such as [{items!r}]")
+                raise InputError(f"{name} must be a list of items, such as [{'tea' if items is None else items!r}]")
         answerer = self._answerer(group)
         return answerer.suggest(cart, int(k), exclude) if answerer else []
 
@@ -66,8 +67,11 @@ class Recommender:
                 raise InputError(f"the table has rows for each {', '.join(map(repr, self._by))}: give group=")
             return next(iter(self._groups.values()), None)
         values = tuple(group) if isinstance(group, tuple | list) else (group,)
-        if answerer := self._asked_for.get(values):
-            return answerer
+        try:
+            if answerer := self._asked_for.get(values):
+                return answerer
+        except TypeError:
+            raise InputError(f"group must be a value or a tuple of values, not {group!r}") from None
         if len(values) != len(self._by):
             raise InputError(f"group needs a value for each of {', '.join(map(repr, self._by))}, not {group!r}")
         if answerer := self._groups.get(grouping.texts_of(values)):

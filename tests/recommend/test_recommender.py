@@ -139,3 +139,11 @@ def test_it_needs_no_spark(tmp_path):
     code = "import sys, basketry; print(basketry.Recommender(sys.argv[1]).suggest(['a']), 'pyspark' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code, tmp_path / "table"], capture_output=True, text=True, check=True)
     assert done.stdout == "[('b', 1.0)] False\n"
+
+
+def test_none_excludes_nothing_and_a_mapping_is_no_group():
+    sales = {"store": ["north"], "items": [["tea", "milk"]]}
+    model = basketry.Recommender(basketry.read(sales, by="store").related(model="confidence"))
+    assert model.suggest(["tea"], exclude=None, group="north") == [("milk", 1.0)]
+    with pytest.raises(basketry.InputError, match="group must be a value"):
+        model.suggest(["tea"], group={"store": "north"})
