@@ -52,6 +52,21 @@ def test_noise_is_not_told_as_news(cli, tmp_path):
     assert " rose from" not in text
 
 
+def test_one_basket_is_no_trend(cli, tmp_path):
+    run_day(cli, tmp_path, 1, "xy*1", {"pairs": {"min_count": 1}})
+    text = text_of(draw(cli, run_day(cli, tmp_path, 2, "ab*15 cd*15", {"pairs": {"min_count": 1}})))
+    assert "No product's share of the baskets moved by more than chance" in text
+    assert "fell from" not in text and "No longer" not in text
+    assert "Baskets rose by 2,900%, from 1 to 30. Their value rose by 2,900%," in text
+
+
+def test_a_product_that_has_lost_its_name_keeps_the_earlier_one(cli, tmp_path):
+    for day, items, names in ((1, ["a"] * 50, ["apple"] * 50), (2, ["a"] + ["b"] * 49, [None] + ["bread"] * 49)):
+        columns, reading = {"receipt": list(range(50)), "name": names}, {"basket": "receipt", "item": "items"}
+        gold = run_pipeline(cli, tmp_path, items, PAIRS, f"2026-01-0{day}", columns, label="name", **reading)
+    assert "apple fell from 100% to 2% of baskets." in text_of(draw(cli, gold))
+
+
 def test_findings_come_and_go(cli, tmp_path):
     run_day(cli, tmp_path, 1, BEFORE, {"findings": {}})
     text = text_of(draw(cli, run_day(cli, tmp_path, 2, NOW, {"findings": {}})))

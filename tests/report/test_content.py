@@ -240,6 +240,8 @@ def test_bad_input_gets_one_line_and_no_file(cli, gold, tmp_path):
     refused("no finished run of 2025-05-05: its runs are of 2026-01-01", gold, "--date", "2025-05-05")
     refused("--date", gold, "--date", "yesterday")
     refused("no groups", gold, "--group", "north")
+    shutil.copytree(gold / "pairs", tmp_path / "failed/pairs")
+    refused("holds no finished run", tmp_path / "failed")
     for file in (gold / "pairs").rglob("*.parquet"):
         file.write_bytes(b"\0" * file.stat().st_size)
     refused("cannot read", gold)
@@ -255,3 +257,11 @@ def test_tables_of_either_engine(cli, tmp_path, engine):
     text = text_of(draw(cli, gold))
     assert "a, b and c are together in 3 baskets" in text
     assert f"on the {engine} engine" in text
+
+
+def test_an_evaluation_without_a_hit_names_no_winner(cli, tmp_path):
+    sections = {"evaluate": {"date_column": "day", "test_days": 1}}
+    days = {"day": ["2025-12-31", "2026-01-01"]}
+    text = text_of(draw(cli, run_pipeline(cli, tmp_path, [["a", "b"], ["x", "y"]], sections, "2026-01-01", days)))
+    assert "None of them ever found the hidden product. So few baskets say little" in text
+    assert "most often" not in text

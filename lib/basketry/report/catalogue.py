@@ -22,6 +22,7 @@ class Catalogue:
     def __init__(self) -> None:
         self.codes = pa.array([], pa.string())
         self.labels: list[str | None] = []
+        self._labelled = np.empty(0, bool)
         self.hashes = np.empty(0, np.uint64)
         """They do not depend on the order in which products were met, as their numbers do."""
 
@@ -29,15 +30,19 @@ class Catalogue:
         return len(self.labels)
 
     def numbers(self, items: pa.Array, labels: pa.Array | None = None) -> np.ndarray:
-        """Each item's number. One that is new gets the next, and the label that stands beside it."""
+        """Each item's number. One that is new gets the next. Each keeps the first label that stands beside it."""
         encoded = items.dictionary_encode()
         places, codes = schemas.numbers(encoded.indices), encoded.dictionary.cast(pa.string())
         numbers = positions(codes, self.codes)
         if len(new := np.flatnonzero(numbers < 0)):
             numbers[new] = len(self) + np.arange(len(new))
+            self._add(codes.take(new))
+        if labels is not None and len(bare := np.flatnonzero(~self._labelled[numbers])):
             seen_at = np.zeros(len(codes), np.int64)
             seen_at[places] = np.arange(len(places))
-            self._add(codes.take(new), pa.nulls(len(new)) if labels is None else labels.take(seen_at[new]))
+            found = labels.take(seen_at[bare]).cast(pa.string()).to_pylist()
+            for number, label in zip(numbers[bare].tolist(), found, strict=True):
+                self.labels[number], self._labelled[number] = label, label is not None
         return numbers[places]
 
     def lists(self, batch: pa.RecordBatch, column: str) -> pa.Array:
@@ -60,8 +65,9 @@ class Catalogue:
     def names(self, products: Sequence[int]) -> str:
         return " + ".join(map(self.name, products))
 
-    def _add(self, codes: pa.Array, labels: pa.Array) -> None:
+    def _add(self, codes: pa.Array) -> None:
         digests = b"".join(blake2b(code.encode(), digest_size=8).digest() for code in codes.to_pylist())
         self.hashes = np.append(self.hashes, np.frombuffer(digests, "<u8"))
         self.codes = pa.concat_arrays([self.codes, codes])
-        self.labels += labels.cast(pa.string()).to_pylist()
+        self.labels += [None] * len(codes)
+        self._labelled = np.append(self._labelled, np.zeros(len(codes), bool))

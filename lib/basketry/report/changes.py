@@ -15,11 +15,15 @@ from basketry.report.kinds import by
 from basketry.report.products import Products
 from basketry.report.selection import KEY
 from basketry.report.subject import Section
+from basketry.rules.fisher import log_p_values
 
 WATCHED = 500
 """How many of the commonest rows of each run are looked for in the other."""
 
 _FALSE_ALARMS = 0.05
+_NORMAL = NormalDist()
+_LEAST_KEPT = 1e-6
+"""So that a move which chance explains still has its direction."""
 
 
 @dataclass(frozen=True)
@@ -48,18 +52,26 @@ class Turnover:
 
 
 def surprise(before: np.ndarray, then: int, now: np.ndarray, baskets: int) -> np.ndarray:
-    """By how many standard errors each count's share has risen."""
+    """By how many standard errors each count's share has risen, but no more than Fisher's exact test bears out."""
     pooled = (before + now) / (then + baskets)
     spread = np.sqrt(pooled * (1 - pooled) * (1 / then + 1 / baskets))
-    return np.asarray((now / baskets - before / then) / np.where(spread > 0, spread, np.inf))
+    scores = np.nan_to_num((now / baskets - before / then) / np.where(spread > 0, spread, np.inf))
+    moved = np.flatnonzero(scores)
+    rose, sizes = scores[moved] > 0, np.abs(scores[moved])
+    higher, among = np.where(rose, now[moved], before[moved]), np.where(rose, baskets, then)
+    margins = higher, (before + now)[moved], among, np.full(len(moved), then + baskets)
+    chances = np.exp(log_p_values(*(own.astype(np.int64) for own in margins))).clip(max=0.5)
+    exact = np.array([-_NORMAL.inv_cdf(chance) if chance > 0 else np.inf for chance in chances.tolist()])
+    scores[moved] = np.copysign(exact.clip(sizes * _LEAST_KEPT, sizes), scores[moved])
+    return np.asarray(scores)
 
 
 def moves(before: Products, now: Products) -> Moves:
     scores = np.zeros(len(now.counts))
     if before.baskets and now.baskets:
-        scores = np.nan_to_num(surprise(before.counts, before.baskets, now.counts, now.baskets))
+        scores = surprise(before.counts, before.baskets, now.counts, now.baskets)
     products = np.argsort(-np.abs(scores), kind="stable")[: np.count_nonzero(scores)]
-    bar = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / max(len(products), 1))
+    bar = -_NORMAL.inv_cdf(_FALSE_ALARMS / 2 / max(len(products), 1))
     return Moves(products, scores[products] > 0, np.abs(scores[products]) > bar)
 
 

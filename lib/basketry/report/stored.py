@@ -44,7 +44,9 @@ def is_output(path: str, engine: Engine, read_as_input: bool) -> bool:
     table = find(place)
     if table and table.is_dated and not read_as_input:
         raise InputError(f"{place.uri} has no runs table: give the output {_kind(place)} of `basketry run`")
-    return False
+    # A first run that failed has left tables, but no record.
+    sections = () if named or table or read_as_input else (find(place / name) for name in DRAWN)
+    return any(own and own.is_dated for own in sections)
 
 
 def read_run(gold: str, day: date | None, engine: Engine) -> Subject:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
@@ -68,8 +69,12 @@ def _totals(before: Products, now: Products) -> Content:
 def _went(before: float, now: float, old: str, new: str) -> Content:
     if before == now:
         return f"stayed at {new}"
-    step = f" by {percent(abs(now - before) / before)}," if before > 0 else ""
+    step = f" by {_step(abs(now - before) / before)}," if before > 0 else ""
     return [f"{'rose' if now > before else 'fell'}{step} from {old} to ", tag("strong", new)]
+
+
+def _step(share: float) -> str:
+    return percent(share) if share < 0.9995 else f"{share:,.0%}"
 
 
 def _moves(writer: Writer, moved: Moves, before: Products) -> Iterator[Content]:
@@ -104,13 +109,14 @@ def _moves_table(writer: Writer, moved: Moves, before: Products) -> Markup:
 def _differing(turnover: Turnover, then: int, baskets: int) -> list[Row]:
     """The clearest changes first. A row that a table lacks is taken to have just missed its threshold."""
     kind, given = turnover.now.kind, turnover.now.section.settings
-    floors = [max(given.get("min_count", 1), Fraction(given.get("min_support", 0)) * n) - 1 for n in (then, baskets)]
+    least, share = given.get("min_count", 1), Fraction(given.get("min_support", 0))
+    floors = [min(max(least, math.ceil(share * n)) - 1, n) for n in (then, baskets)]
     rows: list[Row] = []
     for old, new in turnover.pairs:
         if not (known := new or old) or not (turnover.comparable or (old and new)):
             continue
         before, now = (own["count"] if own else floor for own, floor in zip((old, new), floors, strict=True))
-        score = float(surprise(np.array(float(before)), then, np.array(float(now)), baskets))
+        score = float(surprise(np.array([before], float), then, np.array([now], float), baskets)[0])
         change = "new" if not old else "gone" if not new else "up" if score > 0 else "down" if score < 0 else None
         row = {name: known[name] for name in kind.items} | {"change": change, _SURPRISE: abs(score)}
         sides = (("base", old or {}, then), ("against", new or {}, baskets))

@@ -39,7 +39,7 @@ def pairs(writer: Writer, digest: Digest) -> Writing:
     (best,) = digest.first(1)
     lead = [
         ["The commonest pair is ", writer.products(best["a"] + best["b"]), ", in ", _together(best), ". "],
-        f"That is {times(best['lift'])} what their popularity alone would give, which is called its lift.",
+        f"That is {times(best['lift'])} as many baskets as their popularity alone would give: their lift.",
     ]
     return Writing(lead, [_heat_map(writer, writer.contents.heat_maps[digest]), writer.rows(digest)])
 
@@ -164,7 +164,8 @@ def profile(writer: Writer, digest: Digest) -> Writing:
     (row,) = digest.first(1)
     if not row["baskets"]:
         return Writing("The input has 0 baskets.")
-    lead = f"The input has {counted(row['baskets'], 'baskets')}, of {roughly(row['mean_size'])} products on average."
+    whose = "This group" if writer.contents.groups.by else "The input"
+    lead = f"{whose} has {counted(row['baskets'], 'baskets')}, of {roughly(row['mean_size'])} products on average."
     sizes, reached = {}, 0
     for size, count in zip(row["sizes"], row["size_counts"], strict=True):
         if size <= 30 or reached < 0.99 * row["baskets"]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from basketry.charts.markup import tag
+from basketry.charts.markup import Content, tag
 from basketry.core.io.display import percent
 from basketry.report.columns import COLUMNS
-from basketry.report.digest import Digest
+from basketry.report.digest import Digest, Row
 from basketry.report.sections.words import counted, times
 from basketry.report.sections.writer import Writer, Writing
 
 _K = 10
+_TELLING_FROM = 100
 _METHODS = {
     "best_sellers": "best sellers",
     "rules": "rules",
@@ -30,22 +31,30 @@ def related(writer: Writer, digest: Digest) -> Writing:
 
 def evaluation(writer: Writer, digest: Digest) -> Writing:
     rows, known = digest.first(digest.total), digest.section.settings | digest.section.record.details
-    best, plain = rows[0], next((row for row in rows if row["method"] == "best_sellers"), None)
+    best = rows[0]
     if not best["baskets"] or best["hit_rate"] is None:
         return Writing("No later basket has two products, so nothing could be tested.")
     later = f"from {known['split']} on" if "split" in known else "of the last days"
     lead = [
         f"One product was hidden in each of {counted(best['baskets'], 'baskets')} {later}. ",
         f"Each method learnt from the earlier baskets alone, and made {counted(known.get('k', _K), 'suggestions')}. ",
+        _winner(rows) if best["hit_rate"] else "None of them ever found the hidden product.",
+        " So few baskets say little about which method is best." if best["baskets"] < _TELLING_FROM else None,
+    ]
+    headings = {"baskets": COLUMNS["baskets"]._replace(minor=True)}
+    return Writing(lead, writer.rows(digest, bar="hit_rate", headings=headings))
+
+
+def _winner(rows: list[Row]) -> Content:
+    best, plain = rows[0], next((row for row in rows if row["method"] == "best_sellers"), None)
+    lead: list[Content] = [
         ["The hidden product was among them most often with ", tag("strong", _name(best["method"]))],
         f": {percent(best['hit_rate'])} of the time",
     ]
     if plain and plain is not best and plain["hit_rate"]:
         lead.append(f", {times(best['hit_rate'] / plain['hit_rate'])} as often as with best sellers")
-    close = [row for row in rows[1:2] if best["hit_rate"] - row["hit_rate"] < 2 * (best.get("error") or 0)]
-    lead += [".", *(f" The next, {_name(row['method'])}, is too close to tell apart." for row in close)]
-    headings = {"baskets": COLUMNS["baskets"]._replace(minor=True)}
-    return Writing(lead, writer.rows(digest, bar="hit_rate", headings=headings))
+    close = [row for row in rows[1:2] if best["hit_rate"] - row["hit_rate"] <= 2 * (best.get("error") or 0)]
+    return [lead, ".", *(f" The next, {_name(row['method'])}, is too close to tell apart." for row in close)]
 
 
 def _name(method: str) -> str:

@@ -115,7 +115,7 @@ def _coverage(writer: Writer, digest: Digest) -> Writing:
     lead: list[Content] = [
         "A basket is touched if it holds at least one product of the range. ",
         f"To touch {percent(best['covered'])} of the baskets takes {_price(best, digest)}: ",
-        [writer.products(best["items"], _NAMED), ". "],
+        [writer.products(writer.commonest_first(np.array(best["items"], int)).tolist(), _NAMED), ". "],
     ]
     if not curved:
         return Writing([lead, _proof(best, digest)], writer.rows(digest, **_looks(digest)))
