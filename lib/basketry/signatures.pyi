@@ -475,7 +475,7 @@ class Baskets(baskets.Baskets):
             method: Score this method. May be repeated.  [default: all]
             companions: How many companions each item has, as k gives in related.
             min_count: Use the rules in at least N baskets.
-            min_support: Use the rules in this share of baskets.  [default: 0.002]
+            min_support: Use the rules in this share of baskets.  [default: from 0.002 up]
             min_confidence: Use the rules that hold at least this often.
             max_size: Use the rules of at most N items in all.
             seed: Seed of every random choice.
