@@ -36,7 +36,7 @@ CASES = {
     "transversals": "read(data / 'hypergraphs/lose1600.dat').transversals()",
     "transversals, counted": "read(data / 'hypergraphs/lose6400.dat').transversals(count=True)",
     "transversals, sampled": "read(data / 'hypergraphs/lose3200.dat').transversals(sample=1000)",
-    "transversals, cheapest": "read(data / 'covers/scp41.dat').transversals(cheapest=1)",
+    "cheapest": "read(data / 'covers/scp41.dat').transversals(cheapest=1, costs=data / 'covers/scp41.costs.csv')",
 }
 _WORKER = """
 import json, pathlib, sys, time
@@ -45,7 +45,8 @@ data, lake = map(pathlib.Path, sys.argv[1:])
 for case in sys.stdin:
     began = time.perf_counter()
     try:
-        rows = eval(case).to_arrow().num_rows
+        result = eval(case)
+        rows = result.count() if "count=True" in case else result.to_arrow().num_rows
     except Exception as error:
         rows = f"{type(error).__name__}: {error}"
     print(json.dumps([time.perf_counter() - began, rows]), flush=True)
