@@ -98,6 +98,7 @@ def test_a_job_is_described_and_an_interrupt_cancels_it(session, tmp_path):
         wait_until(started.exists)
         os.kill(os.getpid(), signal.SIGINT)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs start with it ignored.
     threading.Thread(target=interrupt, daemon=True).start()
     SECTION.set("pairs")
     with pytest.raises(KeyboardInterrupt):

@@ -24,14 +24,20 @@ class Api(BaseHTTPRequestHandler):
 
     do_PATCH = do_PUT = do_POST
 
+    def running_pod(self):
+        return self.server.made["Pod"] | {"status": {"phase": "Running"}}
+
     def do_GET(self):
+        if "/pods/" in self.path:  # Spark asks for the pod as well, if the watch has not yet told of it.
+            self.answer(200, self.running_pod())
+            return
         if "watch=true" not in self.path or self.headers["Upgrade"]:
             self.answer(200, {})  # Refused a WebSocket in this way, the client watches over HTTP.
             return
         self.send_response(200)
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        event = json.dumps({"type": "ADDED", "object": self.server.made["Pod"] | {"status": {"phase": "Running"}}})
+        event = json.dumps({"type": "ADDED", "object": self.running_pod()})
         self.wfile.write(f"{len(event) + 1:x}\r\n{event}\n\r\n".encode())
 
     def do_DELETE(self):
